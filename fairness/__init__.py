@@ -1,0 +1,37 @@
+"""Audit models for bias, on Spark and MLflow.
+
+The names in `__all__` are the whole public API. Every submodule is private and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairness.errors import InputError
+from fairness.version import VERSION as __version__  # noqa: N811
+
+if TYPE_CHECKING:
+    from fairness.assess.audit import assess_bias
+    from fairness.publish.folder import load, save
+    from fairness.publish.tracking import log_to_mlflow
+    from fairness.result import Result
+
+__all__ = ["InputError", "Result", "__version__", "assess_bias", "load", "log_to_mlflow", "save"]
+
+# Loaded on first use: Spark, pandas and MLflow take seconds to import, and `--help` needs none of them.
+_HOMES = {
+    "Result": "fairness.result",
+    "assess_bias": "fairness.assess.audit",
+    "load": "fairness.publish.folder",
+    "log_to_mlflow": "fairness.publish.tracking",
+    "save": "fairness.publish.folder",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairness' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,3 @@
+from fairness.cli.main import main
+
+raise SystemExit(main())

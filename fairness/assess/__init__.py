@@ -1,0 +1,1 @@
+"""Assess a model per sensitive group: `scan` reduces the table to a Summary, `measure` reads it."""

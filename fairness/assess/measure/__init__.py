@@ -1,0 +1,1 @@
+"""From a Summary to tables and findings, in NumPy and pandas alone."""

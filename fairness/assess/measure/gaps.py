@@ -1,0 +1,148 @@
+"""Gaps between the groups of a variable: `max_differences` and `bias_metrics`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairness.assess.measure.basis import TIE
+from fairness.assess.measure.measured import Measured
+from fairness.assess.summary import Floats, Ints
+from fairness.phrases import listed, quoted
+
+
+@dataclass(frozen=True)
+class Parity:
+    """A row of `bias_metrics`: the largest gap in any of `metrics`."""
+
+    name: str
+    metrics: tuple[str, ...]
+    note: str = ""
+
+
+PARITIES = (
+    Parity("demographic_parity", ("selection_rate",)),
+    Parity("equal_opportunity", ("tpr",)),
+    Parity("equalized_odds", ("tpr", "fpr")),
+    Parity("equal_accuracy", ("accuracy",)),
+    Parity(
+        "predictive_parity",
+        ("mean_prediction",),
+        "the gap in mean prediction, as SAS defines it; the gap in precision is precision_parity",
+    ),
+    Parity("precision_parity", ("ppv",)),
+)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`base` and `compare` are positions of groups, or None when the gap is undefined."""
+
+    metric: str
+    value: float
+    base: int | None
+    compare: int | None
+    notes: tuple[str, ...] = ()
+
+    def noting(self, note: str) -> "Gap":
+        return replace(self, notes=(note, *self.notes)) if note else self
+
+
+def compared_groups(measured: Measured, variable: str) -> Ints:
+    summary = measured.basis.summary
+    return np.array([at for at in summary.variables[variable] if summary.groups[at].compared], dtype=np.int64)
+
+
+def first_highest(values: Floats) -> int:
+    """Ties go to the first group, whatever rounding did to the last digits."""
+    return int(np.argmax(values >= values.max() - TIE * np.abs(values).max()))
+
+
+def _defined(measured: Measured, variable: str, metric: str, reference: int | None) -> tuple[Ints, Gap]:
+    """The groups to compare, and an undefined gap with notes on the rest. No groups when there is no gap."""
+    groups = compared_groups(measured, variable)
+    known = ~np.isnan(measured.values[metric][groups])
+    lacking = [f"{quoted(measured.level(at))} ({measured.reasons[metric][at]})" for at in groups[~known]]
+    gap = Gap(metric, np.nan, None, None, (f"{metric} leaves out {listed(lacking)}",) if lacking else ())
+    if reference is not None and reference not in groups[known]:
+        return groups[:0], gap.noting(f"the reference has no {metric}")
+    if known.sum() < 2:
+        return groups[:0], gap.noting(f"fewer than two groups have a {metric}")
+    return groups[known], gap
+
+
+def difference(measured: Measured, variable: str, metric: str, reference: int | None = None) -> Gap:
+    """Highest minus lowest, or the largest distance from the reference."""
+    groups, gap = _defined(measured, variable, metric, reference)
+    if not len(groups):
+        return gap
+    values = measured.values[metric]
+    if reference is None:
+        base, compare = groups[first_highest(values[groups])], groups[first_highest(-values[groups])]
+    else:
+        others = groups[groups != reference]
+        base, compare = reference, others[first_highest(np.abs(values[others] - values[reference]))]
+    return replace(gap, value=abs(values[base] - values[compare]), base=int(base), compare=int(compare))
+
+
+def disparate_impact(measured: Measured, variable: str, reference: int | None) -> Gap:
+    """The lowest rate over the highest, or over the reference's."""
+    favorable = measured.basis.settings.favorable
+    metric = "favorable_rate" if favorable else "selection_rate"
+    groups, gap = _defined(measured, variable, metric, reference)
+    if not favorable:
+        gap = gap.noting("the ratio of selection rates, since favorable is not set")
+    if not len(groups):
+        return gap
+    values = measured.values[metric]
+    base = int(groups[first_highest(values[groups])]) if reference is None else reference
+    others = groups[groups != base]
+    compare = int(others[first_highest(-values[others])])
+    if values[base] == 0:
+        return gap.noting(f"the {metric} of {'every group' if reference is None else 'the reference'} is 0")
+    return replace(gap, value=values[compare] / values[base], base=base, compare=compare)
+
+
+def _parity_gap(measured: Measured, variable: str, parity: Parity, reference: int | None) -> Gap:
+    gaps = [difference(measured, variable, metric, reference) for metric in parity.metrics]
+    if len(gaps) == 1:
+        return gaps[0].noting(parity.note if measured.basis.summary.design.classifies else "")
+    notes = tuple(note for gap in gaps for note in gap.notes)
+    values = np.array([gap.value for gap in gaps])
+    if np.isnan(values).any():
+        # The known half alone would understate the gap.
+        return Gap(gaps[0].metric, np.nan, None, None, notes)
+    larger = gaps[first_highest(values)]
+    return replace(larger, notes=notes).noting(f"the {larger.metric} gap is the larger")
+
+
+def bias_gaps(measured: Measured, references: Mapping[str, int]) -> dict[tuple[str, str], Gap]:
+    """By variable and the name in `bias_metrics`."""
+    gaps = {}
+    for variable in measured.basis.summary.variables:
+        reference = references.get(variable)
+        for parity in PARITIES:
+            if all(metric in measured.values for metric in parity.metrics):
+                gaps[variable, parity.name] = _parity_gap(measured, variable, parity, reference)
+        if measured.basis.summary.design.classifies:
+            gaps[variable, "disparate_impact"] = disparate_impact(measured, variable, reference)
+    return gaps
+
+
+def largest_differences(measured: Measured) -> dict[tuple[str, str], Gap]:
+    return {
+        (variable, metric): difference(measured, variable, metric)
+        for variable in measured.basis.summary.variables
+        for metric in measured.compared
+    }
+
+
+def gap_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.DataFrame:
+    def level(group: int | None) -> str | None:
+        return None if group is None else measured.level(group)
+
+    return pd.DataFrame(
+        [(*key, gap.value, level(gap.base), level(gap.compare), "; ".join(gap.notes)) for key, gap in gaps.items()],
+        columns=["variable", "metric", "value", "base", "compare", "note"],
+    )

@@ -1,0 +1,92 @@
+"""Findings about the data rather than the model: rows lost, and signs of a wrong set-up."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairness.assess.measure.measured import Measured
+from fairness.assess.measure.metrics import PASSED_OVER, SELECTED
+from fairness.assess.summary import EVENT, LEFT_OUT_REASONS, UNLABELED, Floats, Summary, divide
+from fairness.phrases import counted, listed, quoted, shortened
+
+# Losing this share of the rows, of the events, or of one group's rows may change the conclusions.
+_HEAVY_LOSS = 0.05
+_CLASSIFICATION_SETTINGS = ("cutoff", "n_bins", "roc_step", "selection_depth", "favorable")
+
+
+def warnings(measured: Measured) -> Iterator[str]:
+    """What a reader must know before trusting any gap."""
+    summary = measured.basis.summary
+    yield from (sentence for sentence, heavy in _losses(summary) if heavy)
+    if not summary.design.classifies:
+        return
+    basis, cells = measured.basis, summary.cells
+    for boxes, who in ((SELECTED, "No row is"), (PASSED_OVER, "Every row is")):
+        if not basis.count(boxes, "rows").any():
+            cause = f" at cutoff {basis.settings.cutoff:g}: scores run from {cells.low.min():.4g} to {cells.high.max():.4g}"
+            yield (
+                f"{who} predicted as the event{'' if summary.design.hard_decisions else cause}. "
+                "One decision for all makes the gaps in decisions zero, which is no sign of fairness."
+            )
+    auc = measured.values.get("auc", np.empty(0))
+    if (~np.isnan(auc)).any() and np.nanmax(auc) < 0.45:
+        yield (
+            f"The AUC is below 0.5 in every group. Check that {summary.design.predicted[summary.design.event_position]} "
+            f"predicts the event {quoted(summary.design.event or '')}, and not its opposite."
+        )
+    if len(summary.design.predicted) > 1:
+        means = [name for name in summary.sums if name == "score" or name.startswith("sum_p")]
+        total = np.sum([basis.mean(name) for name in means], axis=0)
+        worst = total[np.nanargmax(np.abs(total - 1))]
+        if abs(worst - 1) > 0.02:
+            yield f"The predicted variables add up to {worst:.3g} on average in one group. Probabilities add up to 1."
+
+
+def side_notes(measured: Measured) -> Iterator[str]:
+    summary = measured.basis.summary
+    yield from (sentence for sentence, heavy in _losses(summary) if not heavy)
+    yield from summary.notes
+    joined = [f"{group.variable} {quoted(group.level)} {group.note}" for group in summary.groups if group.note]
+    if joined:
+        yield f"Some groups have several spellings: {'; '.join(joined[:3])}{'; and more' if len(joined) > 3 else ''}."
+    unused = [name for name in _CLASSIFICATION_SETTINGS if name in measured.basis.settings.model_fields_set]
+    if unused and not summary.design.classifies:
+        yield f"This is a regression, so {listed(unused)} had no effect."
+
+
+def _losses(summary: Summary) -> Iterator[tuple[str, bool]]:
+    """Each kind of loss in a sentence, and whether it is heavy or uneven."""
+    used, lost = summary.sums["rows"], np.sum(list(summary.left_out.values()), axis=0)
+    once = next(iter(summary.variables.values()))
+    if lost.any():
+        causes = {LEFT_OUT_REASONS[reason]: rows[once].sum() for reason, rows in summary.left_out.items() if rows.any()}
+        why = listed(f"{cause} ({rows:,.0f})" if len(causes) > 1 else cause for cause, rows in causes.items())
+        share = lost[once].sum() / (used + lost)[once].sum()
+        events = float(np.nan_to_num(divide(lost[once, EVENT].sum(), (used + lost)[once, EVENT].sum())))
+        sentence = f"Left out for {why}: {counted(lost[once].sum(), 'row')}, {_percent(share)} of all"
+        sentence += f" and {_percent(events)} of the events." if events else "."
+        worst, worst_share = _worst(summary, lost.sum(axis=1), (used + lost).sum(axis=1))
+        yield f"{sentence} {worst}", max(share, events, worst_share) >= _HEAVY_LOSS
+    if summary.design.response and used[:, UNLABELED].any():
+        rows = used[once, UNLABELED].sum()
+        worst, worst_share = _worst(summary, used[:, UNLABELED], used.sum(axis=1))
+        sentence = f"No response: {counted(rows, 'row')}, {_percent(rows / used[once].sum())} of those used."
+        yield f"{sentence} They count only in metrics that need none. {worst}", worst_share >= _HEAVY_LOSS
+    for variable, groups in summary.variables.items():
+        rows = sum(used[at].sum() for at in groups if not summary.groups[at].compared)
+        if rows:
+            share = rows / used[groups].sum()
+            sentence = f"{variable} is missing in {counted(rows, 'row')}, {_percent(share)} of those used."
+            yield f"{sentence} They are listed as (missing), and left out of gaps.", share >= _HEAVY_LOSS
+
+
+def _worst(summary: Summary, part: Floats, whole: Floats) -> tuple[str, float]:
+    shares = np.nan_to_num(divide(part, whole))
+    group = summary.groups[int(np.argmax(shares))]
+    return f"The share is highest for {group.variable} {shortened(group.level)}: {_percent(shares.max())}.", shares.max()
+
+
+def _percent(share: float) -> str:
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.0%}" if share >= 0.1 else f"{share:.1%}" if share >= 0.001 else "under 0.1%"

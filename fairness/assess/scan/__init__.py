@@ -1,0 +1,1 @@
+"""From a table to a Summary. The only part of an assessment that touches rows."""

@@ -1,0 +1,147 @@
+"""The scan that reads every row, and how its sums reach the driver without flooding it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sf
+
+from fairness.assess.scan import levels
+from fairness.assess.scan.levels import Grouping
+from fairness.assess.scan.roles import Roles
+from fairness.assess.scan.rows import FINE_BITS, Rows
+from fairness.assess.settings import AssessSettings
+from fairness.errors import InputError
+from fairness.phrases import listed, quoted
+from fairness.tables.transfer import to_driver, to_spark
+
+# Sums that fit in this many numbers are fetched as they are. More are first regrouped by Spark.
+_FETCHED_AT_ONCE = 600_000
+_FIRST_SCAN_CELLS = 200_000
+_COARSENINGS = (0, 1, 2, 3, 4, 6, FINE_BITS)
+MOST_CELLS = 1_000_000
+MOST_LABELS = 1_000
+
+
+@dataclass(frozen=True)
+class FirstScan:
+    """Three views of one set of sums. Keys may repeat within each.
+
+    `labels` has the rows per response value and decision. `totals` has every sum per `group`, `outcome` and
+    `cell`, where all scored rows may share one cell. `cells` has the cell sums of the scored rows, under
+    cell numbers that have lost their `dropped_bits` lowest bits.
+    """
+
+    grouping: Grouping
+    labels: pd.DataFrame
+    totals: pd.DataFrame
+    cells: pd.DataFrame
+    dropped_bits: int
+
+
+def score_range() -> list[Column]:
+    return [sf.expr("min(score) AS low"), sf.expr("max(score) AS high")]
+
+
+def aggregates(sums: dict[str, str]) -> list[Column]:
+    return [sf.expr(f"double({total}) AS `{name}`") for name, total in sums.items()]
+
+
+def first_scan(rows: Rows, settings: AssessSettings) -> FirstScan:
+    roles = rows.roles
+    ranges = score_range()
+    if roles.response and not roles.design.classifies:
+        ranges += [sf.expr("min(y) AS response_low"), sf.expr("max(y) AS response_high")]
+    summed = rows.frame.groupBy(*rows.keys).agg(*aggregates(rows.cell_sums | rows.sums), *ranges)
+    summed = rows.with_implied_columns(summed)
+    with _cached(summed):
+        most = _FETCHED_AT_ONCE // len(summed.columns)
+        found = to_driver(summed.limit(most + 1))
+        if len(found) > most:
+            return _regrouped(summed, rows, roles, settings)
+    grouping = levels.group_levels(found, roles.sensitive, settings.missing_level)
+    found = found.merge(grouping.spellings, on=["variable", "level"])
+    return FirstScan(grouping, found, found, found[found["cell"] >= 0], dropped_bits=0)
+
+
+@contextmanager
+def _cached(frame: DataFrame) -> Iterator[None]:
+    frame.persist()
+    try:
+        yield
+    finally:
+        frame.unpersist()
+
+
+def _regrouped(summed: DataFrame, rows: Rows, roles: Roles, settings: AssessSettings) -> FirstScan:
+    """Works on the cached sums, so the table is not read again."""
+    _refuse_floods(summed, roles)
+    label_keys = [key for name in roles.label_columns for key in (name, f"{name}_level")]
+    labels = to_driver(summed.where("variable = 0").groupBy("variable", *label_keys).agg(sf.expr("sum(rows) AS rows")))
+    census = to_driver(
+        summed.groupBy("variable", "level").agg(
+            sf.expr("sum(rows) AS rows"),
+            *(
+                sf.expr(f"count(DISTINCT if(cell >= 0, shiftright(cell, {bits}), null)) AS cells{bits}")
+                for bits in _COARSENINGS
+            ),
+        )
+    )
+    grouping = levels.group_levels(census, roles.sensitive, settings.missing_level)
+    bits = _bits_to_drop(census, len(grouping.groups))
+    spellings = sf.broadcast(to_spark(summed.sparkSession, grouping.spellings))
+    grouped = summed.join(spellings, ["variable", "level"])
+
+    def regroup(frame: DataFrame, cell: str, sums: list[str]) -> pd.DataFrame:
+        extremes = [name for name in summed.columns if name.endswith(("low", "high"))]
+        merged = [f"{'min' if name.endswith('low') else 'max'}({name}) AS {name}" for name in extremes]
+        merged += [f"sum(`{name}`) AS `{name}`" for name in sums]
+        return to_driver(frame.groupBy("group", "outcome", sf.expr(cell).alias("cell")).agg(*map(sf.expr, merged)))
+
+    totals = regroup(grouped, "least(cell, 0)", rows.all_sums)
+    cells = regroup(grouped.where("cell >= 0"), f"shiftright(cell, {bits})", list(rows.cell_sums))
+    return FirstScan(grouping, labels, totals, cells, bits)
+
+
+def _bits_to_drop(census: pd.DataFrame, groups: int) -> int:
+    """Dropping a bit joins neighbouring cells, but never across a cutoff."""
+    cells = np.array([census[f"cells{bits}"].sum() for bits in _COARSENINGS])
+    if cells[-1] > MOST_CELLS:
+        raise InputError(
+            f"{groups:,} groups at this roc_step need {cells[-1]:,} score cells, and the limit is "
+            f"{MOST_CELLS:,}. Raise roc_step, or assess fewer variables at a time."
+        )
+    return _COARSENINGS[int(np.argmax(cells <= max(_FIRST_SCAN_CELLS, cells[-1])))]
+
+
+def _refuse_floods(summed: DataFrame, roles: Roles) -> None:
+    """Counts distinct values in Spark, before any list of them is fetched."""
+    labelled = roles.label_columns
+    counts = [f"count(DISTINCT {name}) AS {name}_count" for name in ("level", *labelled)]
+    examples = [
+        f"{end}(nullif({name}, '')) AS {name}_{end}"
+        for name in ("level", *labelled)
+        for end in ("min", "max")
+    ]
+    found = sorted(summed.groupBy("variable").agg(*map(sf.expr, counts + examples)).collect())
+    for row in found:
+        if row["level_count"] > levels.MOST_LEVELS * levels.SPELLINGS_PER_LEVEL:
+            name = roles.sensitive[row["variable"]].name
+            raise levels.too_many_levels(name, row["level_count"], [row["level_min"], row["level_max"]])
+    spellings = sum(row["level_count"] for row in found)
+    if spellings > levels.MOST_GROUPS * levels.SPELLINGS_PER_LEVEL:
+        raise levels.too_many_groups(spellings)
+    for name, column in labelled.items():
+        if found[0][f"{name}_count"] > MOST_LABELS:
+            ends = [found[0][f"{name}_min"], found[0][f"{name}_max"]]
+            raise too_many_labels(column.name, found[0][f"{name}_count"], ends)
+
+
+def too_many_labels(column: str, count: int, examples: list[str]) -> InputError:
+    return InputError(
+        f"Column {quoted(column)} has {count:,} values, such as {listed(map(quoted, examples))}: too many for "
+        f"class labels, of which {MOST_LABELS:,} are allowed. Amounts need a number column, and no event."
+    )

@@ -1,0 +1,121 @@
+"""Turns the spellings found in a sensitive column into groups."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import pandas as pd
+from pyspark.sql import types as st
+
+from fairness.assess.summary import MISSING_LEVEL, Group, level_key
+from fairness.errors import InputError
+from fairness.phrases import listed, quoted
+from fairness.tables.table import Field
+from fairness.text_values import is_missing_mark, is_number
+
+MOST_LEVELS = 1_000
+MOST_GROUPS = 20_000
+# How many spellings of a level, on average, are worth fetching to see whether they merge.
+SPELLINGS_PER_LEVEL = 4
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """`spellings` maps each `variable` and `level`, as Spark has them, to a position in `groups`."""
+
+    groups: tuple[Group, ...]
+    spellings: pd.DataFrame
+
+
+def group_levels(found: pd.DataFrame, sensitive: Sequence[Field], missing_level: str | None) -> Grouping:
+    """`found` has `variable`, `level` and `rows`."""
+    groups: list[Group] = []
+    spellings = []
+    for variable, column in enumerate(sensitive):
+        rows = found[found["variable"] == variable].groupby("level")["rows"].sum().to_dict()
+        merged = _merge(column, rows, missing_level)
+        levels = [group.level for group, _ in merged if group.compared]
+        if len(levels) > MOST_LEVELS:
+            raise too_many_levels(column.name, len(levels), levels)
+        for group, members in merged:
+            spellings += [(variable, spelling, len(groups)) for spelling in members]
+            groups.append(group)
+    if sum(group.compared for group in groups) > MOST_GROUPS:
+        raise too_many_groups(sum(group.compared for group in groups))
+    return Grouping(tuple(groups), pd.DataFrame(spellings, columns=["variable", "level", "group"]))
+
+
+def too_many_levels(variable: str, count: int, examples: Sequence[str]) -> InputError:
+    return InputError(
+        f"sensitive_variable {quoted(variable)} has {count:,} values, such as "
+        f"{listed(map(quoted, examples[:3]))}, and the limit is {MOST_LEVELS:,}. "
+        "It looks like an ID or a measurement: choose a column of groups."
+    )
+
+
+def too_many_groups(count: int) -> InputError:
+    return InputError(
+        f"The sensitive variables have {count:,} groups in all, and the limit is {MOST_GROUPS:,}. "
+        "Assess fewer of them at a time."
+    )
+
+
+def _merge(column: Field, rows: Mapping[str, float], missing_level: str | None) -> list[tuple[Group, list[str]]]:
+    names = _read_spellings(column, list(rows))
+    by_key: dict[str | None, list[str]] = {}
+    for spelling, name in names.items():
+        shown = missing_level if name is None else name
+        by_key.setdefault(None if shown is None else level_key(shown), []).append(spelling)
+    merged = []
+    for key, members in by_key.items():
+        if key is None:
+            merged.append((Group(column.name, MISSING_LEVEL, compared=False), members))
+            continue
+        rows_by_name: dict[str, float] = {}
+        for spelling in members:
+            name = names[spelling] or (missing_level or "").strip()
+            rows_by_name[name] = rows_by_name.get(name, 0) + rows[spelling]
+        level = min(rows_by_name, key=lambda name: (-rows_by_name[name], name))
+        present = sorted(spelling for spelling in members if names[spelling] is not None)
+        parts = [*map(quoted, present), *(["missing values"] if len(present) < len(members) else [])]
+        note = f"joins {listed(parts)}" if len(parts) > 1 else ""
+        merged.append((Group(column.name, level, note=note), members))
+    return sorted(merged, key=lambda item: _order(item[0]))
+
+
+def _read_spellings(column: Field, spellings: list[str]) -> dict[str, str | None]:
+    """Each spelling as it is shown, or None where it means missing."""
+    # In a text file, `NA` among numbers is missing, and among names it may be Namibia.
+    present = [spelling for spelling in spellings if not is_missing_mark(spelling)]
+    typed_numbers = column.from_text_file and bool(present) and all(map(is_number, present))
+    names: dict[str, str | None] = {}
+    for spelling in spellings:
+        name = unicodedata.normalize("NFC", spelling).strip()
+        if "\ufffd" in name and column.from_text_file:
+            raise InputError(
+                f"Column {quoted(column.name)} has {quoted(name)}, so the file is not in UTF-8. "
+                "Name its encoding in read_options, as in encoding=ISO-8859-1."
+            )
+        numeric = typed_numbers or isinstance(column.as_typed_type, st.FractionalType)
+        if name in ("", MISSING_LEVEL) or (numeric and is_missing_mark(name)):
+            names[spelling] = None
+        elif typed_numbers:
+            names[spelling] = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
+        else:
+            names[spelling] = _plain_number(name) if numeric and is_number(name) else name
+    return names
+
+
+def _plain_number(text: str) -> str:
+    """Spark writes the double 10000000 as 1.0E7, and a decimal 1 as 1.00."""
+    plain = f"{Decimal(text):f}"
+    plain = plain.rstrip("0").rstrip(".") if "." in plain else plain
+    return "0" if plain == "-0" else plain
+
+
+def _order(group: Group) -> tuple[bool, float, str]:
+    number = float(group.level) if is_number(group.level) else float("inf")
+    return not group.compared, number, level_key(group.level)

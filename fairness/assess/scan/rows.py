@@ -1,0 +1,244 @@
+"""What Spark works out for each row: its groups, its outcome, its cell, and what it adds to each sum.
+
+The SQL text here holds only our own names and numbers. Whatever a user typed enters as a literal value.
+"""
+
+from dataclasses import dataclass
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sf
+
+from fairness.assess.scan.matching import MISSING, Labels
+from fairness.assess.scan.roles import Roles
+from fairness.assess.settings import AssessSettings
+from fairness.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
+from fairness.tables.table import Table
+
+# A row that is not scored has a negative `cell` that says why.
+LEFT_OUT = {"missing_prediction": -1, "no_weight": -2, "no_frequency": -3}
+BAD_FREQUENCY, BAD_WEIGHT, BAD_RESPONSE = -4, -5, -6
+BAD_PREDICTION = -10  # and below: one code for each predicted variable
+
+# A cell's low bits count fine steps of the score, and its high bits the cutoffs at or below it.
+FINE_BITS = 10
+_FINE_STEPS = 500
+_ROUNDING = 1e-6
+_INFINITY = "double('inf')"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`frame` has a row for each input row and sensitive variable.
+
+    Its `score` is the event's probability, or in a refused row the value that is at fault.
+    The sums are SQL aggregates over it.
+    """
+
+    frame: DataFrame
+    roles: Roles
+    cell_sums: dict[str, str]
+    sums: dict[str, str]
+
+    @property
+    def keys(self) -> list[str]:
+        """What to group by. All that follows from these stays out: a narrower key is a faster scan."""
+        variable = ["variable"] if len(self.roles.sensitive) > 1 else []
+        outcome = [] if self.roles.design.classifies else ["outcome"]
+        return [*variable, "level", *self.roles.label_columns, *outcome, "cell"]
+
+    @property
+    def all_sums(self) -> list[str]:
+        """With one probability, whether a row is misclassified follows from its cell."""
+        implied = ["misclassified"] if "log_loss" in self.sums else []
+        return list(dict.fromkeys([*self.cell_sums, *self.sums, *implied]))
+
+    def with_implied_columns(self, summed: DataFrame) -> DataFrame:
+        """Adds what follows from `keys`, and turns the labels into text."""
+        if len(self.roles.sensitive) == 1:
+            summed = summed.withColumn("variable", sf.lit(0))
+        for name, column in self.roles.label_columns.items():
+            level = Labels.of(name, column.as_typed_type).position_in(self.roles.levels)
+            summed = summed.withColumns({f"{name}_level": level, name: sf.col(name).cast("string")})
+        if self.roles.design.classifies:
+            summed = summed.withColumn("outcome", sf.expr(_outcome(self.roles)))
+        if "misclassified" in self.all_sums and "misclassified" not in self.sums:
+            wrong = f"int(int({_event_is_likelier(self.roles, 'low')}) != outcome)"
+            summed = summed.withColumn("misclassified", sf.expr(f"{wrong} * {'weight' if self.roles.weight else 'rows'}"))
+        return summed
+
+
+def describe_rows(table: Table, roles: Roles, settings: AssessSettings) -> Rows:
+    frame = table.by_position.select(*(value.alias(name) for name, value in _inputs(roles).items()))
+    refusals = _refusals(roles)
+    score = f"p{roles.design.event_position}"
+    frame = frame.selectExpr(
+        "*",
+        "CASE " + " ".join(f"WHEN {test} THEN {code}" for test, code, _ in refusals) + " ELSE 0 END AS status",
+        f"least(greatest({score}, 0D), 1D) AS p" if roles.design.classifies else f"{score} AS p",
+    )
+    at_fault = " ".join(f"WHEN {code} THEN {value}" for _, code, value in refusals if value)
+    frame = frame.selectExpr(
+        "*",
+        f"if(status = 0, {_cell(roles, settings)}, status) AS cell",
+        f"if(status = 0, p, CASE status {at_fault} ELSE 0D END) AS score",
+        f"{_outcome(roles)} AS outcome",
+    )
+    cell_sums, sums = _sums(roles)
+    return Rows(_per_variable(frame, len(roles.sensitive)), roles, cell_sums, sums)
+
+
+def _inputs(roles: Roles) -> dict[str, Column]:
+    # Spark's fastest hash table takes no null key, hence the empty text.
+    inputs = {
+        f"level{position}": sf.expr(f"coalesce(string({column.as_typed}), '')")
+        for position, column in enumerate(roles.sensitive)
+    }
+    if roles.design.hard_decisions:
+        (column,) = roles.predicted
+        level = Labels.of_field(column).position_in(roles.levels)
+        inputs["decision"] = sf.col(column.as_typed)
+        inputs["p0"] = sf.when(level != MISSING, (level == roles.event_level).cast("double"))
+    else:
+        for position, column in enumerate(roles.predicted):
+            inputs[f"p{position}"] = column.numbers("predicted_variables")
+    if roles.response and roles.design.classifies:
+        truth = Labels.of_field(roles.response)
+        inputs |= {"response": sf.col(roles.response.as_typed), "response_level": truth.position_in(roles.levels)}
+        is_event = truth.is_level(roles.design.event) if roles.design.event else sf.lit(False)
+        inputs["is_event"] = sf.coalesce(is_event, sf.lit(False)).cast("int")
+        if roles.design.hard_decisions:
+            inputs["agrees"] = truth.equals(Labels.of_field(roles.predicted[0]))
+    elif roles.response:
+        inputs["y"] = roles.response.numbers("The response of a regression")
+    if roles.frequency:
+        inputs["f"] = roles.frequency.numbers("frequency")
+    if roles.weight:
+        inputs["w"] = roles.weight.numbers("weight")
+    return inputs
+
+
+def _refusals(roles: Roles) -> list[tuple[str, int, str | None]]:
+    """Why a row is not scored: the test, the code, and the value at fault. The first that applies counts."""
+
+    def missing(name: str) -> str:
+        return f"{name} IS NULL OR isnan({name})"
+
+    refusals: list[tuple[str, int, str | None]] = []
+    for given, name, empty, reason, bad in (
+        (roles.frequency, "f", "f >= 0 AND f < 1", "no_frequency", BAD_FREQUENCY),
+        (roles.weight, "w", "w = 0", "no_weight", BAD_WEIGHT),
+    ):
+        if given:
+            refusals.append((f"{missing(name)} OR ({empty})", LEFT_OUT[reason], None))
+            refusals.append((f"{name} < 0 OR {name} = {_INFINITY}", bad, name))
+    names = [f"p{position}" for position in range(len(roles.predicted))]
+    refusals.append((" OR ".join(map(missing, names)), LEFT_OUT["missing_prediction"], None))
+    for position, name in enumerate(names):
+        outside = f"{name} < {-_ROUNDING}D OR {name} > {1 + _ROUNDING}D"
+        test = outside if roles.design.classifies else f"abs({name}) = {_INFINITY}"
+        refusals.append((test, BAD_PREDICTION - position, name))
+    if roles.response and not roles.design.classifies:
+        refusals.append((f"abs(y) = {_INFINITY}", BAD_RESPONSE, "y"))
+    return refusals
+
+
+def _outcome(roles: Roles) -> str:
+    if roles.response is None:
+        return str(UNLABELED)
+    if not roles.design.classifies:
+        return f"if(y IS NULL OR isnan(y), {UNLABELED}, {NON_EVENT})"
+    return (
+        f"CASE response_level WHEN {roles.event_level} THEN {EVENT} "
+        f"WHEN {MISSING} THEN {UNLABELED} ELSE {NON_EVENT} END"
+    )
+
+
+def _cell(roles: Roles, settings: AssessSettings) -> str:
+    """A whole number that never falls as the score rises, and that steps up at every cutoff."""
+    if not roles.design.classifies:
+        return "0"
+
+    def as_stored(cutoff: str) -> str:
+        return f"double(float({cutoff}))" if roles.design.single_precision else cutoff
+
+    def cutoffs_met(grid: Grid) -> str:
+        # Slightly too generous, then put right by a test that is seldom true and so costs little.
+        at_most = f"int(p * {1.000001 / grid.step!r}D)"
+        cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
+        return f"{at_most} - int(p < {as_stored(cutoff)})"
+
+    roc, calibration = Grid(settings.roc_step), Grid(CALIBRATION_STEP)
+    steps = [cutoffs_met(roc)]
+    if not set(calibration.cutoffs) <= set(roc.cutoffs):
+        steps.append(cutoffs_met(calibration))
+    if settings.cutoff not in roc.cutoffs:
+        steps.append(f"int(p >= {as_stored(f'{settings.cutoff!r}D')})")
+    if roles.event_level and len(roles.predicted) == 1:
+        steps.append(f"int({_event_is_likelier(roles, 'p')})")
+    # Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
+    fine = f"int((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {_FINE_STEPS}D)"
+    return f"shiftleft({' + '.join(steps)}, {FINE_BITS}) + {fine}"
+
+
+def _sums(roles: Roles) -> tuple[dict[str, str], dict[str, str]]:
+    """The aggregates that are kept per cell, and those that are needed per group only."""
+    copies = ["if(f >= 1 AND NOT isnan(f), f - f % 1, 1D)"] if roles.frequency else []
+    weights = [*copies, "w"] if roles.weight else copies
+
+    def total(*factors: str) -> str:
+        return f"sum({' * '.join(f'({factor})' for factor in factors)})" if factors else "count(1)"
+
+    per_cell = {"rows": total(*copies), "score": total(*weights, "score")}
+    if roles.weight:
+        per_cell |= {"weight": total(*weights), "weight_squared": total(*weights, "w")}
+    terms = _class_terms(roles) if roles.design.classifies else _amount_terms(roles)
+    return per_cell, {name: total(*weights, term) for name, term in terms.items()}
+
+
+def _class_terms(roles: Roles) -> dict[str, str]:
+    names = [f"p{position}" for position in range(len(roles.predicted))]
+    several = len(names) > 1
+    others = [name for name in names if name != names[roles.design.event_position]]
+    terms = {f"sum_{name}": f"least(greatest({name}, 0D), 1D)" for name in others}
+    if roles.response is None:
+        return terms
+    if several:
+        of_truth = "CASE response_level " + " ".join(f"WHEN {k} THEN {name}" for k, name in enumerate(names)) + " END"
+        errors = [f"({name} - int(response_level = {k}))" for k, name in enumerate(names)]
+        terms["squared_error"] = f"({' + '.join(f'{error} * {error}' for error in errors)}) / {len(names)}"
+        likeliest = " ".join(f"WHEN {name} THEN {k}" for k, name in enumerate(names))
+        terms["misclassified"] = f"int(response_level != CASE greatest({', '.join(names)}) {likeliest} END)"
+    else:
+        of_truth = "abs(score - (1 - is_event))"
+        terms["squared_error"] = "(score - is_event) * (score - is_event)"
+        if roles.design.hard_decisions:
+            terms["misclassified"] = "int(NOT agrees)"
+    terms["log_loss"] = f"-ln(least(greatest({of_truth}, 1e-10D), 1D - 1e-10D))"
+    return terms
+
+
+def _event_is_likelier(roles: Roles, score: str) -> str:
+    """A tie goes to the level that is listed first."""
+    return f"{score} {'>' if roles.event_level else '>='} 0.5D"
+
+
+def _amount_terms(roles: Roles) -> dict[str, str]:
+    terms = {"score_squared": "score * score"}
+    if roles.response:
+        terms |= {
+            "response_sum": "y",
+            "response_squared": "y * y",
+            "error": "score - y",
+            "squared_error": "(score - y) * (score - y)",
+            "absolute_error": "abs(score - y)",
+            "squared_log_error": "power(log1p(score) - log1p(y), 2)",
+            "without_logarithm": "int(score <= -1 OR y <= -1)",
+        }
+    return terms
+
+
+def _per_variable(frame: DataFrame, variables: int) -> DataFrame:
+    if variables == 1:
+        return frame.selectExpr("*", "0 AS variable", "level0 AS level")
+    pairs = ", ".join(f"{position}, level{position}" for position in range(variables))
+    return frame.selectExpr("*", f"stack({variables}, {pairs}) AS (variable, level)")

@@ -1,0 +1,87 @@
+"""Reads the table again to split the few cells that hide too much."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import functions as sf
+
+from fairness.assess.scan.cells import cells_from
+from fairness.assess.scan.first_scan import FirstScan, aggregates, score_range
+from fairness.assess.scan.rows import Rows
+from fairness.assess.scan.splitting import EVERY_SCORE, plan_further_splits, plan_splits
+from fairness.assess.summary import Cells, Floats, Ints, add_up
+from fairness.errors import OutsideError
+from fairness.tables.transfer import to_driver, to_spark
+
+_MOST_SCANS = 8
+_SIEVE_SLOTS = 8192
+
+
+def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[str], None]) -> tuple[Cells, int]:
+    """The final cells, and the number of scans that they took in all."""
+    groups = len(scan.grouping.groups)
+    cells, first_keys = cells_from(scan.cells, "group", "cell")
+    keys = first_keys.astype(np.int64)
+    pieces = plan_splits(cells, groups, n_bins)
+    scans = 1
+    while (pieces > 1).any() and scans < _MOST_SCANS:
+        scans += 1
+        progress(f"Scan {scans}: ranking scores more finely")
+        split, kept = np.flatnonzero(pieces > 1), np.flatnonzero(pieces <= 1)
+        parents = cells.take(split)
+        children = _split(rows, scan, parents, keys[split], pieces[split])
+        parent = children.group
+        if not np.array_equal(add_up(children.rows, parent, len(parents)), parents.rows):
+            raise OutsideError(
+                "The table gave other rows when it was read a second time, so no figure can be trusted. "
+                "Assess a snapshot of it, with nothing random in where or in the DataFrame."
+            )
+        even_share = (parents.rows.sum(axis=1) / pieces[split])[parent]
+        lumped = np.concatenate([np.zeros(len(kept), bool), children.rows.sum(axis=1) > 4 * even_share + 30])
+        cells = cells.take(kept).followed_by(replace(children, group=parents.group[parent]))
+        order = np.lexsort((cells.low, cells.group))
+        cells, keys = cells.take(order), np.concatenate([keys[kept], keys[split][parent]])[order]
+        lumped = lumped[order] & cells.is_open
+        pieces = plan_further_splits(cells, groups, n_bins, lumped) if lumped.any() else np.ones(len(cells))
+    return cells, scans
+
+
+def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floats) -> Cells:
+    """The pieces of `parents`, each with its parent's position as its group."""
+    plan = pd.DataFrame(
+        {
+            "group": parents.group,
+            "parent": np.arange(len(parents)),
+            "key": keys,
+            "start": parents.low,
+            "stop": parents.high,
+            "pieces": np.where(pieces == EVERY_SCORE, 0, pieces),
+        }
+    ).merge(scan.grouping.spellings.rename(columns={"variable": "of_variable", "level": "of_level"}), on="group")
+    wanted = sf.broadcast(to_spark(rows.frame.sparkSession, plan.drop(columns="group")))
+    # One whole number makes the fastest join key. The rest of the condition settles clashes of the hash.
+    match = sf.expr(
+        f"xxhash64(level) ^ shiftright(coalesce(cell, -1), {scan.dropped_bits}) = xxhash64(of_level) ^ key "
+        "AND int(cell >= 0 AND score >= start AND score <= stop "
+        "AND variable = of_variable AND level = of_level) <=> 1"
+    )
+    piece = "if(pieces = 0, score, least(double(bigint((score - start) / (stop - start) * pieces)), pieces - 1))"
+    summed = (
+        rows.frame.where(_may_be_in(parents, f"p{rows.roles.design.event_position}"))
+        .join(wanted, match)
+        .groupBy("parent", "outcome", sf.expr(piece).alias("piece"))
+        .agg(*aggregates(rows.cell_sums), *score_range())
+    )
+    return cells_from(to_driver(summed), "parent", "piece")[0]
+
+
+def _may_be_in(cells: Cells, score: str) -> str:
+    """A sieve of bits over the score alone, which turns most rows away before their group is even read."""
+    first, last = ((np.sqrt(ends) * (_SIEVE_SLOTS - 1)).astype(np.int64) for ends in (cells.low, cells.high))
+    depth = np.cumsum(np.bincount(first, minlength=_SIEVE_SLOTS + 1) - np.bincount(last + 1, minlength=_SIEVE_SLOTS + 1))
+    words = np.packbits(depth[:_SIEVE_SLOTS] > 0, bitorder="little").view("<i8")
+    slot = f"int(sqrt(least(greatest({score}, 0D), 1D)) * {_SIEVE_SLOTS - 1}D)"
+    # Java takes a shift's distance modulo 64.
+    return f"shiftright(array({', '.join(f'{word}L' for word in words)})[shiftright({slot}, 6)], {slot}) & 1 = 1"

@@ -1,0 +1,45 @@
+"""Reduces a table to its Summary."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from fairness.assess.scan.cells import cells_from, per_outcome
+from fairness.assess.scan.first_scan import first_scan
+from fairness.assess.scan.roles import assign_roles
+from fairness.assess.scan.rows import LEFT_OUT, describe_rows
+from fairness.assess.scan.second_scan import refined_cells
+from fairness.assess.scan.validation import check_groups, check_values
+from fairness.assess.settings import AssessSettings
+from fairness.assess.summary import Floats, Summary
+from fairness.errors import InputError
+from fairness.tables.table import Table
+
+
+def summarize(
+    table: Table, settings: AssessSettings, check: Callable[[Summary], object], progress: Callable[[str], None]
+) -> tuple[Summary, int]:
+    """The Summary and the number of scans. `check` may refuse the groups before a second scan is paid for."""
+    rows = describe_rows(table, assign_roles(table, settings), settings)
+    progress("Scan 1: counting")
+    scan = first_scan(rows, settings)
+    notes = check_values(scan, rows, settings)
+    groups = scan.grouping.groups
+
+    def total(found: pd.DataFrame, name: str) -> Floats:
+        return per_outcome(found, name, found["group"].to_numpy(np.int64), len(groups))
+
+    scored = scan.totals[scan.totals["cell"] >= 0]
+    sums = {name: total(scored, name) for name in ("weight", "weight_squared", *rows.all_sums)}
+    if any(np.isinf(values).any() for values in sums.values()):
+        raise InputError("The predictions, responses or weights are too large to square and add. Rescale them.")
+    left_out = {reason: total(scan.totals[scan.totals["cell"] == code], "rows") for reason, code in LEFT_OUT.items()}
+    no_cells, _ = cells_from(scan.cells.iloc[:0], "group", "cell")
+    summary = Summary(rows.roles.design, groups, sums, left_out, no_cells, tuple(notes))
+    check_groups(summary)
+    check(summary)
+    if not summary.design.classifies:
+        return summary, 1
+    cells, scans = refined_cells(rows, scan, settings.n_bins, progress)
+    return Summary(summary.design, groups, sums, left_out, cells, summary.notes), scans

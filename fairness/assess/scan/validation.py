@@ -1,0 +1,145 @@
+"""Refuses a table whose values contradict the settings, showing the values that were found."""
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import functions as sf
+
+from fairness.assess.scan import rows as codes
+from fairness.assess.scan.first_scan import MOST_LABELS, FirstScan, too_many_labels
+from fairness.assess.scan.matching import MISSING, UNNAMED
+from fairness.assess.scan.roles import Roles
+from fairness.assess.scan.rows import Rows
+from fairness.assess.settings import AssessSettings
+from fairness.assess.summary import LEFT_OUT_REASONS, UNLABELED, Summary
+from fairness.errors import InputError
+from fairness.phrases import counted, listed, quoted, values_found
+from fairness.text_values import is_number, label_value
+
+
+def check_values(scan: FirstScan, rows: Rows, settings: AssessSettings) -> list[str]:
+    """Raises on what is wrong, and returns notes on what is only unusual."""
+    if scan.totals.empty:
+        raise InputError(f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows.")
+    first_variable = scan.grouping.spellings.query("variable == 0")["group"]
+    totals = scan.totals[scan.totals["group"].isin(first_variable)]
+    roles = rows.roles
+    notes = _check_labels(scan.labels[scan.labels["variable"] == 0], roles, settings)
+    _check_numbers(totals, roles)
+    if not roles.design.classifies and settings.task is None:
+        _confirm_regression(totals, rows)
+    return notes
+
+
+def check_groups(summary: Summary) -> None:
+    used = summary.sums["rows"].sum(axis=1)
+    for variable, positions in summary.variables.items():
+        if not used[positions].any():
+            lost = {reason: summary.left_out[reason][positions].sum() for reason in LEFT_OUT_REASONS}
+            causes = [f"{counted(count, 'row')} with {LEFT_OUT_REASONS[why]}" for why, count in lost.items() if count]
+            raise InputError(f"No row can be assessed: the table has {listed(causes)}.")
+        if sum(summary.groups[at].compared and used[at] > 0 for at in positions) < 2:
+            found = values_found({summary.groups[at].level: used[at] for at in positions})
+            hint = "" if summary.groups[positions[-1]].compared else " Set missing_level to compare missing values."
+            raise InputError(
+                f"sensitive_variable {quoted(variable)} needs two groups or more to compare, "
+                f"but the rows that can be assessed have {found}.{hint}"
+            )
+
+
+def _check_numbers(totals: pd.DataFrame, roles: Roles) -> None:
+    if roles.design.classifies:
+        rule = "a probability lies between 0 and 1. Rescale a score, or for an amount set task to regression"
+    else:
+        rule = "a prediction is a finite number"
+    rules = {
+        codes.BAD_FREQUENCY: (roles.frequency, "a frequency is finite and not negative"),
+        codes.BAD_WEIGHT: (roles.weight, "a weight is finite and not negative"),
+        codes.BAD_RESPONSE: (roles.response, "a response is a finite number"),
+    } | {codes.BAD_PREDICTION - position: (column, rule) for position, column in enumerate(roles.predicted)}
+    for code, (column, rule) in rules.items():
+        bad = totals[totals["cell"] == code]
+        if column and len(bad):
+            low, high = bad["low"].min(), bad["high"].max()
+            found = f"the value {low:.10g}" if low == high else f"values from {low:.10g} to {high:.10g}"
+            raise InputError(f"Column {quoted(column.name)} has {found} in {counted(bad['rows'].sum(), 'row')}, but {rule}.")
+
+
+def _rows_by_label(labels: pd.DataFrame) -> dict[str, float]:
+    """The first column's values, with the spellings of one value joined under the commonest."""
+    rows = labels.groupby(labels.columns[0])["rows"].sum().sort_values(ascending=False, kind="stable")
+    names: dict[float | str, str] = {}
+    joined: dict[str, float] = {}
+    for text, count in rows.items():
+        name = names.setdefault(label_value(text), text.strip().removesuffix(".0") if is_number(text) else text.strip())
+        joined[name] = joined.get(name, 0) + count
+    return joined
+
+
+def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) -> list[str]:
+    found = {}
+    for name, column in roles.label_columns.items():
+        level = labels[f"{name}_level"]
+        found[name] = _rows_by_label(labels.loc[level != MISSING, [name, "rows"]])
+        if len(found[name]) > MOST_LABELS:
+            raise too_many_labels(column.name, len(found[name]), list(found[name])[:3])
+        if roles.design.event is None:
+            raise _event_required(column.name, found[name])
+        if settings.response_levels and (level == UNNAMED).any():
+            outside = values_found(_rows_by_label(labels.loc[level == UNNAMED, [name, "rows"]]))
+            raise InputError(
+                f"{column.name} has {outside}, outside response_levels {listed(map(quoted, roles.levels))}. "
+                "List every value, or leave those rows out with where."
+            )
+    if not found:
+        return []
+    event = roles.design.event or ""
+    holder, column = next(iter(roles.label_columns.items()))
+    if label_value(event) not in map(label_value, found[holder]):
+        values = f"its values are {values_found(found[holder])}" if found[holder] else "all its values are missing"
+        raise InputError(f"event {quoted(event)} is not a value of {column.name}; {values}.")
+    notes = []
+    others = {value: rows for value, rows in found[holder].items() if label_value(value) != label_value(event)}
+    if len(others) > 1 and not settings.response_levels:
+        notes.append(f"The event {quoted(event)} stands against every other value of {column.name}: {values_found(others)}.")
+    if len(found) == 2:
+        notes += _check_decisions(found["decision"], found["response"], roles)
+    return notes
+
+
+def _check_decisions(decisions: dict[str, float], responses: dict[str, float], roles: Roles) -> list[str]:
+    known = {label_value(value) for value in (*responses, *roles.levels)}
+    foreign = {value: rows for value, rows in decisions.items() if label_value(value) not in known}
+    if not foreign:
+        return []
+    column = roles.predicted[0].name
+    probabilities = len(foreign) > 1 and all(map(is_number, foreign))
+    if probabilities or label_value(roles.design.event or "") not in map(label_value, decisions):
+        raise InputError(
+            f"{column} is not a number column, so it is read as decisions, but it has {values_found(foreign)}, "
+            f"while {roles.design.response} has {values_found(responses)}. "
+            + ("Cast probabilities to a number type." if probabilities else "Use the same labels in both.")
+        )
+    return [f"{column} has {values_found(foreign)}, which the response lacks: they count as not the event."]
+
+
+def _event_required(column: str, values: dict[str, float]) -> InputError:
+    found = f"has {values_found(values)}" if values else "has only missing values"
+    return InputError(f"event is required: {column} {found}. Say which one the model predicts.")
+
+
+def _confirm_regression(totals: pd.DataFrame, rows: Rows) -> None:
+    """Without `task` or `event`, only a response of more than two values is an amount."""
+    known = totals[(totals["outcome"] != UNLABELED) & (totals["cell"] >= 0)]
+    ends = np.unique(known[["response_low", "response_high"]].to_numpy())
+    if len(ends) > 2:
+        return
+    if len(ends) == 2:
+        # Values at the two ends alone give (y - low) * (high - y) a mean of zero.
+        weight = known["weight" if "weight" in known else "rows"].sum()
+        mean, square = known["response_sum"].sum() / weight, known["response_squared"].sum() / weight
+        if mean * ends.sum() - square - ends.prod() > 1e-6 * (ends**2).sum():
+            return
+    labelled = rows.frame.where(f"variable = 0 AND outcome != {UNLABELED}")
+    values = labelled.groupBy("y").agg(sf.expr(rows.cell_sums["rows"])).limit(3).collect()
+    if len(values) <= 2:
+        raise _event_required(rows.roles.design.response or "", {f"{y:.15g}": count for y, count in values})

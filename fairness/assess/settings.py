@@ -1,0 +1,98 @@
+"""The settings of an assessment, defined once for Python, flags and job files."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fairness.phrases import listed, quoted
+from fairness.settings import Pairs, Settings, Text, Texts, as_list, as_text
+from fairness.text_values import label_value
+
+
+def _as_references(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{variable}={as_text(level)}" for variable, level in value.items()]
+    return as_list(value)
+
+
+class AssessSettings(Settings):
+    other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency"}
+
+    table: Text | None = None
+    """A file, a folder or a catalog table. In Python, also a Spark or pandas DataFrame."""
+    where: Text | None = None
+    """A Spark SQL condition that picks the rows to assess."""
+    sensitive_variable: Texts = Field(min_length=1)
+    """The columns whose groups are compared."""
+    response: Text | None = None
+    """The column with the true outcome. Without it, only the metrics that need none are given."""
+    event: Text | None = None
+    """The response value of interest. With one probability per level, the first level by default."""
+    response_levels: Texts = Field(default_factory=list)
+    """The response's values, in the order of predicted_variables."""
+    predicted_variables: Texts = Field(min_length=1)
+    """The event's probability, one probability per level, a hard decision, or a predicted amount."""
+    task: Literal["classification", "regression"] | None = None
+    """Inferred from event, response_levels and the response when not given."""
+    reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
+    """The group that the others are measured against: White, or per variable, race=White."""
+    cutoff: float = Field(default=0.5, ge=0, le=1)
+    """A row is predicted as the event when its probability is at least this."""
+    n_bins: int = Field(default=20, ge=1, le=1000)
+    """The number of bins in the lift table."""
+    roc_step: float = Field(default=0.05, ge=0.0001, lt=1)
+    """The distance between the cutoffs of the roc table."""
+    selection_depth: float = Field(default=10, gt=0, le=100)
+    """The depth, in percent, at which group_metrics reports lift."""
+    frequency: Text | None = None
+    """A column that says how many times each row occurs."""
+    weight: Text | None = None
+    """A column that says how much each row counts for."""
+    favorable: Literal["event", "non_event"] | None = None
+    """Which decision is good for the person."""
+    missing_level: Text | None = None
+    """A name, such as Unknown, under which missing sensitive values are compared like any group."""
+    format: Text | None = None
+    """The table's format, such as parquet, orc, csv or json. Inferred from file names when not given."""
+    read_options: Pairs = Field(default_factory=dict)
+    """Options for Spark's reader, as NAME=value."""
+
+    def may_use_column(self, column: str) -> bool:
+        """False only when no setting can refer to the column."""
+        named = [*self.sensitive_variable, *self.predicted_variables, self.response, self.frequency, self.weight]
+        wanted = column.strip().casefold()
+        return any(wanted in text.casefold().replace("``", "`") for text in (*named, self.where) if text)
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        for name in ("where", "response", "event", "frequency", "weight", "missing_level", "table"):
+            if getattr(self, name) is not None and not getattr(self, name).strip():
+                raise ValueError(f"{name} is empty. Give it a value or leave it out.")
+        for name in ("sensitive_variable", "predicted_variables"):
+            _refuse_repeats(name, getattr(self, name), getattr(self, name))
+        levels = [label_value(level) for level in self.response_levels]
+        _refuse_repeats("response_levels", self.response_levels, levels)
+        if self.task == "regression" and (self.event or levels):
+            raise ValueError("event and response_levels mean classification, but task is regression.")
+        if len(levels) == 1:
+            raise ValueError("response_levels needs two values or more. Repeat the flag for each one.")
+        if len(self.predicted_variables) > 1 and len(self.predicted_variables) != len(levels):
+            raise ValueError(
+                f"{len(self.predicted_variables)} predicted_variables need as many response_levels, in the "
+                f"same order, but {len(levels)} are given. Or give one column: the event's probability."
+            )
+        if levels and self.event is None and len(self.predicted_variables) == 1:
+            raise ValueError("event is required with one predicted variable: say which level it predicts.")
+        if levels and self.event is not None and label_value(self.event) not in levels:
+            raise ValueError(
+                f"event {quoted(self.event)} is not among response_levels, "
+                f"which are {listed(map(quoted, self.response_levels))}."
+            )
+        return self
+
+
+def _refuse_repeats(setting: str, given: Sequence[str], values: Sequence[Hashable]) -> None:
+    for position, value in enumerate(values):
+        if value in values[:position]:
+            raise ValueError(f"{setting} lists {quoted(given[position])} twice.")

@@ -1,0 +1,150 @@
+"""The Summary: all that an assessment knows of its table, in a size that does not grow with the rows."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+# The last axis of every sum. A regression keeps its labelled rows under NON_EVENT.
+NON_EVENT, EVENT, UNLABELED = 0, 1, 2
+OUTCOMES = 3
+MISSING_LEVEL = "(missing)"
+CALIBRATION_STEP = 0.1
+LEFT_OUT_REASONS = {
+    "missing_prediction": "a missing prediction",
+    "no_weight": "a zero or missing weight",
+    "no_frequency": "a zero or missing frequency",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cutoffs 0, step, 2 step, ... below 1, each the decimal that a person would write.
+
+    3 * 0.05 is above 0.15 in floating point, whereas 3 * 1 / 20 is rounded once and is 0.15.
+    """
+
+    step: float
+
+    @property
+    def fraction(self) -> Fraction:
+        return Fraction(repr(self.step))
+
+    @property
+    def cutoffs(self) -> Floats:
+        steps = np.arange(ceil(1 / self.fraction), dtype=np.float64)
+        return steps * float(self.fraction.numerator) / float(self.fraction.denominator)
+
+
+@dataclass(frozen=True)
+class Design:
+    """What was measured, by the table's own column names."""
+
+    task: Literal["classification", "regression"]
+    response: str | None
+    event: str | None
+    predicted: tuple[str, ...]
+    event_position: int
+    hard_decisions: bool
+    single_precision: bool
+
+    @property
+    def classifies(self) -> bool:
+        return self.task == "classification"
+
+    def as_stored(self, cutoffs: Any) -> Floats:
+        """Cutoffs at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7."""
+        return np.asarray(cutoffs, dtype=np.float32 if self.single_precision else None).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Group:
+    variable: str
+    level: str
+    compared: bool = True
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each group's scores, cut into ranges that do not overlap, ordered by group and then by score.
+
+    No cell reaches across a cutoff. One whose `low` equals its `high` holds tied rows and hides nothing.
+    The sums are per cell and outcome: `rows` counts frequencies, and `score` is weighted.
+    """
+
+    group: Ints
+    low: Floats
+    high: Floats
+    rows: Floats
+    weight: Floats
+    weight_squared: Floats
+    score: Floats
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def take(self, which: Any) -> "Cells":
+        return Cells(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    def followed_by(self, other: "Cells") -> "Cells":
+        names = [column.name for column in fields(self)]
+        return Cells(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+
+    def spans(self, groups: int) -> Iterator[slice]:
+        """Where each group's cells are."""
+        starts = np.searchsorted(self.group, np.arange(groups + 1)).tolist()
+        return map(slice, starts[:-1], starts[1:])
+
+    @cached_property
+    def is_open(self) -> Flags:
+        """Whether the order of the rows within the cell is unknown."""
+        return self.low < self.high
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`sums` and `left_out` are per group and outcome. A regression has no cells."""
+
+    design: Design
+    groups: tuple[Group, ...]
+    sums: Mapping[str, Floats]
+    left_out: Mapping[str, Floats]
+    cells: Cells
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def variables(self) -> dict[str, Ints]:
+        """The positions of each variable's groups."""
+        positions: dict[str, list[int]] = {}
+        for position, group in enumerate(self.groups):
+            positions.setdefault(group.variable, []).append(position)
+        return {variable: np.array(found) for variable, found in positions.items()}
+
+
+def add_up(values: Floats, index: Ints, size: int) -> Floats:
+    """Sums the rows of `values` that share an index."""
+    if values.ndim == 1:
+        return np.bincount(index, values, size).astype(np.float64)
+    return np.stack([add_up(column, index, size) for column in values.T], axis=-1)
+
+
+def divide(numerator: Any, denominator: Any) -> Floats:
+    """NaN, never infinity, where the denominator is zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(denominator != 0, np.divide(numerator, denominator), np.nan)
+
+
+def level_key(level: str) -> str:
+    """Levels with one key are one group: letter case, outer spaces and Unicode form do not count."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", level.strip()).casefold())

@@ -1,0 +1,1 @@
+"""The `fairness` command: flags, then settings, then an audit, then its publication."""

@@ -1,0 +1,41 @@
+"""`fairness demo`: assesses a made-up loan table whose bias is known."""
+
+from pathlib import Path
+from typing import Any
+
+from fairness.assess.settings import AssessSettings
+from fairness.cli.assess import assess
+from fairness.cli.destination import Destination
+from fairness.cli.flags import Parser, add_flags
+from fairness.errors import InputError
+
+_TABLE = Path("demo/loans.parquet")
+_SETTINGS = {
+    "table": _TABLE,
+    "sensitive_variable": ["region", "sex"],
+    "response": "defaulted",
+    "event": 1,
+    "predicted_variables": "p_default",
+    "cutoff": 0.3,
+    "favorable": "non_event",
+}
+
+
+def add_arguments(parser: Parser) -> None:
+    add_flags(parser, Destination, "where the result goes (by default, demo/result)")
+
+
+def run(flags: dict[str, Any], debug: bool) -> int:
+    import pandas as pd
+
+    from fairness.cli.demo_loans import PLANTED_BIAS, make_loans
+
+    destination = Destination.parse({"output": "demo/result", "run_name": "demo", **flags})
+    loans = make_loans()
+    if not _TABLE.exists():
+        _TABLE.parent.mkdir(exist_ok=True)
+        loans.to_parquet(_TABLE, index=False)
+    elif list(pd.read_parquet(_TABLE).columns) != list(loans.columns):
+        raise InputError(f"{_TABLE} is not the demo's table. Move it, or run the demo in another folder.")
+    print(f"{PLANTED_BIAS}\n", flush=True)
+    return assess(AssessSettings.parse(_SETTINGS), destination, debug)

@@ -1,0 +1,70 @@
+"""Derives a command's flags from its settings models."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from fairness.errors import InputError
+from fairness.phrases import quoted, suggestion
+from fairness.settings import Settings
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake as an InputError, like any other bad setting."""
+
+    def error(self, message: str) -> NoReturn:
+        if "expected one argument" in message:
+            message += ". Write a value that starts with '-' as --flag=value"
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+    def parse_strictly(self, arguments: Sequence[str]) -> dict[str, Any]:
+        values, unknown = self.parse_known_args(arguments)
+        if unknown and unknown[0].startswith("-"):
+            flag = unknown[0].partition("=")[0]
+            raise InputError(f"{quoted(flag)} is not a flag.{suggestion(flag, self._option_string_actions)}")
+        if unknown:
+            raise InputError(f"{quoted(unknown[0])} follows no flag. To give several values, repeat the flag.")
+        return vars(values)
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
+        if hasattr(namespace, self.dest):
+            raise InputError(f"{flag} takes one value, but is given twice.")
+        setattr(namespace, self.dest, values)
+
+
+def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
+    """Flags carry text, which the model validates. One that is not given stays absent."""
+    group = parser.add_argument_group(title)
+    for name, field in model.model_fields.items():
+        flags = [f"--{name.replace('_', '-')}"]
+        shared: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": _help(field)}
+        if field.annotation is bool:
+            group.add_argument(*flags, action=argparse.BooleanOptionalAction, **shared)
+        else:
+            group.add_argument(*flags, action="append" if _repeats(field) else _Once, metavar=_metavar(field), **shared)
+
+
+def _repeats(field: FieldInfo) -> bool:
+    return get_origin(field.annotation) in (list, dict)
+
+
+def _metavar(field: FieldInfo) -> str:
+    for kind in (field.annotation, *get_args(field.annotation)):
+        if get_origin(kind) is Literal:
+            return "|".join(get_args(kind))
+    return "NUMBER" if field.annotation in (int, float) else "TEXT"
+
+
+def _help(field: FieldInfo) -> str:
+    words = [field.description or ""]
+    if _repeats(field):
+        words.append("Repeat the flag for more.")
+    if field.is_required():
+        words.append("Required.")
+    elif field.annotation in (int, float):
+        words.append(f"Default: {field.default}.")
+    return " ".join(words).replace("%", "%%")

@@ -1,0 +1,42 @@
+"""Reads a YAML job file."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fairness.errors import InputError
+from fairness.phrases import quoted
+from fairness.redaction import redact_text
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Keeps each value as typed, for the settings model to read: YAML would make `NO` false and `01` 1."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if node.style is None and node.value in ("", "~", "null") else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode) or self.construct_scalar(key) is None:
+                raise yaml.MarkedYAMLError(problem="a name must be text", problem_mark=key.start_mark)
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{quoted(key.value)} is given twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_job_file(path: str) -> dict[str, Any]:
+    try:
+        settings = yaml.load(Path(path).expanduser().read_bytes(), _TextLoader)
+    except OSError as error:
+        raise InputError(f"The job file {path} cannot be read: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(redact_text(f"{path}{line}: {error.problem}.")) from None
+    except yaml.YAMLError:
+        raise InputError(f"The job file {path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"The job file {path} should hold lines of the form `setting: value`.")
+    return settings

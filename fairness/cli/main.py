@@ -1,0 +1,60 @@
+"""Picks the command, and turns its failures into one message and an exit code."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from fairness.cli.flags import Parser
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import for_terminal, quoted, suggestion
+from fairness.redaction import redact_text
+from fairness.version import VERSION
+
+# Each is a module of this package, with `add_arguments` and `run`.
+_COMMANDS = {
+    "assess": "Measure how a model's predictions differ between groups.",
+    "demo": "Assess a made-up loan table with a planted bias.",
+    "log": "Log a saved result to MLflow.",
+}
+_EXIT_CODES = "Exit codes: 0 done, 1 Spark, MLflow or a disk failed, 2 bad settings or input, 3 a check failed."
+_OUTSIDE_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    except Exception as error:
+        if "--debug" in arguments:
+            print(redact_text(traceback.format_exc()), file=sys.stderr)
+        expected = isinstance(error, InputError | OutsideError | OSError)
+        message = str(error) if expected else f"{type(error).__name__}: {error} (--debug shows where)"
+        print(f"Error: {for_terminal(redact_text(message))}", file=sys.stderr)
+        return _BAD_INPUT if isinstance(error, InputError) else _OUTSIDE_FAILED
+
+
+def _run(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else "--help"
+    if name in ("-h", "--help", "--version"):
+        print(VERSION if name == "--version" else _overview())
+        return 0
+    if name not in _COMMANDS:
+        raise InputError(f"{quoted(name)} is not a command.{suggestion(name, _COMMANDS)} See fairness --help.")
+    command = import_module(f"fairness.cli.{name.replace('-', '_')}")
+    parser = Parser(
+        prog=f"fairness {name}", usage="%(prog)s [flags]", description=_COMMANDS[name], epilog=_EXIT_CODES, allow_abbrev=False
+    )
+    parser.add_argument("--debug", action="store_true", help="Show Spark's warnings, and tracebacks.")
+    command.add_arguments(parser)
+    flags = parser.parse_strictly(arguments[1:])
+    debug = flags.pop("debug")
+    return int(command.run(flags, debug))
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
+    return f"usage: fairness COMMAND [flags]\n\nAudit models for bias.\n\n{commands}\n\nfairness COMMAND --help lists the flags."

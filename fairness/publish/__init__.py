@@ -1,0 +1,1 @@
+"""Where a Result goes: a folder, MLflow, the terminal."""

@@ -1,0 +1,85 @@
+"""`run.json`: a Result without its tables, and the hashes of the files that hold them."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from fairness.errors import InputError
+from fairness.publish.spreadsheet import as_csv
+from fairness.result import Layout, Result
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+_KEYS = ("format_version", "audit", "findings", "settings", "provenance", "layout", "tables", "files")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def result_files(result: Result) -> Iterator[tuple[str, bytes]]:
+    """Each file of a saved result, by name. The manifest comes last, so that it vouches for the others."""
+    hashes = {}
+    for name, content in _content(result):
+        hashes[name] = digest(content)
+        yield name, content
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "audit": result.audit,
+        "passed": result.passed,
+        "findings": result.findings,
+        "settings": result.settings,
+        "provenance": result.provenance,
+        "layout": asdict(result._layout),
+        "tables": list(result.tables),
+        "files": hashes,
+    }
+    yield MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False, default=str).encode()
+
+
+def _content(result: Result) -> Iterator[tuple[str, bytes]]:
+    for name, table in result.tables.items():
+        if not name.isidentifier():
+            raise InputError(f"The table name {name!r} cannot be a file name. Use letters, digits and '_'.")
+        yield f"{name}.parquet", table.to_parquet(index=False)
+        yield f"{name}.csv", as_csv(table)
+
+
+def parse_manifest(content: bytes, folder: object) -> dict[str, Any]:
+    try:
+        manifest = json.loads(content)
+    except ValueError as error:
+        raise InputError(f"{folder}/{MANIFEST} is damaged: {error}.") from None
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{folder} is in format {version}, from a later release. Upgrade spark-fairness to open it.")
+    if not isinstance(version, int) or any(key not in manifest for key in _KEYS):
+        raise InputError(f"{folder}/{MANIFEST} was not written by spark-fairness.")
+    if any("/" in name or "\\" in name for name in manifest["files"]):
+        raise InputError(f"{folder}/{MANIFEST} names files outside its folder.")
+    return dict(manifest)
+
+
+def result_from(manifest: dict[str, Any], read: Callable[[str], bytes], folder: object) -> Result:
+    files = {}
+    for name, expected in manifest["files"].items():
+        try:
+            files[name] = read(name)
+        except FileNotFoundError:
+            raise InputError(f"{folder} is not whole: {name} is missing.") from None
+        if digest(files[name]) != expected:
+            raise InputError(f"{folder}/{name} has changed since it was written.")
+    return Result(
+        audit=manifest["audit"],
+        tables={name: pd.read_parquet(BytesIO(files[f"{name}.parquet"])) for name in manifest["tables"]},
+        findings=manifest["findings"],
+        settings=manifest["settings"],
+        provenance=manifest["provenance"],
+        _layout=TypeAdapter(Layout).validate_python(manifest["layout"]),
+    )

@@ -1,0 +1,56 @@
+"""MLflow metric keys: legal on every store, the same in every run, and never shared by two names."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from fairness.result import Result, TrackedMetrics
+
+# Four parts of this length, with their prefixes, stay within MLflow's 250 characters.
+_LONGEST_PART = 58
+_PLAIN = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_ .-]*[A-Za-z0-9_])?")
+_HASH_DIGITS = 10
+_LOOKS_HASHED = re.compile(rf".*--[0-9a-f]{{{_HASH_DIGITS}}}", re.IGNORECASE)
+# Beyond this many rows of one table, the store and its UI slow to a crawl.
+MOST_TRACKED_ROWS = 1_100
+
+
+@lru_cache(maxsize=4096)
+def key_part(name: str) -> str:
+    """A plain name as it is. Any other as its readable letters, two dashes and its hash."""
+    if len(name) <= _LONGEST_PART and _PLAIN.fullmatch(name) and not _LOOKS_HASHED.fullmatch(name):
+        return name
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")[: _LONGEST_PART - _HASH_DIGITS - 2]
+    return f"{readable or '_'}--{hashlib.sha256(name.encode()).hexdigest()[:_HASH_DIGITS]}"
+
+
+def tracked_metrics(result: Result) -> tuple[dict[str, float], pd.DataFrame, list[str]]:
+    """The metrics by key, a table of what each key stands for, and notes on rows that got none."""
+    metrics: dict[str, float] = {}
+    legend, notes = [], []
+    for tracked in result._layout.tracked:
+        table = result.tables[tracked.table]
+        if len(table) > MOST_TRACKED_ROWS:
+            kept = table.nlargest(MOST_TRACKED_ROWS, "n") if "n" in table else table.head(MOST_TRACKED_ROWS)
+            notes.append(
+                f"Only the {'largest' if 'n' in table else 'first'} {len(kept):,} of the {len(table):,} rows of "
+                f"{tracked.table} are MLflow metrics. The artifacts have them all."
+            )
+            table = kept
+        numbers = table[[tracked.value]] if tracked.value else table.select_dtypes("number")
+        for names, values in zip(table[tracked.keys].to_numpy(), numbers.to_numpy(np.float64), strict=True):
+            stem = _stem(tracked, list(names))
+            legend.append((stem, tracked.table, " / ".join(names)))
+            for column, value in zip(numbers.columns, values, strict=True):
+                if np.isfinite(value):
+                    metrics[stem if tracked.value else f"{stem}/{key_part(column)}"] = float(value)
+    return metrics, pd.DataFrame(legend, columns=["key", "table", "stands_for"]), notes
+
+
+def _stem(tracked: TrackedMetrics, names: list[str]) -> str:
+    return "/".join([tracked.prefix, *map(key_part, names)])

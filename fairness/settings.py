@@ -1,0 +1,92 @@
+"""What all settings models share: spellings of a name, lists of one, and readable errors."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from fairness.errors import InputError
+from fairness.phrases import quoted, shortened, suggestion
+
+
+def as_text(value: Any) -> Any:
+    """Numbers, booleans and paths as a person would have typed them."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if isinstance(value, int | float) else value
+
+
+def as_list(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        raise ValueError("a set has no order; give a list")
+    many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return list(value) if many else [value]
+
+
+def _as_pairs(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return value
+    pairs = [str(item).partition("=") for item in as_list(value)]
+    if not all(equals for _, equals, _ in pairs):
+        raise ValueError("write each one as NAME=value")
+    return {name: text for name, _, text in pairs}
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
+Pairs = Annotated[dict[str, Text], BeforeValidator(_as_pairs)]
+
+
+def _spelling(name: str) -> str:
+    return name.replace("_", "").replace("-", "").lower()
+
+
+class Settings(BaseModel):
+    """A set of named settings. Flags and job files are derived from its fields."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+    other_names: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def by_field_name(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The same values under our names: SAS writes `referenceLevel` for `reference_level`."""
+        fields = {_spelling(name): name for name in cls.model_fields} | dict(cls.other_names)
+        named: dict[str, Any] = {}
+        for key, value in given.items():
+            name = fields.get(_spelling(key))
+            if name is None:
+                raise InputError(f"{quoted(key)} is not a setting.{suggestion(key, cls.model_fields)}")
+            if name in named:
+                raise InputError(f"{name} is given twice, the second time as {quoted(key)}. Keep one.")
+            named[name] = value
+        return named
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Validates the settings. None stands for a setting that was not given."""
+        values = {name: value for name, value in cls.by_field_name(given).items() if value is not None}
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(" ".join(cls._explain(problem) for problem in error.errors())) from None
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> str:
+        reason = str(problem["msg"]).removeprefix("Value error, ")
+        if not problem["loc"]:
+            return reason
+        name = problem["loc"][0]
+        if problem["type"] == "missing":
+            return f"{name} is required. {cls.model_fields[name].description}"
+        if problem["type"] == "value_error":
+            return f"{name}: {reason}."
+        return f"{name} is {shortened(repr(problem['input']))}, but {reason.replace('Input', 'it', 1)}."

@@ -1,0 +1,93 @@
+"""Turns Spark's exceptions into one sentence, and tells bad input from a broken cluster."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import Column
+from pyspark.sql import functions as sf
+
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import shortened
+from fairness.redaction import without_secrets
+
+_OPEN, _CLOSE = "<<bad input: ", " :bad input>>"
+_OURS = re.compile(f"{_OPEN}(.*?){_CLOSE}", re.DOTALL)
+_FILE = re.compile(r"(?:reading file|footer for file:?) (\S+?)[.,]?(?:\s|$)")
+# What Spark says when the data is at fault, the most telling first.
+_DATA_FAULTS = [
+    (r"Malformed CSV record: ([^\n]*?)(?: SQLSTATE|\n)", "this line has more or fewer fields than the header: {}"),
+    (r"(CSV header does not conform|Number of column in CSV header)", "its header differs from the other files'"),
+    (r"MALFORMED_RECORD_IN_PARSING|Malformed records", "it holds a malformed record"),
+    (r"is not a Parquet file|CANNOT_READ_FILE_FOOTER", "it is not a Parquet file, or is cut short"),
+    (r"Malformed ORC file", "it is not an ORC file, or is cut short"),
+    (r"Unexpected end of input stream|not a gzip file", "it is not a whole compressed file"),
+    (r"(Parquet column cannot be converted[^\n]*|Data type mismatches when reading[^\n]*)", "{}"),
+]
+_BAD_VALUE = re.compile(r"\[(?:CAST_INVALID_INPUT|CAST_OVERFLOW|DIVIDE_BY_ZERO|ARITHMETIC_OVERFLOW)\] ([^\n]*)")
+# PySpark logs each failed query as JSON, stack and all, before it raises.
+_QUERY_LOGGERS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
+
+
+def refuse_row(*message: str | Column) -> Column:
+    """An expression that stops the scan with an InputError when it is evaluated."""
+    parts = [sf.lit(part) if isinstance(part, str) else part for part in (_OPEN, *message, _CLOSE)]
+    return sf.raise_error(sf.concat(*parts))
+
+
+@contextmanager
+def explained(subject: str, options: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Within this block, Spark's failures become short errors about `subject`."""
+
+    def silence(_: logging.LogRecord) -> bool:
+        return False
+
+    loggers = [_query_logger(name) for name in _QUERY_LOGGERS]
+    for logger in loggers:
+        logger.addFilter(silence)
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        kind, message = _diagnose(error, subject)
+        raise kind(without_secrets(message, options or {})) from error
+    finally:
+        for logger in loggers:
+            logger.removeFilter(silence)
+
+
+def _query_logger(name: str) -> logging.Logger:
+    try:
+        from pyspark.logger import PySparkLogger
+    except ImportError:  # Spark 3.5 has no such log.
+        return logging.getLogger(name)
+    return PySparkLogger.getLogger(name)
+
+
+def _diagnose(error: Exception, subject: str) -> tuple[type[Exception], str]:
+    text = _with_causes(error)
+    if isinstance(error, AnalysisException):
+        return InputError, f"{subject}: {_headline(text)}"
+    if ours := _OURS.search(text):
+        return InputError, ours[1]
+    for pattern, explanation in _DATA_FAULTS:
+        if fault := re.search(pattern, text):
+            file = _FILE.search(text)
+            cause = explanation.format(*(shortened(part, 200) for part in fault.groups()))
+            return InputError, f"{file[1] if file else subject} cannot be read: {cause}."
+    if bad_value := _BAD_VALUE.search(text):
+        return InputError, f"{subject}: {_headline(bad_value[1])}"
+    causes = re.findall(r"^(?:Caused by)?: (.*)", text, re.MULTILINE)
+    return OutsideError, f"Spark failed on {subject}: {_headline(causes[-1] if causes else text)}"
+
+
+def _with_causes(error: Exception) -> str:
+    stack = getattr(error, "_stackTrace", None) or getattr(error, "stackTrace", None) or ""
+    return f"{error}\n{stack}"
+
+
+def _headline(text: str) -> str:
+    first = text.strip().partition("\n")[0]
+    return shortened(re.sub(r"^\[[A-Z_.\d]+\] |\s*SQLSTATE.*", "", first), 400)

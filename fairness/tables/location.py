@@ -1,0 +1,96 @@
+"""Tells a path from a catalog name, and a file's format from its name. Starts no JVM."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fairness.errors import InputError
+from fairness.phrases import listed
+
+_FORMATS = {
+    "parquet": "parquet",
+    "pq": "parquet",
+    "orc": "orc",
+    "csv": "csv",
+    "tsv": "csv",
+    "tab": "csv",
+    "txt": "csv",
+    "json": "json",
+    "jsonl": "json",
+    "ndjson": "json",
+}
+_OTHER_FILE_ENDINGS = ("xlsx", "xls", "sas7bdat", "xpt", "zip", "gz")
+_CATALOG_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`))*")
+_GLOB_CHARACTER = re.compile(r"([*?\[\]{}\\])")
+
+
+def is_catalog_name(table: str) -> bool:
+    ending = table.rpartition(".")[2].lower() if "." in table else ""
+    looks_like_file = ending in _FORMATS or ending in _OTHER_FILE_ENDINGS
+    return bool(_CATALOG_NAME.fullmatch(table)) and not looks_like_file and not Path(table).exists()
+
+
+def local_path(table: str) -> Path | None:
+    path = Path(table.removeprefix("file://")).expanduser()
+    return path.absolute() if path.exists() else None
+
+
+def spark_path(table: str) -> str:
+    """The JVM has a working folder of its own, and takes `[` in a real file's name for a pattern."""
+    path = local_path(table)
+    if path is None:
+        return table
+    if path.is_file() and path.name.startswith(("_", ".")):
+        raise InputError(f"Spark skips files whose names start with '_' or '.'. Rename {table}.")
+    return "file://" + _GLOB_CHARACTER.sub(r"\\\1", str(path))
+
+
+def data_files(path: Path) -> Iterator[Path]:
+    """The files that Spark would read there."""
+    if not path.is_dir():
+        yield path
+        return
+    for entry in path.iterdir():
+        if not entry.name.startswith((".", "_")) or "=" in entry.name:
+            yield from data_files(entry)
+
+
+def format_of_name(file: str) -> str | None:
+    name = re.sub(r"\.(gz|bz2|deflate|zst|lz4|snappy)$", "", file.lower())
+    return _FORMATS.get(name.rpartition(".")[2])
+
+
+def format_of_files(table: str, files: Iterable[str]) -> str:
+    examples = {format_of_name(file): file.rpartition("/")[2] for file in files}
+    if not examples:
+        raise InputError(f"{table} holds no data files.")
+    if len(examples) > 1:
+        raise InputError(f"{table} holds files of several kinds, such as {listed(sorted(examples.values()))}.")
+    (kind,) = examples
+    if kind is None:
+        raise InputError(
+            f"The name {examples[None]} does not tell its format. Parquet, ORC, CSV and JSON Lines are "
+            "read: set format to parquet, orc, csv or json."
+        )
+    return kind
+
+
+def check_location(table: str, file_format: str | None) -> None:
+    """Refuses what is plainly no table, without the wait for a JVM."""
+    path = local_path(table)
+    if path is not None:
+        if file_format is None:
+            local_format(table, path)
+        return
+    # With a cluster's settings, a bare path may be on the cluster's file system.
+    on_cluster = any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "SPARK_REMOTE"))
+    if not (on_cluster or is_catalog_name(table) or ":" in table or _GLOB_CHARACTER.search(table)):
+        raise InputError(f"table {table} does not exist. The working folder is {Path.cwd()}.")
+
+
+def local_format(table: str, path: Path) -> str:
+    # Reading such a table's files directly would count deleted and outdated rows.
+    if (path / "_delta_log").is_dir():
+        return "delta"
+    return format_of_files(table, map(str, data_files(path)))

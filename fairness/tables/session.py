@@ -1,0 +1,109 @@
+"""Finds the caller's Spark session, or starts a quiet one."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.sql import SparkSession
+
+from fairness.errors import OutsideError
+
+_LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+_ONE_MACHINE = {
+    **_LOOPBACK,
+    "spark.ui.enabled": "false",
+    # Only sums are shuffled, and 200 partitions of them cost more to schedule than to add.
+    "spark.sql.shuffle.partitions": str(os.cpu_count() or 2),
+}
+
+
+def spark_session(*, needs_catalog: bool = False, show_logs: bool = False) -> SparkSession:
+    """The session that is already there, else a new one. Settings made elsewhere always win."""
+    running = running_session()
+    if running is not None:
+        return running
+    if os.environ.get("SPARK_REMOTE") or SparkContext._active_spark_context is not None:
+        return SparkSession.builder.getOrCreate()
+    # spark-submit starts the JVM first, and tells Python where it listens.
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    if not submitted:
+        _require_java()
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    with nullcontext() if submitted or show_logs else _jvm_output_hidden():
+        SparkContext._ensure_initialized()
+    given = SparkConf()
+    defaults = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "WARN" if show_logs else "OFF"}
+    if given.get("spark.master", "local").startswith("local"):
+        defaults |= _ONE_MACHINE
+    elif not show_logs:
+        defaults["spark.log.level"] = "ERROR"
+    if needs_catalog and (not given.get("spark.master", "local").startswith("local") or _has_metastore()):
+        defaults["spark.sql.catalogImplementation"] = "hive"
+    builder = SparkSession.builder
+    for name, value in defaults.items():
+        if not given.contains(name):
+            builder = builder.config(name, value)
+    if not submitted:
+        builder = builder.appName("fairness").config("spark.ui.showConsoleProgress", "false")
+    return builder.getOrCreate()
+
+
+def running_session() -> SparkSession | None:
+    try:
+        return SparkSession.active()
+    except PySparkRuntimeError:
+        return None
+
+
+def task_progress() -> tuple[int, int] | None:
+    """Tasks done and tasks in all, of the stages that are running now."""
+    context = SparkContext._active_spark_context
+    if context is None or getattr(context, "_jsc", None) is None:
+        return None
+    tracker = context.statusTracker()
+    stages = [stage for number in tracker.getActiveStageIds() if (stage := tracker.getStageInfo(number))]
+    if not stages:
+        return None
+    return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
+
+
+def _has_metastore() -> bool:
+    folders = [os.environ.get(name) for name in ("SPARK_CONF_DIR", "HIVE_CONF_DIR", "HADOOP_CONF_DIR")]
+    if home := os.environ.get("SPARK_HOME"):
+        folders.append(f"{home}/conf")
+    configured = any(Path(folder, "hive-site.xml").exists() for folder in folders if folder)
+    return configured or Path("metastore_db").is_dir()
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}/bin" if home else None):
+        where = f"JAVA_HOME is {home}, which has none" if home else "none was found"
+        raise OutsideError(
+            f"Spark needs Java 17 or 21, and {where}: install it with "
+            "`apt install openjdk-17-jre-headless` or `brew install openjdk@17`."
+        )
+
+
+@contextmanager
+def _jvm_output_hidden() -> Iterator[None]:
+    """The JVM inherits standard error as it is at launch, and prints banners that no setting turns off."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as log:
+        terminal = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        except Exception as error:
+            log.seek(0)
+            said = " ".join(log.read().decode(errors="replace").split())[-400:]
+            raise OutsideError(f"Spark did not start; it needs Java 17 or 21. Java said: {said}") from error
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)

@@ -1,0 +1,119 @@
+"""A table that has been opened: its columns by the user's names, and where it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sf
+from pyspark.sql import types as st
+
+from fairness.errors import InputError
+from fairness.phrases import listed, quoted, suggestion
+from fairness.tables.failures import explained
+from fairness.tables.text_numbers import number_from_text
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column. `value` and `as_typed` are names in `Table.by_position`, safe to put in SQL."""
+
+    name: str
+    type: st.DataType
+    value: str
+    as_typed: str
+    from_text_file: bool
+    holds_numbers: bool
+
+    @property
+    def as_typed_type(self) -> st.DataType:
+        return st.StringType() if self.from_text_file else self.type
+
+    def numbers(self, setting: str) -> Column:
+        """The column as doubles. Text that is no number stops the scan."""
+        if self.from_text_file:
+            return number_from_text(sf.col(self.as_typed), self.name)
+        if not isinstance(self.type, st.NumericType | st.NullType):
+            raise InputError(
+                f"{setting} needs numbers, but column {quoted(self.name)} is of type "
+                f"{self.type.simpleString()}. Cast it first."
+            )
+        return sf.col(self.value).cast("double")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`frame` starts with the user's columns, which `names` lists.
+
+    A text file's number columns follow once more as they were typed, at the positions in `typed_copies`:
+    as a group, `01` is not `1`. `mostly_numbers` is None for a table with types of its own.
+    """
+
+    frame: DataFrame
+    names: list[str]
+    source: dict[str, Any]
+    typed_copies: Mapping[int, int] = field(default_factory=dict)
+    mostly_numbers: frozenset[int] | None = None
+
+    @cached_property
+    def by_position(self) -> DataFrame:
+        """The frame with columns c0, c1, ...: no dot, backtick or twin in another case can confuse Spark."""
+        return self.frame.toDF(*(f"c{position}" for position in range(len(self.frame.columns))))
+
+    def where(self, condition: str) -> "Table":
+        with explained(f"where {quoted(condition)}"):
+            frame = self.frame.where(condition)
+            frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+        return replace(self, frame=frame)
+
+    def field(self, name: str, setting: str) -> Field:
+        position = self._position(name, setting)
+        kind = self.frame.schema.fields[position].dataType
+        if isinstance(kind, st.ArrayType | st.MapType | st.StructType | st.UserDefinedType | st.BinaryType):
+            raise InputError(
+                f"{setting} needs plain values, but column {quoted(name)} is of type {kind.simpleString()}."
+            )
+        from_text_file = self.mostly_numbers is not None and position in self._text_positions
+        return Field(
+            name=self.names[position],
+            type=kind,
+            value=f"c{position}",
+            as_typed=f"c{self.typed_copies.get(position, position)}",
+            from_text_file=from_text_file,
+            holds_numbers=isinstance(kind, st.NumericType | st.NullType)
+            or position in (self.mostly_numbers or ()),
+        )
+
+    @cached_property
+    def _text_positions(self) -> set[int]:
+        fields = self.frame.schema.fields
+        texts = {position for position, column in enumerate(fields) if column.dataType == st.StringType()}
+        return texts | set(self.typed_copies)
+
+    def _position(self, name: str, setting: str) -> int:
+        matches = [position for position, column in enumerate(self.names) if column == name] or [
+            position for position, column in enumerate(self.names) if same_name(column, name)
+        ]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            twins = listed(quoted(self.names[position]) for position in matches)
+            raise InputError(f"{setting} {quoted(name)} fits several columns: {twins}. Rename all but one.")
+        raise unknown_column(name, setting, self.source.get("columns", self.names))
+
+
+def same_name(one: str, other: str) -> bool:
+    return one.strip().casefold() == other.strip().casefold()
+
+
+def unknown_column(name: str, setting: str, columns: list[str]) -> InputError:
+    hint = suggestion(name, columns)
+    if len(columns) == 1:
+        hint = " If its fields are not separated by commas, set read_options, as in sep=;"
+    elif "," in name:
+        hint = " To give several, repeat the flag or use a list."
+    return InputError(
+        f"{setting} {quoted(name)} is not a column of the table, "
+        f"which has {listed(map(quoted, columns), most=30)}.{hint}"
+    )

@@ -1,0 +1,25 @@
+"""What a piece of text stands for: a number, a missing value, or itself."""
+
+import re
+
+# How exports write a missing number, in lower case.
+MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "null", "nan")
+# Read alike by Python and by Java.
+NUMBER_PATTERN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = re.compile(NUMBER_PATTERN)
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text.strip()) is not None
+
+
+def is_missing_mark(text: str) -> bool:
+    return text.strip().lower() in MISSING_MARKS
+
+
+def label_value(text: str) -> float | str:
+    """A class label by value: `1`, `1.0`, ` 1` and `TRUE` all give 1.0, and `Yes ` gives `yes`."""
+    folded = text.strip().lower()
+    if folded in ("true", "false"):
+        return float(folded == "true")
+    return float(folded) if is_number(folded) else folded
