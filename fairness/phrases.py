@@ -43,7 +43,9 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def format_number(value: float, number_format: str) -> str:
     """Like `format`, but a large amount keeps its digits instead of becoming 1.235e+05."""
-    return f"{value:,.0f}" if number_format.endswith("g") and 1000 <= abs(value) < 1e15 else format(value, number_format)
+    return (
+        f"{value:,.0f}" if number_format.endswith("g") and 1000 <= abs(value) < 1e15 else format(value, number_format)
+    )
 
 
 def for_terminal(text: str) -> str:

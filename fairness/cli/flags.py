@@ -30,7 +30,9 @@ class Parser(argparse.ArgumentParser):
 
 
 class _Once(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, flag: str | None = None
+    ) -> None:
         if hasattr(namespace, self.dest):
             raise InputError(f"{flag} takes one value, but is given twice.")
         setattr(namespace, self.dest, values)

@@ -46,7 +46,11 @@ def _run(arguments: list[str]) -> int:
         raise InputError(f"{quoted(name)} is not a command.{suggestion(name, _COMMANDS)} See fairness --help.")
     command = import_module(f"fairness.cli.{name.replace('-', '_')}")
     parser = Parser(
-        prog=f"fairness {name}", usage="%(prog)s [flags]", description=_COMMANDS[name], epilog=_EXIT_CODES, allow_abbrev=False
+        prog=f"fairness {name}",
+        usage="%(prog)s [flags]",
+        description=_COMMANDS[name],
+        epilog=_EXIT_CODES,
+        allow_abbrev=False,
     )
     parser.add_argument("--debug", action="store_true", help="Show Spark's warnings, and tracebacks.")
     command.add_arguments(parser)

@@ -157,5 +157,8 @@ def _params(settings: dict[str, Any], taken: dict[str, str], prefix: str) -> Ite
 
 def _description(sentences: list[str]) -> str:
     """The UI reads Markdown and HTML here, so each punctuation mark that could be either is escaped."""
-    lines = ["".join(f"\\{mark}" if mark in "\\`*_[]<>&!#|~$" else mark for mark in " ".join(text.split())) for text in sentences]
+    lines = [
+        "".join(f"\\{mark}" if mark in "\\`*_[]<>&!#|~$" else mark for mark in " ".join(text.split()))
+        for text in sentences
+    ]
     return "\n".join(f"- {line}" for line in lines)[:_LONGEST_VALUE]

@@ -81,8 +81,7 @@ class Table:
             value=f"c{position}",
             as_typed=f"c{self.typed_copies.get(position, position)}",
             from_text_file=from_text_file,
-            holds_numbers=isinstance(kind, st.NumericType | st.NullType)
-            or position in (self.mostly_numbers or ()),
+            holds_numbers=isinstance(kind, st.NumericType | st.NullType) or position in (self.mostly_numbers or ()),
         )
 
     @cached_property

@@ -13,7 +13,5 @@ def number_from_text(text: Column, name: str) -> Column:
     return (
         sf.when(text.rlike(rf"^\s*{NUMBER_PATTERN}\s*$"), text.cast("double"))
         .when(text.isNull() | sf.lower(sf.trim(text)).isin(*MISSING_MARKS), None)
-        .otherwise(
-            refuse_row(f"Column {quoted(name)} should hold numbers, but has '", sf.substring(text, 1, 60), "'.")
-        )
+        .otherwise(refuse_row(f"Column {quoted(name)} should hold numbers, but has '", sf.substring(text, 1, 60), "'."))
     )

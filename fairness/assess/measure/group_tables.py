@@ -91,7 +91,11 @@ def data_quality(summary: Summary) -> pd.DataFrame:
     if summary.design.response:
         counts["missing_response"] = used[:, UNLABELED]
     if summary.design.response and summary.design.classifies:
-        counts |= {"events_read": (used + lost)[:, EVENT], "events_used": used[:, EVENT], "events_left_out": lost[:, EVENT]}
+        counts |= {
+            "events_read": (used + lost)[:, EVENT],
+            "events_used": used[:, EVENT],
+            "events_left_out": lost[:, EVENT],
+        }
         counts |= {f"{reason}_events": rows[:, EVENT] for reason, rows in summary.left_out.items()}
     columns = {name: values.astype(np.int64) for name, values in counts.items()}
     share = divide(counts["rows_left_out"], counts["rows_read"])

@@ -47,7 +47,9 @@ def _layout(measured: Measured) -> Layout:
     if not design.classifies:
         shown = ["mean_prediction", "mean_response", "mean_error", "mae"]
     else:
-        shown = ["selection_rate", "fpr", "fnr", "ppv", "auc"] if design.response else ["selection_rate", "mean_prediction"]
+        shown = (
+            ["selection_rate", "fpr", "fnr", "ppv", "auc"] if design.response else ["selection_rate", "mean_prediction"]
+        )
     metrics = [measured.metrics[name] for name in ("n", *shown) if name in measured.metrics]
     columns = [ShownColumn(metric.name, metric.label, metric.number_format) for metric in metrics]
     return Layout(

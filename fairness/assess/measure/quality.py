@@ -23,7 +23,9 @@ def warnings(measured: Measured) -> Iterator[str]:
     basis, cells = measured.basis, summary.cells
     for boxes, who in ((SELECTED, "No row is"), (PASSED_OVER, "Every row is")):
         if not basis.count(boxes, "rows").any():
-            cause = f" at cutoff {basis.settings.cutoff:g}: scores run from {cells.low.min():.4g} to {cells.high.max():.4g}"
+            cause = (
+                f" at cutoff {basis.settings.cutoff:g}: scores run from {cells.low.min():.4g} to {cells.high.max():.4g}"
+            )
             yield (
                 f"{who} predicted as the event{'' if summary.design.hard_decisions else cause}. "
                 "One decision for all makes the gaps in decisions zero, which is no sign of fairness."
@@ -83,7 +85,10 @@ def _losses(summary: Summary) -> Iterator[tuple[str, bool]]:
 def _worst(summary: Summary, part: Floats, whole: Floats) -> tuple[str, float]:
     shares = np.nan_to_num(divide(part, whole))
     group = summary.groups[int(np.argmax(shares))]
-    return f"The share is highest for {group.variable} {shortened(group.level)}: {_percent(shares.max())}.", shares.max()
+    return (
+        f"The share is highest for {group.variable} {shortened(group.level)}: {_percent(shares.max())}.",
+        shares.max(),
+    )
 
 
 def _percent(share: float) -> str:

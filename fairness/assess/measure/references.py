@@ -41,7 +41,11 @@ def _addressed(summary: Summary, text: str) -> tuple[list[str], str]:
 
 
 def _group_of(summary: Summary, variable: str, level: str) -> int | None:
-    levels = {level_key(summary.groups[at].level): int(at) for at in summary.variables[variable] if summary.groups[at].compared}
+    levels = {
+        level_key(summary.groups[at].level): int(at)
+        for at in summary.variables[variable]
+        if summary.groups[at].compared
+    }
     whole_number = level.strip().removesuffix(".0") if is_number(level) else level
     return levels.get(level_key(level), levels.get(level_key(whole_number)))
 
@@ -50,7 +54,9 @@ def _absent(summary: Summary, level: str, variables: list[str]) -> InputError:
     rows = summary.sums["rows"].sum(axis=1)
     found = [
         f"{variable} has "
-        + values_found({summary.groups[at].level: rows[at] for at in summary.variables[variable] if summary.groups[at].compared})
+        + values_found(
+            {summary.groups[at].level: rows[at] for at in summary.variables[variable] if summary.groups[at].compared}
+        )
         for variable in variables
     ]
     return InputError(f"reference_level {quoted(level)} is not among the groups: {'; '.join(found)}.")

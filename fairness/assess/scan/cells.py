@@ -28,6 +28,8 @@ def cells_from(found: pd.DataFrame, owner: str, key: str) -> tuple[Cells, Floats
         group=owners[order[starts]],
         low=np.minimum.reduceat(found["low"].to_numpy(np.float64)[order], starts),
         high=np.maximum.reduceat(found["high"].to_numpy(np.float64)[order], starts),
-        **{name: per_outcome(found, name, index, len(starts)) for name in ("rows", "weight", "weight_squared", "score")},
+        **{
+            name: per_outcome(found, name, index, len(starts)) for name in ("rows", "weight", "weight_squared", "score")
+        },
     )
     return cells, keys[order[starts]]

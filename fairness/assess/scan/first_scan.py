@@ -121,11 +121,7 @@ def _refuse_floods(summed: DataFrame, roles: Roles) -> None:
     """Counts distinct values in Spark, before any list of them is fetched."""
     labelled = roles.label_columns
     counts = [f"count(DISTINCT {name}) AS {name}_count" for name in ("level", *labelled)]
-    examples = [
-        f"{end}(nullif({name}, '')) AS {name}_{end}"
-        for name in ("level", *labelled)
-        for end in ("min", "max")
-    ]
+    examples = [f"{end}(nullif({name}, '')) AS {name}_{end}" for name in ("level", *labelled) for end in ("min", "max")]
     found = sorted(summed.groupBy("variable").agg(*map(sf.expr, counts + examples)).collect())
     for row in found:
         if row["level_count"] > levels.MOST_LEVELS * levels.SPELLINGS_PER_LEVEL:

@@ -63,7 +63,9 @@ class Rows:
             summed = summed.withColumn("outcome", sf.expr(_outcome(self.roles)))
         if "misclassified" in self.all_sums and "misclassified" not in self.sums:
             wrong = f"int(int({_event_is_likelier(self.roles, 'low')}) != outcome)"
-            summed = summed.withColumn("misclassified", sf.expr(f"{wrong} * {'weight' if self.roles.weight else 'rows'}"))
+            summed = summed.withColumn(
+                "misclassified", sf.expr(f"{wrong} * {'weight' if self.roles.weight else 'rows'}")
+            )
         return summed
 
 

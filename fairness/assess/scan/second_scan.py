@@ -80,7 +80,9 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
 def _may_be_in(cells: Cells, score: str) -> str:
     """A sieve of bits over the score alone, which turns most rows away before their group is even read."""
     first, last = ((np.sqrt(ends) * (_SIEVE_SLOTS - 1)).astype(np.int64) for ends in (cells.low, cells.high))
-    depth = np.cumsum(np.bincount(first, minlength=_SIEVE_SLOTS + 1) - np.bincount(last + 1, minlength=_SIEVE_SLOTS + 1))
+    depth = np.cumsum(
+        np.bincount(first, minlength=_SIEVE_SLOTS + 1) - np.bincount(last + 1, minlength=_SIEVE_SLOTS + 1)
+    )
     words = np.packbits(depth[:_SIEVE_SLOTS] > 0, bitorder="little").view("<i8")
     slot = f"int(sqrt(least(greatest({score}, 0D), 1D)) * {_SIEVE_SLOTS - 1}D)"
     # Java takes a shift's distance modulo 64.

@@ -19,7 +19,9 @@ from fairness.text_values import is_number, label_value
 def check_values(scan: FirstScan, rows: Rows, settings: AssessSettings) -> list[str]:
     """Raises on what is wrong, and returns notes on what is only unusual."""
     if scan.totals.empty:
-        raise InputError(f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows.")
+        raise InputError(
+            f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows."
+        )
     first_variable = scan.grouping.spellings.query("variable == 0")["group"]
     totals = scan.totals[scan.totals["group"].isin(first_variable)]
     roles = rows.roles
@@ -61,7 +63,9 @@ def _check_numbers(totals: pd.DataFrame, roles: Roles) -> None:
         if column and len(bad):
             low, high = bad["low"].min(), bad["high"].max()
             found = f"the value {low:.10g}" if low == high else f"values from {low:.10g} to {high:.10g}"
-            raise InputError(f"Column {quoted(column.name)} has {found} in {counted(bad['rows'].sum(), 'row')}, but {rule}.")
+            raise InputError(
+                f"Column {quoted(column.name)} has {found} in {counted(bad['rows'].sum(), 'row')}, but {rule}."
+            )
 
 
 def _rows_by_label(labels: pd.DataFrame) -> dict[str, float]:
@@ -100,7 +104,9 @@ def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) 
     notes = []
     others = {value: rows for value, rows in found[holder].items() if label_value(value) != label_value(event)}
     if len(others) > 1 and not settings.response_levels:
-        notes.append(f"The event {quoted(event)} stands against every other value of {column.name}: {values_found(others)}.")
+        notes.append(
+            f"The event {quoted(event)} stands against every other value of {column.name}: {values_found(others)}."
+        )
     if len(found) == 2:
         notes += _check_decisions(found["decision"], found["response"], roles)
     return notes
