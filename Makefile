@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow test-all lint docs benchmarks pin java
+
+demo: java .venv/installed
+	$(BIN)/fairness demo
+
+test: java .venv/installed
+	$(BIN)/pytest -m "not slow"
+
+test-slow: java .venv/installed
+	$(BIN)/pytest -m slow
+
+test-all: test test-slow
+
+lint: .venv/installed
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python docs/write_reference.py
+
+benchmarks: java .venv/installed
+	$(BIN)/python -m benchmarks.assess
+
+# Records the versions in .venv, after an upgrade that passed the tests.
+pin:
+	{ echo "# The versions that development and CI use. Written by make pin."; \
+	  $(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//'; } > constraints.txt
+
+java:
+	@"$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version >/dev/null 2>&1 || { \
+	  echo "Spark needs Java 17 or 21: install it with 'apt install openjdk-17-jre-headless' or 'brew install openjdk@17'." >&2; \
+	  exit 1; }
+
+.venv/installed: pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	touch $@

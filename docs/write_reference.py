@@ -1,0 +1,45 @@
+"""Writes the tables of settings and metrics into the docs, from their declarations: `make docs`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fairness.assess.measure import metrics
+from fairness.assess.settings import AssessSettings
+from fairness.cli.destination import Destination
+from fairness.settings import Settings
+
+_BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def _settings(model: type[Settings]) -> str:
+    rows = []
+    for name, field in model.model_fields.items():
+        default = field.get_default(call_default_factory=True)
+        shown = "required" if field.is_required() else "" if default in (None, [], {}) else str(default).lower()
+        rows.append((f"`{name}`", shown, " ".join((field.description or "").split())))
+    return _table(["Setting", "Default", "Meaning"], rows)
+
+
+def _metrics(declared: Iterable[metrics.Metric]) -> str:
+    rows = [(f"`{metric.name}`", f"`{metric.sas}`" if metric.sas else "", metric.definition) for metric in declared]
+    return _table(["Metric", "In SAS", "Definition"], rows)
+
+
+def with_current_tables(page: str) -> str:
+    tables = {
+        "assess settings": _settings(AssessSettings),
+        "destination settings": _settings(Destination),
+        "classification metrics": _metrics(metrics.CLASSIFICATION),
+        "regression metrics": _metrics(metrics.REGRESSION),
+    }
+    return _BLOCK.sub(lambda block: block[1] + tables[block[2]] + block[3], page)
+
+
+if __name__ == "__main__":
+    for path in Path(__file__).parent.glob("*.md"):
+        path.write_text(with_current_tables(path.read_text()))
