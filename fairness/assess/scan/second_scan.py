@@ -10,13 +10,15 @@ from pyspark.sql import functions as sf
 from fairness.assess.scan.cells import cells_from
 from fairness.assess.scan.first_scan import FirstScan, aggregates, score_range
 from fairness.assess.scan.rows import Rows
-from fairness.assess.scan.splitting import EVERY_SCORE, plan_further_splits, plan_splits
+from fairness.assess.scan.splitting import EVERY_SCORE, plan_further_splits, plan_splits, spans_magnitudes
 from fairness.assess.summary import Cells, Floats, Ints, add_up
 from fairness.errors import OutsideError
 from fairness.tables.transfer import to_driver, to_spark
 
 _MOST_SCANS = 8
 _SIEVE_SLOTS = 8192
+# Gives a score of 0 a logarithm.
+_TINY = 5e-324
 
 
 def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[str], None]) -> tuple[Cells, int]:
@@ -58,6 +60,7 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
             "start": parents.low,
             "stop": parents.high,
             "pieces": np.where(pieces == EVERY_SCORE, 0, pieces),
+            "by_logarithm": spans_magnitudes(parents),
         }
     ).merge(scan.grouping.spellings.rename(columns={"variable": "of_variable", "level": "of_level"}), on="group")
     wanted = sf.broadcast(to_spark(rows.frame.sparkSession, plan.drop(columns="group")))
@@ -67,7 +70,9 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
         "AND int(cell >= 0 AND score >= start AND score <= stop "
         "AND variable = of_variable AND level = of_level) <=> 1"
     )
-    piece = "if(pieces = 0, score, least(double(bigint((score - start) / (stop - start) * pieces)), pieces - 1))"
+    at, start, stop = (f"if(by_logarithm, ln({name} + {_TINY}D), {name})" for name in ("score", "start", "stop"))
+    along = f"({at} - {start}) / ({stop} - {start})"
+    piece = f"if(pieces = 0, score, least(double(bigint({along} * pieces)), pieces - 1))"
     summed = (
         rows.frame.where(_may_be_in(parents, f"p{rows.roles.design.event_position}"))
         .join(wanted, match)

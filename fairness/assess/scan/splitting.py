@@ -36,6 +36,12 @@ def plan_further_splits(cells: Cells, groups: int, n_bins: int, lumped: Flags) -
     return _within(wanted, cells.rows.sum(axis=1), CELL_BUDGET * 1.1 - len(cells))
 
 
+def spans_magnitudes(cells: Cells) -> Flags:
+    """Cells to split on a log scale. Even pieces would leave nearly all their rows in the lowest one."""
+    mean = divide(cells.score.sum(axis=1), cells.weight.sum(axis=1))
+    return mean < cells.high / 8
+
+
 def _for_crowding(cells: Cells, groups: int) -> Floats:
     doubt = auc_doubt(cells, groups)
     in_doubt = add_up(doubt, cells.group, groups)[cells.group] > TOLERANCE
