@@ -7,7 +7,8 @@ from typing import Any
 _HIDDEN = "***"
 _SECRET_WORD = r"password|passwd|pwd|secret|token|credential|signature|(?:api|access|account|private)[._-]?key"
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}|(?:^|\.)sas(?:\.|$)", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^\s@]+(?=@)")
+# Digits and a slash are a port, whatever `@` the path holds.
+_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)(?![0-9]+/)(?:[^\s/]+|[^\s@]+)(?=@)")
 _URL_PARAMETER = re.compile(rf"([?&;](?:[\w.-]*(?:{_SECRET_WORD})[\w.-]*|sig)=)[^&;\s'\"]+", re.IGNORECASE)
 
 

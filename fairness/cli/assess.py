@@ -22,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(flags: dict[str, Any], debug: bool) -> int:
     config = flags.pop("config")
-    given = (_Job.by_field_name(read_job_file(config)) if config else {}) | flags
+    given = (_Job.by_field_name(read_job_file(config)) if config is not None else {}) | flags
     destination = Destination.parse({name: given.pop(name, None) for name in Destination.model_fields})
     return assess(AssessSettings.parse(given), destination, debug)
 

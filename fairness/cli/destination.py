@@ -1,5 +1,9 @@
 """The settings that every command shares: where its result goes."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from fairness.settings import Settings, Text
 
 
@@ -8,6 +12,14 @@ class Tracking(Settings):
     """The MLflow experiment. By default MLFLOW_EXPERIMENT_NAME, else fairness."""
     run_name: Text | None = None
     """The name of the MLflow run."""
+
+    @model_validator(mode="after")
+    def _nothing_blank(self) -> Self:
+        """An unset shell variable must not send the result elsewhere, or nowhere."""
+        for name, value in self:
+            if isinstance(value, str) and not value.strip():
+                raise ValueError(f"{name} is empty. Give it a value or leave it out.")
+        return self
 
 
 class Destination(Tracking):

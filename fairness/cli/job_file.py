@@ -13,6 +13,15 @@ from fairness.redaction import redact_text
 class _TextLoader(yaml.BaseLoader):
     """Keeps each value as typed, for the settings model to read: YAML would make `NO` false and `01` 1."""
 
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        # YAML takes the `!` of `where: ! withdrawn` for a tag, and dropping it would pick the opposite rows.
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if getattr(event, "tag", None):
+            raise yaml.MarkedYAMLError(
+                problem="put a value that starts with '!' in quotes", problem_mark=event.start_mark
+            )
+        return super().compose_node(parent, index)
+
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and node.value in ("", "~", "null") else node.value
 

@@ -1,5 +1,6 @@
 """Picks the command, and turns its failures into one message and an exit code."""
 
+import io
 import sys
 import traceback
 from collections.abc import Sequence
@@ -23,6 +24,9 @@ _OUTSIDE_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # A level that the terminal's encoding lacks must not end a run whose work is done.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in ("strict", "surrogateescape"):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _run(arguments)
     except KeyboardInterrupt:
@@ -61,4 +65,5 @@ def _run(arguments: list[str]) -> int:
 
 def _overview() -> str:
     commands = "\n".join(f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
-    return f"usage: fairness COMMAND [flags]\n\nAudit models for bias.\n\n{commands}\n\nfairness COMMAND --help lists the flags."
+    usage, more = "usage: fairness COMMAND [flags]", "fairness COMMAND --help lists the flags."
+    return "\n\n".join([usage, "Audit models for bias.", commands, more])

@@ -81,7 +81,7 @@ def _refuse_other_files(folder: Path) -> None:
         hashes = {}
 
     def is_ours(path: Path) -> bool:
-        if path.name in _CLUTTER or (path.name == MANIFEST and hashes):
+        if (path.name in _CLUTTER and path.is_file()) or (path.name == MANIFEST and hashes):
             return True
         return path.name in hashes and path.is_file() and digest(path.read_bytes()) == hashes[path.name]
 

@@ -61,7 +61,12 @@ def parse_manifest(content: bytes, folder: object) -> dict[str, Any]:
         raise InputError(f"{folder} is in format {version}, from a later release. Upgrade spark-fairness to open it.")
     if not isinstance(version, int) or any(key not in manifest for key in _KEYS):
         raise InputError(f"{folder}/{MANIFEST} was not written by spark-fairness.")
-    if any("/" in name or "\\" in name for name in manifest["files"]):
+    files, tables = manifest["files"], manifest["tables"]
+    if not (
+        isinstance(files, dict) and isinstance(tables, list) and all(f"{name}.parquet" in files for name in tables)
+    ):
+        raise InputError(f"{folder}/{MANIFEST} is damaged: it lacks the hashes of its tables.")
+    if any("/" in name or "\\" in name for name in files):
         raise InputError(f"{folder}/{MANIFEST} names files outside its folder.")
     return dict(manifest)
 

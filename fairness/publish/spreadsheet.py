@@ -12,7 +12,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 def as_csv(table: pd.DataFrame) -> bytes:
     """With a byte-order mark, without which Excel misreads accents."""
     safe = table.rename(columns=_inert)
-    for column in safe.columns[safe.dtypes == "object"]:
+    for column in safe.select_dtypes(["object", "string", "category"]):
         safe[column] = safe[column].map({text: _inert(text) for text in safe[column].dropna().unique()})
     return str(safe.to_csv(index=False, lineterminator="\r\n")).encode("utf-8-sig")
 

@@ -5,9 +5,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
@@ -45,6 +47,8 @@ def spark_session(*, needs_catalog: bool = False, show_logs: bool = False) -> Sp
         defaults["spark.log.level"] = "ERROR"
     if needs_catalog and (not given.get("spark.master", "local").startswith("local") or _has_metastore()):
         defaults["spark.sql.catalogImplementation"] = "hive"
+    if submitted:
+        _set_log_level_early(given.get("spark.log.level", defaults["spark.log.level"]))
     builder = SparkSession.builder
     for name, value in defaults.items():
         if not given.contains(name):
@@ -71,6 +75,15 @@ def task_progress() -> tuple[int, int] | None:
     if not stages:
         return None
     return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
+
+
+def _set_log_level_early(level: str) -> None:
+    """A context logs its own start before it reads `spark.log.level`. A Spark without these calls stays chatty."""
+    jvm: Any = SparkContext._jvm
+    with suppress(Py4JError, TypeError):
+        spark_utils = getattr(getattr(jvm.org.apache.spark.util, "Utils$"), "MODULE$")
+        spark_utils.initializeLogIfNecessary(False, True)
+        spark_utils.setLogLevel(jvm.org.apache.logging.log4j.Level.toLevel(level))
 
 
 def _has_metastore() -> bool:
