@@ -1,0 +1,145 @@
+"""Every way of giving a table leads to the same answer, and a damaged file leads to none."""
+
+import pandas as pd
+import pytest
+
+import fairness
+from fairness.tables.location import is_catalog_name
+from fairness.tables.read import read_table
+
+LOANS = pd.DataFrame(
+    {
+        "group": ["a", "a", "a", "a", 'São, "b"', 'São, "b"', 'São, "b"', 'São, "b"'],
+        "y": [1, 1, 0, 0, 1, 0, 0, 0],
+        "p": [0.9, 0.2, 0.5, 0.1, 0.8, 0.7, 0.6, None],
+    }
+)
+# tp, fp, tn and fn at 0.5, counted from the rows above.
+COUNTS = {"a": [1, 1, 1, 1], 'São, "b"': [1, 2, 0, 0]}
+SETTINGS = {"sensitive_variable": "group", "response": "y", "event": 1, "predicted_variables": "p"}
+
+pytestmark = pytest.mark.usefixtures("spark")
+
+
+def counts(table, **settings):
+    groups = fairness.assess_bias(table, **SETTINGS | settings).tables["group_metrics"]
+    return {row.level: [row.tp, row.fp, row.tn, row.fn] for row in groups.itertuples()}
+
+
+def spark_loans(spark):
+    rows = [(group, int(y), None if pd.isna(p) else float(p)) for group, y, p in LOANS.to_numpy()]
+    return spark.createDataFrame(rows, "group string, y int, p double")
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("loans [final] 100%.parquet", LOANS.to_parquet),
+        ("loans.orc", LOANS.to_orc),
+        ("loans.csv", lambda path: LOANS.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")),
+        ("loans.jsonl", lambda path: LOANS.to_json(path, orient="records", lines=True)),
+    ],
+    ids=["parquet", "orc", "csv", "jsonl"],
+)
+def test_files(name, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(name)
+    assert counts(name) == COUNTS
+
+
+def test_catalog_table(spark, tmp_path):
+    LOANS.to_parquet(tmp_path / "loans.parquet")
+    spark.sql(f"CREATE TABLE reading_loans USING parquet LOCATION '{tmp_path}'")
+    try:
+        assert counts("default.reading_loans") == COUNTS
+    finally:
+        spark.sql("DROP TABLE reading_loans")
+
+
+def test_spark_frame_with_odd_column_names(spark):
+    frame = spark_loans(spark).toDF("home.`region`", "Did default?", "P(default=1)")
+    names = {"sensitive_variable": "home.`region`", "response": "did DEFAULT?", "predicted_variables": "P(default=1)"}
+    assert counts(frame, **names) == COUNTS
+
+
+def test_pandas_frame_with_where_and_columns_that_spark_lacks():
+    frame = pd.concat([LOANS.assign(year=2024), LOANS.assign(year=2023, p=0.0)])
+    frame = frame.astype({"group": "category", "y": "uint8"}).assign(unused=object())
+    assert counts(frame, where="YEAR = 2024") == COUNTS
+
+
+def test_the_function_prints_and_writes_nothing(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    assert fairness.assess_bias(LOANS, **SETTINGS).passed
+    with pytest.raises(fairness.InputError):
+        fairness.assess_bias(LOANS, **SETTINGS, where="nothing > 1")
+    assert capfd.readouterr() == ("", "")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_csv_where_compares_numbers_and_codes_keep_their_zeros(tmp_path):
+    path = tmp_path / "codes.csv"
+    path.write_text("group,y,p,age\n01,1,0.9,100\n1,0,0.9,30\n1,1,0.1, 40\n01,0,0.1,9\n1,0,0.1,NA\n")
+    assert counts(path, where="age >= 30") == {"01": [1, 0, 0, 0], "1": [0, 1, 0, 1]}
+
+
+def test_partitioned_folder(tmp_path):
+    LOANS.assign(year=[1, 2] * 4).to_parquet(tmp_path, partition_cols=["year"])
+    (tmp_path / "_SUCCESS").touch()
+    assert read_table(str(tmp_path)).where("year = 2").frame.count() == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"group,y,p\na,1,0.9\nb,0,0,1\n", "more or fewer fields.*b,0,0,1"),
+        (b"group,y,p,z\n" + b"a,1,0.9,x\nb,0,0.1,x\n" * 600 + b"b,0,0.1\n", "more or fewer fields.*b,0,0.1"),
+        (b"group,y,p\n" + b"a,1,0.9\nb,0,0.1\n" * 600 + b"b,0,high\n", "'p' should hold numbers, but has 'high'"),
+        (b'group,y,p\na,1,"0,9"\nb,0,"0,1"\n', "'0,1'|'0,9'"),
+        (b"group;y;p\na;1;0.9\nb;0;0.1\n", "sep=;"),
+        ("group,y,p\nSão,1,0.9\nb,0,0.1\n".encode("latin-1"), "not in UTF-8"),
+        (b"", "is empty"),
+    ],
+    ids=["long line", "late short line", "late word", "decimal commas", "semicolons", "latin-1", "no bytes"],
+)
+def test_a_csv_is_refused_rather_than_misread(content, message, tmp_path):
+    (tmp_path / "bad.csv").write_bytes(content)
+    with pytest.raises(fairness.InputError, match=message):
+        counts(tmp_path / "bad.csv")
+
+
+def test_csv_files_with_their_columns_in_another_order(tmp_path):
+    (tmp_path / "1.csv").write_text("group,y,p\na,1,1\nb,0,0\n")
+    (tmp_path / "2.csv").write_text("group,p,y\na,1,0\nb,0,1\n")
+    with pytest.raises(fairness.InputError, match="header differs"):
+        counts(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("cut.jsonl", '{"group": "a", "y": 1, "p": 0.5}\n{"group": "b", "y', "malformed record"),
+        ("text.parquet", "group,y,p\na,1,0.5\n", "not a Parquet file"),
+        ("book.xlsx", "PK", "does not tell its format"),
+        ("_hidden.csv", "group,y,p\n", "Rename"),
+    ],
+    ids=["json", "parquet", "excel", "hidden"],
+)
+def test_other_unreadable_files(name, content, message, tmp_path):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(fairness.InputError, match=message):
+        counts(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [("no_such_table", "no_such_table"), ("/no/such/file.csv", "/no/such/file.csv"), ([1], "list"), (None, "required")],
+)
+def test_what_is_no_table(table, message):
+    with pytest.raises(fairness.InputError, match=message):
+        counts(table)
+
+
+def test_catalog_names_are_told_from_paths():
+    assert all(map(is_catalog_name, ["loans", "main.risk.loans", "risk.`q1 loans`"]))
+    assert not any(map(is_catalog_name, ["loans.csv", "loans.XLSX", "risk/loans", "loans.csv.gz"]))
