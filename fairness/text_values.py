@@ -1,12 +1,19 @@
 """What a piece of text stands for: a number, a missing value, or itself."""
 
 import re
+import unicodedata
 
 # How exports write a missing number, in lower case.
 MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "null", "nan")
 # Read alike by Python and by Java.
 NUMBER_PATTERN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
+_CODE = re.compile(r"\s*[+-]?(0[0-9]|[0-9]{16,}\s*$)")
+
+
+def is_code(text: str) -> bool:
+    """Leading zeros, and more digits than a double holds, mark a code that a number would spoil."""
+    return _CODE.match(text) is not None
 
 
 def is_number(text: str) -> bool:
@@ -19,7 +26,7 @@ def is_missing_mark(text: str) -> bool:
 
 def label_value(text: str) -> float | str:
     """A class label by value: `1`, `1.0`, ` 1` and `TRUE` all give 1.0, and `Yes ` gives `yes`."""
-    folded = text.strip().lower()
+    folded = unicodedata.normalize("NFC", text).strip().lower()
     if folded in ("true", "false"):
         return float(folded == "true")
     return float(folded) if is_number(folded) else folded

@@ -147,4 +147,4 @@ def divide(numerator: Any, denominator: Any) -> Floats:
 
 def level_key(level: str) -> str:
     """Levels with one key are one group: letter case, outer spaces and Unicode form do not count."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", level.strip()).casefold())
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", level.strip().replace("\u00a0", " ")).casefold())

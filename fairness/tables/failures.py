@@ -28,6 +28,10 @@ _DATA_FAULTS = [
     (r"(Parquet column cannot be converted[^\n]*|Data type mismatches when reading[^\n]*)", "{}"),
 ]
 _BAD_VALUE = re.compile(r"\[(?:CAST_INVALID_INPUT|CAST_OVERFLOW|DIVIDE_BY_ZERO|ARITHMETIC_OVERFLOW)\] ([^\n]*)")
+_BAD_OPTION = re.compile(
+    r"Failed to find (?:the )?data source: [^\s]*|[^\n:]* flag can be true or false|[^\n:]*should be an integer[^\n]*"
+    r"|\[(?:INVALID_DELIMITER_VALUE|INVALID_PARAMETER_VALUE.CHARSET|OPTION_VALUE_EXCEEDS)[^\n]*|UnsupportedCharset[^\n]*"
+)
 # PySpark logs each failed query as JSON, stack and all, before it raises.
 _QUERY_LOGGERS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
 
@@ -72,6 +76,8 @@ def _diagnose(error: Exception, subject: str) -> tuple[type[Exception], str]:
         return InputError, f"{subject}: {_headline(text)}"
     if ours := _OURS.search(text):
         return InputError, ours[1]
+    if bad_option := _BAD_OPTION.search(text):
+        return InputError, f"{subject}: check format and read_options. {_headline(bad_option[0])}"
     for pattern, explanation in _DATA_FAULTS:
         if fault := re.search(pattern, text):
             file = _FILE.search(text)

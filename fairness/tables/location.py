@@ -31,6 +31,10 @@ def is_catalog_name(table: str) -> bool:
     return bool(_CATALOG_NAME.fullmatch(table)) and not looks_like_file and not Path(table).exists()
 
 
+def is_glob(table: str) -> bool:
+    return _GLOB_CHARACTER.search(table) is not None
+
+
 def local_path(table: str) -> Path | None:
     path = Path(table.removeprefix("file://")).expanduser()
     return path.absolute() if path.exists() else None
@@ -85,7 +89,7 @@ def check_location(table: str, file_format: str | None) -> None:
         return
     # With a cluster's settings, a bare path may be on the cluster's file system.
     on_cluster = any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "SPARK_REMOTE"))
-    if not (on_cluster or is_catalog_name(table) or ":" in table or _GLOB_CHARACTER.search(table)):
+    if not (on_cluster or is_catalog_name(table) or ":" in table or is_glob(table)):
         raise InputError(f"table {table} does not exist. The working folder is {Path.cwd()}.")
 
 

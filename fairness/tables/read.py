@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import pandas as pd
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
+from pyspark.sql import types as st
 
 from fairness.errors import InputError
 from fairness.phrases import quoted
 from fairness.redaction import redact_text
 from fairness.tables import location
-from fairness.tables.delimited import read_delimited
+from fairness.tables.delimited import strict_options, with_types
 from fairness.tables.failures import explained
+from fairness.tables.folders import folder_layout
 from fairness.tables.session import spark_session
 from fairness.tables.table import Table
 from fairness.tables.transfer import to_spark
@@ -63,25 +66,44 @@ def _read_named(table: str, file_format: str | None, options: Mapping[str, str])
         if not spark.catalog.tableExists(table):
             raise InputError(f"table {quoted(table)} is neither a file, a folder nor a catalog table.")
         return _typed(spark.read.options(**options).table(table), {"kind": "catalog", "name": table})
-    path, local = location.spark_path(table), location.local_path(table)
+    local = location.local_path(table)
     file_format = file_format.lower() if file_format else _infer_format(table)
-    spark = spark_session()
     source = {"kind": "path", "name": redact_text(str(local or table)), "format": file_format}
-    if file_format == "csv":
-        return read_delimited(spark, path, options, source)
-    strict = {"mode": "FAILFAST"} if file_format == "json" else {}
-    frame = spark.read.format(file_format).options(**strict).options(**options).load(path)
+    strict = {"csv": strict_options(table, options), "json": {"mode": "FAILFAST"}}.get(file_format, {})
+    frame = _load(table, file_format, {**strict, **options})
     if not frame.columns:
         raise InputError(f"{source['name']} is empty.")
-    return _typed(frame, source)
+    return with_types(frame, source) if file_format == "csv" else _typed(frame, source)
+
+
+def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame:
+    chosen_by_user = any(name.lower() in ("recursivefilelookup", "pathglobfilter", "basepath") for name in options)
+    plain_files = file_format in ("parquet", "orc", "csv", "json") and not chosen_by_user
+    layout = folder_layout(redact_text(table), _files_within(table) if plain_files else [])
+    reader = spark_session().read.format(file_format).option("recursiveFileLookup", layout.nested).options(**options)
+    frame = reader.load(location.spark_path(table))
+    if not layout.coded:
+        return frame
+    fields = [st.StructField(old.name, st.StringType()) if old.name in layout.coded else old for old in frame.schema]
+    return reader.schema(st.StructType(fields)).load(location.spark_path(table))
 
 
 def _infer_format(table: str) -> str:
     local = location.local_path(table)
     if local is None:
-        return location.format_of_name(table) or location.format_of_files(table, _list(spark_session(), table))
+        return location.format_of_name(table) or location.format_of_files(table, _list(table))
     return location.local_format(table, local)
 
 
-def _list(spark: SparkSession, path: str) -> list[str]:
-    return spark.read.format("binaryFile").load(path).inputFiles()
+def _files_within(table: str) -> list[str]:
+    """Nothing for a glob, whose files the user has picked."""
+    if local := location.local_path(table):
+        return [file.relative_to(local).as_posix() for file in location.data_files(local)]
+    if location.is_glob(table):
+        return []
+    folder = urlsplit(table).path.rstrip("/") + "/"
+    return [unquote(urlsplit(file).path).partition(folder)[2] for file in _list(table)]
+
+
+def _list(path: str) -> list[str]:
+    return spark_session().read.format("binaryFile").option("recursiveFileLookup", True).load(path).inputFiles()

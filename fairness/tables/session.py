@@ -20,6 +20,8 @@ _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.
 _ONE_MACHINE = {
     **_LOOPBACK,
     "spark.ui.enabled": "false",
+    # Recording the Python line behind each expression triples the calls to the JVM.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
     # Only sums are shuffled, and 200 partitions of them cost more to schedule than to add.
     "spark.sql.shuffle.partitions": str(os.cpu_count() or 2),
 }

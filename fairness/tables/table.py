@@ -1,6 +1,6 @@
 """A table that has been opened: its columns by the user's names, and where it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -54,7 +54,7 @@ class Table:
     names: list[str]
     source: dict[str, Any]
     typed_copies: Mapping[int, int] = field(default_factory=dict)
-    mostly_numbers: frozenset[int] | None = None
+    mostly_numbers: Callable[[int], bool] | None = None
 
     @cached_property
     def by_position(self) -> DataFrame:
@@ -81,7 +81,8 @@ class Table:
             value=f"c{position}",
             as_typed=f"c{self.typed_copies.get(position, position)}",
             from_text_file=from_text_file,
-            holds_numbers=isinstance(kind, st.NumericType | st.NullType) or position in (self.mostly_numbers or ()),
+            holds_numbers=isinstance(kind, st.NumericType | st.NullType)
+            or bool(from_text_file and self.mostly_numbers and self.mostly_numbers(position)),
         )
 
     @cached_property

@@ -12,6 +12,21 @@ def number_from_text(text: Column, name: str) -> Column:
     """A double, or null for a missing mark. Anything else stops the scan, where a cast would give null."""
     return (
         sf.when(text.rlike(rf"^\s*{NUMBER_PATTERN}\s*$"), text.cast("double"))
-        .when(text.isNull() | sf.lower(sf.trim(text)).isin(*MISSING_MARKS), None)
+        .when(is_missing_text(text), None)
         .otherwise(refuse_row(f"Column {quoted(name)} should hold numbers, but has '", sf.substring(text, 1, 60), "'."))
     )
+
+
+def whole_number_from_text(text: Column, name: str) -> Column:
+    """So that SQL sees the postcode 10001, not 10001.0."""
+    number = number_from_text(text, name)
+    refusal = refuse_row(
+        f"Column {quoted(name)} starts with whole numbers, but later has '",
+        sf.substring(text, 1, 60),
+        "'. To use it in SQL, set read_options to inferSchema=true.",
+    )
+    return sf.when((number % 1 != 0) | (sf.abs(number) >= 2.0**53), refusal).otherwise(number.cast("bigint"))
+
+
+def is_missing_text(text: Column) -> Column:
+    return text.isNull() | sf.lower(sf.trim(text)).isin(*MISSING_MARKS)

@@ -143,3 +143,45 @@ def test_what_is_no_table(table, message):
 def test_catalog_names_are_told_from_paths():
     assert all(map(is_catalog_name, ["loans", "main.risk.loans", "risk.`q1 loans`"]))
     assert not any(map(is_catalog_name, ["loans.csv", "loans.XLSX", "risk/loans", "loans.csv.gz"]))
+
+
+def write_halves(folder, first, second):
+    for name, half in ((first, LOANS[::2]), (second, LOANS[1::2])):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        half.to_parquet(folder / name, index=False)
+
+
+@pytest.mark.parametrize("prefix", ["", "file:"])
+def test_subfolders_are_read(tmp_path, prefix):
+    write_halves(tmp_path, "a.parquet", "more/b.parquet")
+    assert counts(f"{prefix}{tmp_path}") == COUNTS
+
+
+def test_a_file_beside_partitions_is_refused(tmp_path):
+    write_halves(tmp_path, "a.parquet", "m=2/b.parquet")
+    with pytest.raises(fairness.InputError, match=r"a\.parquet and m=2/b\.parquet"):
+        counts(tmp_path)
+
+
+def test_partition_codes_stay_as_typed(tmp_path):
+    write_halves(tmp_path, "branch=01/a.parquet", "branch=1/b.parquet")
+    assert counts(tmp_path, sensitive_variable="branch") == {"01": [2, 2, 0, 0], "1": [0, 1, 1, 1]}
+
+
+def test_sql_sees_whole_numbers_of_a_csv_as_whole(tmp_path):
+    extra = LOANS.assign(zip=10001)
+    pd.concat([LOANS.assign(zip=20002), extra]).to_csv(tmp_path / "t.csv", index=False)
+    assert counts(tmp_path / "t.csv", where="zip not like '%01'") == COUNTS
+
+
+def test_a_column_that_is_blank_in_the_sample_is_judged_by_its_values(tmp_path):
+    decided = LOANS.dropna().assign(p=lambda rows: rows.p >= 0.5)
+    pd.concat([decided.assign(p=None)] * 150 + [decided]).to_csv(tmp_path / "t.csv", index=False)
+    assert counts(tmp_path / "t.csv") == COUNTS
+
+
+@pytest.mark.parametrize("setting", [{"format": "xyz"}, {"read_options": {"header": "maybe"}}])
+def test_a_bad_format_or_option_is_bad_input(tmp_path, setting):
+    LOANS.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(fairness.InputError, match="check format and read_options"):
+        counts(tmp_path / "t.csv", **setting)

@@ -102,7 +102,7 @@ class Basis:
 
     @cached_property
     def _confusion(self) -> dict[str, Floats]:
-        cutoffs = np.array([0, self.settings.cutoff])
+        cutoffs = np.array([0, 0.5 if self.summary.design.hard_decisions else self.settings.cutoff])
         return {name: self.between(cutoffs, name) for name in ("rows", "weight", "weight_squared")}
 
     @cached_property

@@ -59,7 +59,7 @@ def _standardized(measured: Measured, groups: Ints, bases: Ints) -> dict[str, np
     pooled = divide(scatter[groups] + scatter[bases], n[groups] + n[bases] - 2)
     # Below this, the variance is what rounding left of two nearly equal sums.
     varies = pooled > 1e-11 * np.maximum(square[groups], square[bases])
-    note = np.where(varies, "a difference only", "the predictions vary too little, or a group has no rows")
+    note = np.where(varies, "a difference only", "the predictions vary too little for their size, or are absent")
     return {
         "difference": (mean[groups] - mean[bases]) / np.sqrt(np.where(varies, pooled, np.nan)),
         "ratio": np.full(len(groups), np.nan),

@@ -40,7 +40,8 @@ def _gap_findings(measured: Measured, variable: str, reference: int | None) -> I
     # When the event is the bad outcome, false positives are the harm to deserving people.
     if measured.basis.settings.favorable == "non_event" and largest.metric != "fpr":
         for gap in gaps_in(("fpr",)):
-            yield f"{variable}: the gap in wrongly unfavourable decisions is {_points(gap)}, with {_between(measured, gap)}."
+            harm = "the gap in wrongly unfavourable decisions"
+            yield f"{variable}: {harm} is {_points(gap)}, with {_between(measured, gap)}."
     if largest.value == 0:
         yield f"{variable}: the groups' rates are equal."
     else:
@@ -54,8 +55,8 @@ def _points(gap: Gap) -> str:
 def _between(measured: Measured, gap: Gap) -> str:
     metric = measured.metrics[gap.metric]
     sides = [
-        f"{format_number(measured.values[gap.metric][group], metric.number_format)} for {shortened(measured.level(group))} "
-        f"({counted(measured.values['n'][group], 'row')})"
+        f"{format_number(measured.values[gap.metric][group], metric.number_format)} "
+        f"for {shortened(measured.level(group))} ({counted(measured.values['n'][group], 'row')})"
         for group in (gap.compare, gap.base)
         if group is not None
     ]

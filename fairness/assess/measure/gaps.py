@@ -104,8 +104,14 @@ def disparate_impact(measured: Measured, variable: str, reference: int | None) -
     return replace(gap, value=values[compare] / values[base], base=base, compare=compare)
 
 
+def _two_sided(measured: Measured, variable: str, metric: str, reference: int | None) -> Gap:
+    """Among equal groups the highest is also the lowest, as in SAS. A parity names a second one instead."""
+    gap = difference(measured, variable, metric, reference)
+    return difference(measured, variable, metric, gap.base) if gap.base == gap.compare else gap
+
+
 def _parity_gap(measured: Measured, variable: str, parity: Parity, reference: int | None) -> Gap:
-    gaps = [difference(measured, variable, metric, reference) for metric in parity.metrics]
+    gaps = [_two_sided(measured, variable, metric, reference) for metric in parity.metrics]
     if len(gaps) == 1:
         return gaps[0].noting(parity.note if measured.basis.summary.design.classifies else "")
     notes = tuple(note for gap in gaps for note in gap.notes)

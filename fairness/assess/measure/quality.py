@@ -33,7 +33,8 @@ def warnings(measured: Measured) -> Iterator[str]:
     auc = measured.values.get("auc", np.empty(0))
     if (~np.isnan(auc)).any() and np.nanmax(auc) < 0.45:
         yield (
-            f"The AUC is below 0.5 in every group. Check that {summary.design.predicted[summary.design.event_position]} "
+            "The AUC is below 0.5 in every group. "
+            f"Check that {summary.design.predicted[summary.design.event_position]} "
             f"predicts the event {quoted(summary.design.event or '')}, and not its opposite."
         )
     if len(summary.design.predicted) > 1:

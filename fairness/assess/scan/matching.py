@@ -1,5 +1,6 @@
 """Matches a column of class labels by value, as `text_values.label_value` does for one label."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,8 @@ class Labels:
         if isinstance(value, float):
             # Whole numbers compare without a branch, which a random outcome would make the processor miss.
             return self.number == (int(value) if value.is_integer() and abs(value) < 2**53 else value)
-        return sf.lit(False) if self.text is None else self.text == sf.lower(sf.lit(level.strip()))
+        forms = sorted({unicodedata.normalize(form, level.strip()) for form in ("NFC", "NFD")})
+        return sf.lit(False) if self.text is None else self.text.isin(*(sf.lower(sf.lit(form)) for form in forms))
 
     def position_in(self, levels: Sequence[str]) -> Column:
         """The label's place among `levels`, else MISSING or UNNAMED."""

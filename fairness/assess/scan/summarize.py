@@ -10,7 +10,7 @@ from fairness.assess.scan.first_scan import first_scan
 from fairness.assess.scan.roles import assign_roles
 from fairness.assess.scan.rows import LEFT_OUT, describe_rows
 from fairness.assess.scan.second_scan import refined_cells
-from fairness.assess.scan.validation import check_groups, check_values
+from fairness.assess.scan.validation import check_groups, check_values, response_classes
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Floats, Summary
 from fairness.errors import InputError
@@ -34,6 +34,9 @@ def summarize(
     sums = {name: total(scored, name) for name in ("weight", "weight_squared", *rows.all_sums)}
     if any(np.isinf(values).any() for values in sums.values()):
         raise InputError("The predictions, responses or weights are too large to square and add. Rescale them.")
+    if len(rows.roles.label_columns) == 2 and response_classes(scan) <= 2:
+        # With two classes, any decision other than the event means the other class, however it is spelled.
+        sums["misclassified"] = sums["squared_error"]
     left_out = {reason: total(scan.totals[scan.totals["cell"] == code], "rows") for reason, code in LEFT_OUT.items()}
     no_cells, _ = cells_from(scan.cells.iloc[:0], "group", "cell")
     summary = Summary(rows.roles.design, groups, sums, left_out, no_cells, tuple(notes))

@@ -35,6 +35,8 @@ def check_values(scan: FirstScan, rows: Rows, settings: AssessSettings) -> list[
 def check_groups(summary: Summary) -> None:
     used = summary.sums["rows"].sum(axis=1)
     for variable, positions in summary.variables.items():
+        if used[positions].sum() > 2**53:
+            raise InputError(f"The frequencies add up to {used[positions].sum():.3g}, too many rows to count exactly.")
         if not used[positions].any():
             lost = {reason: summary.left_out[reason][positions].sum() for reason in LEFT_OUT_REASONS}
             causes = [f"{counted(count, 'row')} with {LEFT_OUT_REASONS[why]}" for why, count in lost.items() if count]
@@ -96,6 +98,14 @@ def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) 
             )
     if not found:
         return []
+    fractions = [text for text in found.get("decision", ()) if is_number(text) and 0 < float(text) < 1]
+    if any(
+        label_value(text) not in map(label_value, [*roles.levels, *found.get("response", ())]) for text in fractions
+    ):
+        raise InputError(
+            f"{roles.predicted[0].name} is not a number column, so it is read as decisions, but it has "
+            f"{values_found(found['decision'])}. Cast probabilities to a number type."
+        )
     event = roles.design.event or ""
     holder, column = next(iter(roles.label_columns.items()))
     if label_value(event) not in map(label_value, found[holder]):
@@ -118,12 +128,10 @@ def _check_decisions(decisions: dict[str, float], responses: dict[str, float], r
     if not foreign:
         return []
     column = roles.predicted[0].name
-    probabilities = len(foreign) > 1 and all(map(is_number, foreign))
-    if probabilities or label_value(roles.design.event or "") not in map(label_value, decisions):
+    if label_value(roles.design.event or "") not in map(label_value, decisions):
         raise InputError(
             f"{column} is not a number column, so it is read as decisions, but it has {values_found(foreign)}, "
-            f"while {roles.design.response} has {values_found(responses)}. "
-            + ("Cast probabilities to a number type." if probabilities else "Use the same labels in both.")
+            f"while {roles.design.response} has {values_found(responses)}. Use the same labels in both."
         )
     return [f"{column} has {values_found(foreign)}, which the response lacks: they count as not the event."]
 
@@ -149,3 +157,8 @@ def _confirm_regression(totals: pd.DataFrame, rows: Rows) -> None:
     values = labelled.groupBy("y").agg(sf.expr(rows.cell_sums["rows"])).limit(3).collect()
     if len(values) <= 2:
         raise _event_required(rows.roles.design.response or "", {f"{y:.15g}": count for y, count in values})
+
+
+def response_classes(scan: FirstScan) -> int:
+    known = scan.labels[scan.labels["response_level"] != MISSING]
+    return len({label_value(text) for text in known["response"].unique()})

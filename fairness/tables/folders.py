@@ -1,0 +1,34 @@
+"""Makes Spark read every file of a folder, and keep the codes in its partition names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from fairness.errors import InputError
+from fairness.text_values import is_code
+
+
+@dataclass(frozen=True)
+class FolderLayout:
+    """`coded` are the partition columns, such as `branch=01`, that Spark would turn into numbers."""
+
+    nested: bool = False
+    coded: frozenset[str] = frozenset()
+
+
+def folder_layout(name: str, files: Iterable[str]) -> FolderLayout:
+    """`files` are paths within the folder. Left alone, Spark skips those outside the layout that it guesses."""
+    examples = {file.rpartition("/")[0]: file for file in files}
+    steps = {folder: [step.partition("=") for step in folder.split("/") if step] for folder in examples}
+    shapes = {tuple(key if equals else None for key, equals, _ in found): folder for folder, found in steps.items()}
+    if not any(key for shape in shapes for key in shape):
+        return FolderLayout(nested=any(shapes))
+    if len(shapes) > 1 or None in next(iter(shapes)):
+        odd = " and ".join(sorted(examples[folder] for folder in shapes.values())[:2])
+        raise InputError(
+            f"{name} mixes name=value folders with another layout, as in {odd}, so some files would go unread. "
+            "Move the stray ones, or pick the files with a glob."
+        )
+    return FolderLayout(
+        coded=frozenset(unquote(key) for found in steps.values() for key, _, value in found if is_code(value))
+    )
