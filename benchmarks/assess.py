@@ -2,9 +2,9 @@
 
 import argparse
 import logging
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import pandas as pd
 from pyspark.sql import functions as sf
@@ -68,7 +68,8 @@ def fairlearn_seconds(path: str) -> float:
 
 def peak_megabytes(path: str) -> float:
     assess(path)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def main() -> None:

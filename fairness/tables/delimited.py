@@ -9,7 +9,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
-from fairness.errors import InputError
 from fairness.tables.table import Table
 from fairness.tables.text_numbers import is_missing_text, number_from_text, whole_number_from_text
 from fairness.text_values import is_code, is_missing_mark, is_number
@@ -34,8 +33,6 @@ def strict_options(path: str, given: Mapping[str, str]) -> dict[str, str]:
 
 def with_types(text: DataFrame, source: dict[str, Any]) -> Table:
     names = text.columns
-    if nameless := [position + 1 for position, name in enumerate(names) if name == f"_c{position}"]:
-        raise InputError(f"{source['name']} has no name for column {nameless[0]} in its header. Name or remove it.")
     text = text.toDF(*(f"c{position}" for position in range(len(names))))
     sample = text.limit(_SAMPLE_ROWS).collect()
     columns, copies = [], []

@@ -71,6 +71,11 @@ def _read_named(table: str, file_format: str | None, options: Mapping[str, str])
     source = {"kind": "path", "name": redact_text(str(local or table)), "format": file_format}
     strict = {"csv": strict_options(table, options), "json": {"mode": "FAILFAST"}}.get(file_format, {})
     frame = _load(table, file_format, {**strict, **options})
+    if file_format == "csv" and any(name == f"_c{position}" for position, name in enumerate(frame.columns)):
+        # pandas and R leave the index's name blank, which fails Spark's comparison of the files' headers.
+        if len(frame.inputFiles()) > 1:
+            raise InputError(f"{source['name']} has a column without a name, so its files cannot be matched. Name it.")
+        frame = _load(table, file_format, {**strict, "enforceSchema": "true", **options})
     if not frame.columns:
         raise InputError(f"{source['name']} is empty.")
     return with_types(frame, source) if file_format == "csv" else _typed(frame, source)

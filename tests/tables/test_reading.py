@@ -185,3 +185,8 @@ def test_a_bad_format_or_option_is_bad_input(tmp_path, setting):
     LOANS.to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(fairness.InputError, match="check format and read_options"):
         counts(tmp_path / "t.csv", **setting)
+
+
+def test_a_nameless_index_column_does_no_harm(tmp_path):
+    LOANS.to_csv(tmp_path / "t.csv")
+    assert counts(tmp_path / "t.csv") == COUNTS

@@ -99,9 +99,7 @@ def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) 
     if not found:
         return []
     fractions = [text for text in found.get("decision", ()) if is_number(text) and 0 < float(text) < 1]
-    if any(
-        label_value(text) not in map(label_value, [*roles.levels, *found.get("response", ())]) for text in fractions
-    ):
+    if set(map(label_value, fractions)) - set(map(label_value, [*roles.levels, *found.get("response", ())])):
         raise InputError(
             f"{roles.predicted[0].name} is not a number column, so it is read as decisions, but it has "
             f"{values_found(found['decision'])}. Cast probabilities to a number type."
