@@ -42,6 +42,11 @@ def refuse_row(*message: str | Column) -> Column:
     return sf.raise_error(sf.concat(*parts))
 
 
+def as_refusal(message: str) -> str:
+    """Marks a worker's message, so that the driver finds it in Spark's stack and raises an InputError."""
+    return f"{_OPEN}{message}{_CLOSE}"
+
+
 @contextmanager
 def explained(subject: str, options: Mapping[str, str] | None = None) -> Iterator[None]:
     """Within this block, Spark's failures become short errors about `subject`."""

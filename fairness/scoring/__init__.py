@@ -1,0 +1,1 @@
+"""Table in, table with predictions out: SQL, stored models and DATA-step code."""
