@@ -33,6 +33,6 @@ class Shipped(Generic[Built]):
 
 
 def ship(spark: SparkSession, build: Callable[[], Built]) -> Shipped[Built]:
-    content = cloudpickle.dumps(build)
+    content = cloudpickle.dumps(build)  # type: ignore[no-untyped-call]
     connected = type(spark).__module__.startswith("pyspark.sql.connect")
     return Shipped(hashlib.sha256(content).hexdigest(), content if connected else spark.sparkContext.broadcast(content))

@@ -1,0 +1,1 @@
+"""Stored models: scikit-learn, XGBoost, LightGBM, MLflow and Spark ML."""

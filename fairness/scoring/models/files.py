@@ -1,0 +1,73 @@
+"""Reads a model from one file, told by its content, and hashes files and folders."""
+
+import hashlib
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from fairness.errors import InputError
+
+_STORE_SUFFIXES = (".sasast", ".astore")
+# A store is also kept as a blob in a SAS table, and these bytes open every SAS7BDAT file.
+_SAS_TABLE_MAGIC = bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011")
+
+
+def refuse_analytic_store(name: str, head: bytes = b"") -> None:
+    if name.lower().endswith(_STORE_SUFFIXES) or head.startswith(_SAS_TABLE_MAGIC):
+        raise InputError(
+            f"{name} is a binary SAS analytic store or table, which only SAS can score with. "
+            "Export DATA-step code for the model, and give that .sas file instead."
+        )
+
+
+def read_model_file(path: Path) -> Any:
+    with path.open("rb") as file:
+        head = file.read(64)
+    refuse_analytic_store(str(path), head)
+    if head.startswith((b"tree\n", b"tree\r\n")):
+        import lightgbm
+
+        return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+    if head.lstrip().startswith((b"{", b"binf")):
+        return _read_xgboost(path)
+    if head.startswith(b"PK") and "schema.json" in zipfile.Path(path).root.namelist():
+        import skops.io
+
+        # The caller chose this file, as they would a pickle.
+        return skops.io.load(path, trusted=skops.io.get_untrusted_types(file=path))
+    try:
+        return joblib.load(path)
+    except (KeyError, IndexError, EOFError) as error:
+        raise InputError(
+            f"{path} is not a whole joblib, pickle, skops, XGBoost or LightGBM file. "
+            "If it is a binary SAS analytic store, export DATA-step code instead."
+        ) from error
+
+
+def _read_xgboost(path: Path) -> Any:
+    import xgboost
+
+    content = bytearray(path.read_bytes())
+    booster = xgboost.Booster(model_file=content)
+    # A wrapper stops at the best round of early stopping, where a Booster uses every tree.
+    saved_by = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
+    if saved_by not in ("classifier", "regressor"):
+        return booster
+    wrapper = xgboost.XGBClassifier() if saved_by == "classifier" else xgboost.XGBRegressor()
+    wrapper.load_model(content)
+    wrapper.set_params(enable_categorical="c" in (booster.feature_types or ()))
+    return wrapper
+
+
+def content_hash(path: Path) -> str:
+    """A file's SHA-256, or for a folder that of its files' names and hashes."""
+    if path.is_file():
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    files = sorted(file for file in path.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
+    # MLflow adds this file to what it downloads from the registry.
+    lines = [f"{file.relative_to(path)} {content_hash(file)}" for file in files if file.name != "registered_model_meta"]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

@@ -1,0 +1,166 @@
+"""From an object, file, folder or MLflow URI to a model and its provenance. Needs no Spark."""
+
+import atexit
+import hashlib
+import importlib
+import io
+import os
+import re
+import shutil
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import quoted, shortened
+from fairness.redaction import redact_text
+from fairness.scoring.models.files import content_hash, read_model_file, refuse_analytic_store
+
+# Loaded as themselves: through pyfunc, a classifier gives labels and hides its classes.
+_NATIVE_FLAVOURS = ("sklearn", "xgboost", "lightgbm")
+_URI = re.compile(r"[A-Za-z][\w+.-]+:/")
+_FILE_NAME = re.compile(r"[/\\]|\.(joblib|pkl|pickle|skops|json|ubj|txt|bin|model|gz)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class SavedPipeline:
+    """A Spark ML model, which only a Spark session can open."""
+
+    folder: Path
+    in_mlflow_format: bool
+
+
+@dataclass(frozen=True)
+class Stored:
+    """`restore` can be pickled, and gives a copy of the model in another process. A Spark ML model has none.
+
+    `signature` maps the inputs that MLflow recorded, in order, to its names for their types.
+    """
+
+    model: Any
+    provenance: dict[str, Any]
+    restore: Callable[[], Any] | None = None
+    signature: dict[str, str] = field(default_factory=dict)
+
+
+def load_model(model: object, setting: str = "model_table") -> Stored:
+    """Text is a file or folder if one exists, else an MLflow URI, else the name of a registered model."""
+    if not isinstance(model, str | os.PathLike):
+        with blaming(f"{setting} cannot be copied to the executors"):
+            return _from_object(model)
+    text = os.fspath(model)
+    described = f"{setting} {quoted(redact_text(text))}"
+    refuse_analytic_store(redact_text(text))
+    path = Path(text).expanduser()
+    pinned: dict[str, Any] = {}
+    with blaming(f"{described} cannot be loaded"):
+        if not path.exists():
+            if not _URI.match(text) and _FILE_NAME.search(text):
+                raise InputError(f"{setting} {redact_text(text)}: there is no such file or folder.")
+            from fairness.scoring.models.registry import download, quiet_mlflow
+
+            with quiet_mlflow():
+                if _URI.match(text):
+                    path, pinned = download(text, _scratch_folder(), described)
+                else:
+                    path, pinned = download(f"models:/{text}", _scratch_folder(), f"{described} is no file, and")
+        provenance = {"source": redact_text(text), "sha256": content_hash(path), **pinned}
+        return replace(_from_path(path, described), provenance=provenance)
+
+
+def comes_from(model: object, package: str) -> bool:
+    """Tells a model's library without importing any."""
+    return any(f"{kind.__module__}.".startswith(f"{package}.") for kind in type(model).__mro__)
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """A model's own code may raise anything, and warn of anything."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, OutsideError, MemoryError):
+        raise
+    except Exception as error:
+        said = shortened(redact_text(" ".join(str(error).partition("Stack trace:")[0].split())), 400)
+        raise InputError(f"{what}: {type(error).__name__}: {said}") from error
+
+
+def _from_object(model: Any) -> Stored:
+    source = f"{type(model).__name__} object"
+    if comes_from(model, "pyspark.ml"):
+        return Stored(model, {"source": source, "uid": model.uid})
+    signature = {}
+    if comes_from(model, "mlflow.pyfunc") and hasattr(model, "metadata"):
+        signature = _signature(model.metadata)
+        if any(flavour in model.metadata.flavors for flavour in _NATIVE_FLAVOURS):
+            model = model.get_raw_model()
+    content = cloudpickle.dumps(model)
+    provenance = {"source": source, "sha256": hashlib.sha256(content).hexdigest()}
+    return Stored(model, provenance, partial(cloudpickle.loads, content), signature)
+
+
+def _from_path(path: Path, described: str) -> Stored:
+    if path.is_file():
+        return _from_object(read_model_file(path))
+    if (path / "MLmodel").is_file():
+        return _from_mlflow_folder(path)
+    if (path / "metadata").is_dir():
+        return Stored(SavedPipeline(path.resolve(), in_mlflow_format=False), {})
+    raise InputError(f"{described} is a folder with neither an MLmodel file nor Spark ML's metadata folder.")
+
+
+def _from_mlflow_folder(folder: Path) -> Stored:
+    from mlflow.models import Model
+
+    description = Model.load(str(folder))
+    signature = _signature(description)
+    if "spark" in description.flavors:
+        return Stored(SavedPipeline(folder.resolve(), in_mlflow_format=True), {}, signature=signature)
+    flavour = next((name for name in _NATIVE_FLAVOURS if name in description.flavors), "pyfunc")
+    model = _load_flavour(flavour, folder)
+    if flavour != "pyfunc" and not description.flavors[flavour].get("code"):
+        return replace(_from_object(model), signature=signature)
+    # The model needs the code and artifacts beside it, and executors may not reach the store.
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        for file in sorted(folder.rglob("*")):
+            packed.write(file, file.relative_to(folder))
+    return Stored(model, {}, partial(_unpack, flavour, archive.getvalue()), signature)
+
+
+def _unpack(flavour: str, archive: bytes) -> Any:
+    folder = _scratch_folder()
+    with zipfile.ZipFile(io.BytesIO(archive)) as packed:
+        packed.extractall(folder)
+    return _load_flavour(flavour, folder)
+
+
+def _load_flavour(flavour: str, folder: Path) -> Any:
+    from fairness.scoring.models.registry import quiet_mlflow
+
+    with quiet_mlflow():
+        return importlib.import_module(f"mlflow.{flavour}").load_model(str(folder))
+
+
+def _signature(description: Any) -> dict[str, str]:
+    inputs = description.get_input_schema()
+    if inputs is None or inputs.is_tensor_spec() or not inputs.has_input_names():
+        return {}
+    named = [column for column in inputs.inputs if isinstance(column.name, str)]
+    return {column.name: getattr(column.type, "name", "") for column in named}
+
+
+def _scratch_folder() -> Path:
+    """Lasts as long as the process, since a model may read its files at any time."""
+    folder = tempfile.mkdtemp(prefix="fairness-model-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)

@@ -1,0 +1,174 @@
+"""Scores with a Spark ML model, inside the JVM."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from pyspark import ml
+from pyspark.ml import classification, feature, regression, tuning
+from pyspark.ml.functions import vector_to_array
+from pyspark.sql import Column
+from pyspark.sql import functions as sf
+
+from fairness.errors import InputError
+from fairness.phrases import quoted
+from fairness.scoring.models.features import FEATURE, SIGNATURE_TYPES, check_given, feature_column, natural_kind
+from fairness.scoring.models.loading import SavedPipeline, Stored, blaming
+from fairness.scoring.models.outputs import read_decisions, read_number, read_probabilities
+from fairness.scoring.request import Predictions, Request
+from fairness.tables.failures import refuse_row
+from fairness.tables.table import Table
+from fairness.text_values import is_number
+
+_CHANGES_ROWS = re.compile(r"\b(where|join|limit|distinct|union|explode|group\s+by)\b", re.IGNORECASE)
+
+
+def score_pipeline(table: Table, stored: Stored, features: Sequence[str], request: Request) -> Predictions:
+    with blaming("The Spark ML model cannot be loaded"):
+        stages = _stages(_opened(stored.model) if isinstance(stored.model, SavedPipeline) else stored.model)
+    predictors = [
+        stage for stage in stages if isinstance(stage, ml.PredictionModel) or _columns(stage, "predictionCol")
+    ]
+    if not predictors or any(isinstance(stage, ml.Estimator) for stage in stages):
+        raise InputError("The Spark ML model has no fitted classifier or regressor. Give what fit() returned.")
+    final = predictors[-1]
+    label = next(iter(_columns(final, "labelCol")), "")
+    notes: tuple[str, ...] = ()
+    if is_classifier := isinstance(final, classification.ClassificationModel):
+        classes = _indexed_labels(stages, final, label)
+        if classes is None:
+            classes = [str(place) for place in range(final.numClasses)]
+            if label not in table.names:
+                notes = (f"The pipeline does not say how {quoted(label)} was coded, so its classes are those codes.",)
+        reading = (read_probabilities if _columns(final, "probabilityCol") else read_decisions)(classes, request)
+    elif isinstance(final, regression.RegressionModel | ml.PredictionModel):
+        reading = read_number(request)
+    else:
+        raise InputError(f"Spark ML's {type(final).__name__} is not a supported classifier or regressor.")
+
+    needed, names = _feeding(stages[: stages.index(final) + 1])
+    if names is None:
+        made = {name for stage in needed for name in _outputs(stage)}
+        names = list(features or stored.signature) or [name for name in table.names if name not in made]
+    else:
+        check_given(features, names, [*names, *table.names])
+    kept = [f"__kept_{place}" for place in range(len(request.keep))]
+    frame = table.by_position.select(
+        *(sf.col(name).alias(alias) for name, alias in zip(request.keep, kept, strict=True)),
+        *(_input(table, name, needed, stored).alias(name) for name in names),
+    )
+    with blaming("The Spark ML model failed"):
+        for stage in needed:
+            frame = _keeping_rows(stage).transform(frame)
+        outputs = [frame[final.getPredictionCol()]]
+        if reading.holds == "decisions":
+            outputs = [sf.array(*map(sf.lit, classes or ()))[outputs[0].cast("int")]]
+        elif is_classifier:
+            outputs = [vector_to_array(frame[_columns(final, "probabilityCol")[0]])[place] for place in reading.places]
+        elif reading.holds == "probabilities":
+            refusal = refuse_row("The model predicted ", outputs[0].cast("string"), ", which is no probability.")
+            outputs = [sf.when(outputs[0].between(0, 1), outputs[0]).otherwise(refusal)]
+        frame = frame.select(*kept, *outputs).toDF(*request.keep, *(f"out{place}" for place in range(len(outputs))))
+    provenance = {**stored.provenance, "features": names}
+    return Predictions(frame, provenance, costly=True, task=reading.task, notes=(*reading.notes, *notes))
+
+
+def _opened(saved: SavedPipeline) -> Any:
+    if saved.in_mlflow_format:
+        import mlflow.spark
+
+        from fairness.scoring.models.registry import quiet_mlflow
+
+        with quiet_mlflow():
+            return mlflow.spark.load_model(str(saved.folder))
+    description = json.loads(next((saved.folder / "metadata").glob("part-*")).read_text(encoding="utf-8"))
+    name = description["class"].rpartition(".")[2]
+    for module in (ml, classification, regression, tuning):
+        if hasattr(module, name):
+            return getattr(module, name).load(f"file://{saved.folder}")
+    raise InputError(f"{saved.folder} holds a {name}, which is not a pipeline, a classifier or a regressor.")
+
+
+def _stages(model: Any) -> list[Any]:
+    if isinstance(model, ml.PipelineModel):
+        return [stage for part in model.stages for stage in _stages(part)]
+    return _stages(model.bestModel) if hasattr(model, "bestModel") else [model]
+
+
+def _columns(stage: Any, *parameters: str) -> list[str]:
+    values = [stage.getOrDefault(name) for name in parameters if stage.hasParam(name) and stage.isDefined(name)]
+    return [name for value in values for name in ([value] if isinstance(value, str) else value) if name]
+
+
+def _inputs(stage: Any) -> list[str]:
+    return _columns(stage, "inputCols", "inputCol", "featuresCol", "offsetCol")
+
+
+def _outputs(stage: Any) -> list[str]:
+    return _columns(stage, "outputCols") or _columns(
+        stage, "outputCol", "predictionCol", "probabilityCol", "rawPredictionCol"
+    )
+
+
+def _indexed_labels(stages: Sequence[Any], final: Any, label: str) -> list[str] | None:
+    """A StringIndexer numbers the commonest class 0, so even the class `1` may come first."""
+    for stage in stages:
+        if isinstance(stage, feature.StringIndexerModel) and label in _outputs(stage):
+            return list(stage.labelsArray[_outputs(stage).index(label)])
+        if isinstance(stage, feature.RFormulaModel):
+            raise InputError("An RFormula hides the order of its classes. Use a StringIndexer and a VectorAssembler.")
+        if isinstance(stage, feature.IndexToString) and _inputs(stage) == [final.getPredictionCol()]:
+            return _columns(stage, "labels") or None
+    return None
+
+
+def _feeding(stages: Sequence[Any]) -> tuple[list[Any], list[str] | None]:
+    """The stages that feed the last, and the columns that they read, or None when a stage does not tell."""
+    needed, wanted, is_known = [stages[-1]], _inputs(stages[-1]), True
+    for stage in reversed(stages[:-1]):
+        is_known = is_known and bool(_inputs(stage) and _outputs(stage))
+        if not is_known or set(_outputs(stage)) & set(wanted):
+            needed.insert(0, stage)
+            wanted = [*_inputs(stage), *(name for name in wanted if name not in _outputs(stage))]
+    return needed, list(dict.fromkeys(wanted)) if is_known else None
+
+
+def _keeping_rows(stage: Any) -> Any:
+    if isinstance(stage, feature.SQLTransformer) and (found := _CHANGES_ROWS.search(stage.getStatement())):
+        raise InputError(f"The pipeline's SQLTransformer has {found[0].upper()}, which may drop or repeat rows.")
+    return stage.copy({stage.handleInvalid: "error"}) if _columns(stage, "handleInvalid") == ["skip"] else stage
+
+
+def _input(table: Table, name: str, stages: Sequence[Any], stored: Stored) -> Column:
+    """Checks here what a stage would refuse with a Java stack."""
+    if name in table.names and table.frame.schema[name].dataType.simpleString().startswith(("vector", "array")):
+        return sf.col(f"c{table.names.index(name)}")
+    field = table.field(name, FEATURE)
+    reader = next((stage for stage in stages if name in _inputs(stage)), None)
+    is_strict = reader is not None and _columns(reader, "handleInvalid") in (["error"], ["skip"])
+    if isinstance(reader, feature.StringIndexerModel):
+        labels = list(reader.labelsArray[_inputs(reader).index(name)])
+        value = sf.col(field.as_typed).cast("string")
+        if field.holds_numbers:
+            # The indexer knows a number by its text, and 1 must find the 1.0 that it was trained on.
+            spelled = sf.create_map(*(sf.lit(part) for pair in _by_number(labels).items() for part in pair))
+            number = field.numbers(FEATURE)
+            value = (
+                sf.when(value.isin(labels), value).otherwise(sf.coalesce(sf.try_element_at(spelled, number), value))
+                if _by_number(labels)
+                else value
+            )
+        shown = sf.coalesce(sf.substring(value, 1, 60), sf.lit("a missing value"))
+        refusal = refuse_row(f"Column {quoted(name)} has '", shown, "', which the model never saw.")
+        return sf.when(value.isin(labels), value).otherwise(refusal) if is_strict else value
+    if isinstance(reader, feature.VectorAssembler | feature.ImputerModel | feature.Bucketizer):
+        value = feature_column(field, "number")
+        refusal = refuse_row(f"Column {quoted(name)} has a missing value, which the model does not take.")
+        return sf.when(value.isNull() | sf.isnan(value), refusal).otherwise(value) if is_strict else value
+    signed = SIGNATURE_TYPES.get(stored.signature.get(name, ""))
+    return feature_column(field, (signed and signed.kind) or natural_kind(field))
+
+
+def _by_number(labels: Sequence[str]) -> dict[float, str]:
+    return {float(label): label for label in labels if is_number(label)}
