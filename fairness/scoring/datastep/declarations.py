@@ -1,0 +1,96 @@
+"""Parses the statements that give variables their type and length: LENGTH and ARRAY."""
+
+import re
+from dataclasses import replace
+
+from fairness.phrases import quoted
+from fairness.scoring.datastep.builder import Array, Builder
+from fairness.scoring.datastep.expressions import BRACKETS, Expressions
+from fairness.scoring.datastep.program import Constant, Kind, Variable
+from fairness.scoring.datastep.tokens import Cursor, Token
+
+_LONGEST_TEXT = 32_767
+_MOST_ELEMENTS = 20_000
+
+
+def length(cursor: Cursor, build: Builder) -> None:
+    while not cursor.accept(";"):
+        names = _names(cursor)
+        if not names:
+            raise cursor.unexpected("a name")
+        kind: Kind = "text" if cursor.accept("$") else "number"
+        width = _width(cursor)
+        for name in names:
+            build.used(build.variable(name, kind, width if kind == "text" else None), kind)
+            build.declared.add(name.key)
+
+
+def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
+    name = cursor.name()
+    first, size = _bounds(cursor)
+    kind: Kind = "text" if cursor.accept("$") else "number"
+    width = _width(cursor) if cursor.peek().kind == "number" else 8
+    temporary = cursor.accept("_temporary_")
+    names = _names(cursor)
+    values = expressions.constants() if cursor.peek().word == "(" else []
+    cursor.expect(";")
+    size = len(names) if size is None else size
+    if not 0 < size <= _MOST_ELEMENTS:
+        raise name.error(f"the array {name.text} has {size:,} elements, and needs from 1 to {_MOST_ELEMENTS:,}.")
+    if (names and len(names) != size) or len(values) > size:
+        raise name.error(f"the array {name.text} has {size:,} elements, but lists {len(names) or len(values):,}.")
+    if not names:
+        spelled = "{}[{}]" if temporary else "{}{}"
+        names = [
+            replace(name, text=spelled.format(name.text, place + (first if temporary else 1))) for place in range(size)
+        ]
+    elements: list[Variable] = [build.variable(each, kind, width if kind == "text" else None) for each in names]
+    if any(each.kind != elements[0].kind for each in (*elements, *values)):
+        raise name.error(f"the array {name.text} mixes numbers and text.")
+    build.arrays[name.key] = Array(tuple(elements), first)
+    for element in elements:
+        build.used(element, kind)
+        if temporary or values:
+            build.retained[element.key] = name
+            build.declared.add(element.key)
+    for element, value in zip(elements, values, strict=False):
+        fitted = build.fit(value, element.width)
+        assert isinstance(fitted, Constant)
+        build.initial[element.key] = fitted
+
+
+def _bounds(cursor: Cursor) -> tuple[int, int | None]:
+    if cursor.peek().word not in BRACKETS:
+        raise cursor.unexpected("the size of the array")
+    closing = BRACKETS[cursor.take().word]
+    first, size = 1, None if cursor.accept("*") else cursor.whole_number()
+    if size is not None and cursor.accept(":"):
+        first, size = size, cursor.whole_number() - size + 1
+    if cursor.peek().word == ",":
+        raise cursor.peek().error("an array of several dimensions is not supported.")
+    cursor.expect(closing)
+    return first, size
+
+
+def _width(cursor: Cursor) -> int:
+    where, width = cursor.peek(), cursor.whole_number()
+    if not 0 < width <= _LONGEST_TEXT:
+        raise where.error(f"a length must be from 1 to {_LONGEST_TEXT}, but is {quoted(where.text)}.")
+    return width
+
+
+def _names(cursor: Cursor) -> list[Token]:
+    names: list[Token] = []
+    while cursor.peek().kind == "name":
+        name = cursor.take()
+        if name.word in ("_numeric_", "_character_", "_all_"):
+            raise name.error(f"the variable list {name.text} is not supported.")
+        names.extend(_numbered(name, cursor.name()) if cursor.accept("-") else [name])
+    return names
+
+
+def _numbered(first: Token, last: Token) -> list[Token]:
+    low, high = (re.fullmatch(r"(.*?)([0-9]{1,9})", each.key) for each in (first, last))
+    if not (low and high and low[1] == high[1] and 0 <= int(high[2]) - int(low[2]) < _MOST_ELEMENTS):
+        raise first.error(f"{first.text}-{last.text} is not a numbered range like x1-x9.")
+    return [replace(first, text=f"{low[1]}{each:0{len(low[2])}}") for each in range(int(low[2]), int(high[2]) + 1)]
