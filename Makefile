@@ -25,6 +25,8 @@ docs: .venv/installed
 
 benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
+	$(BIN)/python -m benchmarks.stored_models
+	$(BIN)/python -m benchmarks.score_code
 
 # Records the versions in .venv, after an upgrade that passed the tests.
 pin:

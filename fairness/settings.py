@@ -52,7 +52,12 @@ class Settings(BaseModel):
     """A set of named settings. Flags and job files are derived from its fields."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+        protected_namespaces=(),
     )
     other_names: ClassVar[Mapping[str, str]] = {}
 
@@ -78,6 +83,9 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(" ".join(cls._explain(problem) for problem in error.errors())) from None
+
+    def updated(self, **changes: Any) -> Self:
+        return self.parse({name: getattr(self, name) for name in self.model_fields_set} | changes)
 
     @classmethod
     def _explain(cls, problem: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,14 +12,20 @@ import numpy as np
 
 from fairness.assess.measure.outcome import outcome_of
 from fairness.assess.measure.references import find_references
+from fairness.assess.predicting import with_predictions
 from fairness.assess.scan.summarize import summarize
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Summary
+from fairness.errors import InputError
 from fairness.redaction import redact
 from fairness.result import Result
 from fairness.tables.failures import explained
+from fairness.tables.location import is_catalog_name
 from fairness.tables.read import read_table
+from fairness.tables.session import spark_session
 from fairness.tables.table import Table
+from fairness.tables.text_numbers import column_with_late_fraction
+from fairness.tables.write import Target
 from fairness.version import VERSION
 
 
@@ -31,7 +38,7 @@ def assess_bias(table: Any = None, **settings: Any) -> Result:
             and any other setting that `fairness assess --help` lists.
 
     Returns:
-        The tables, findings and provenance. Nothing is printed, saved or logged.
+        The tables, findings and provenance. Nothing is printed or logged, and only `scored_table` is written.
 
     Raises:
         InputError: The settings or the data are wrong.
@@ -46,26 +53,54 @@ def assess_bias(table: Any = None, **settings: Any) -> Result:
     return run_assessment(parsed, None if named else table)
 
 
+def start_spark(settings: AssessSettings, *, show_logs: bool = False) -> None:
+    reads, writes = (name is not None and is_catalog_name(name) for name in (settings.table, settings.scored_table))
+    spark_session(needs_catalog=reads, writes_catalog=writes, show_logs=show_logs)
+
+
 def run_assessment(
     settings: AssessSettings, frame: object = None, progress: Callable[[str], None] = lambda _: None
 ) -> Result:
     """`frame` stands in for `settings.table`. `progress` is told of each step as it starts."""
-    started = datetime.now(UTC)
-    progress("Opening the table")
-    table = read_table(
-        settings.table if frame is None else frame,
-        file_format=settings.format,
-        options=settings.read_options,
-        is_needed=settings.may_use_column,
-    )
-    if settings.where:
-        table = table.where(settings.where)
-    with explained(table.source["name"], settings.read_options):
-        summary, scans = summarize(
-            table, settings, lambda early: find_references(early, settings.reference_level), progress
+    if settings.scored_table:
+        start_spark(settings)
+    fractional: set[str] = set()
+    while True:
+        progress("Opening the table")
+        table = read_table(
+            settings.table if frame is None else frame,
+            file_format=settings.format,
+            options=settings.read_options,
+            is_needed=settings.may_use_column,
+            fractional=fractional,
         )
-    progress("Measuring")
-    outcome = outcome_of(summary, settings)
+        try:
+            return _assess(table.where(settings.where) if settings.where else table, settings, progress)
+        except InputError as error:
+            column = column_with_late_fraction(error)
+            if column is None or column in fractional:
+                raise
+            fractional.add(column)
+
+
+def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], None]) -> Result:
+    started = datetime.now(UTC)
+    target = Target(settings.scored_table, settings.replace) if settings.scored_table else None
+    with explained(table.source["name"], settings.read_options):
+        if target:
+            target.check(table)
+        with with_predictions(table, settings) as predicted:
+            settings = predicted.settings
+            summary, scans = summarize(
+                predicted.table, settings, lambda early: find_references(early, settings.reference_level), progress
+            )
+            progress("Measuring")
+            outcome = outcome_of(replace(summary, notes=predicted.notes + summary.notes), settings)
+            # Last, so that bad input leaves no table behind.
+            if target and predicted.whole is not None:
+                progress("Writing the scored table")
+                with explained(f"scored_table {target.name}"):
+                    target.write(predicted.whole)
     provenance = {
         "date": started.isoformat(timespec="seconds"),
         "seconds": round((datetime.now(UTC) - started).total_seconds(), 2),
@@ -77,6 +112,7 @@ def run_assessment(
         "scans": scans,
         "cells": len(summary.cells),
         "input": _describe_input(table, summary),
+        **({"model": redact(predicted.model)} if predicted.model else {}),
     }
     recorded = redact(settings.model_dump(mode="json"))
     return Result("assess", outcome.tables, outcome.findings, recorded, provenance, _layout=outcome.layout)

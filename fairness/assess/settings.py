@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from fairness.phrases import listed, quoted
+from fairness.scoring.settings import ScoringSettings
 from fairness.settings import Pairs, Settings, Text, Texts, as_list, as_text
 from fairness.text_values import label_value
 
@@ -16,7 +17,7 @@ def _as_references(value: Any) -> Any:
     return as_list(value)
 
 
-class AssessSettings(Settings):
+class _Assessment(Settings):
     other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency"}
 
     table: Text | None = None
@@ -31,8 +32,11 @@ class AssessSettings(Settings):
     """The response value of interest. With one probability per level, the first level by default."""
     response_levels: Texts = Field(default_factory=list)
     """The response's values, in the order of predicted_variables."""
-    predicted_variables: Texts = Field(min_length=1)
-    """The event's probability, one probability per level, a hard decision, or a predicted amount."""
+    predicted_variables: Texts = Field(default_factory=list)
+    """The event's probability, one probability per level, a hard decision, or a predicted amount.
+
+    With a model, the names that its predictions get: by default P_<response><level>.
+    """
     task: Literal["classification", "regression"] | None = None
     """Inferred from event, response_levels and the response when not given."""
     reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
@@ -58,17 +62,40 @@ class AssessSettings(Settings):
     read_options: Pairs = Field(default_factory=dict)
     """Options for Spark's reader, as NAME=value."""
 
+
+class AssessSettings(ScoringSettings, _Assessment):
+    @property
+    def columns_read(self) -> list[tuple[str, str]]:
+        """Each column that is read beside the predictions, after the setting that names it."""
+        single = [(name, getattr(self, name)) for name in ("response", "frequency", "weight") if getattr(self, name)]
+        return [*(("sensitive_variable", name) for name in self.sensitive_variable), *single]
+
     def may_use_column(self, column: str) -> bool:
         """False only when no setting can refer to the column."""
-        named = [*self.sensitive_variable, *self.predicted_variables, self.response, self.frequency, self.weight]
+        texts = [*(name for _, name in self.columns_read), *self.predicted_variables, self.where or ""]
         wanted = column.strip().casefold()
-        return any(wanted in text.casefold().replace("``", "`") for text in (*named, self.where) if text)
+        return self.way_of_scoring != "NONE" or any(wanted in text.casefold().replace("``", "`") for text in texts)
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        for name in ("where", "response", "event", "frequency", "weight", "missing_level", "table"):
+        for name in (
+            "where",
+            "response",
+            "event",
+            "frequency",
+            "weight",
+            "missing_level",
+            "table",
+            "code",
+            "scored_table",
+        ):
             if getattr(self, name) is not None and not getattr(self, name).strip():
                 raise ValueError(f"{name} is empty. Give it a value or leave it out.")
+        if not self.predicted_variables and self.way_of_scoring == "NONE":
+            raise ValueError(
+                "predicted_variables is required: the columns that hold the predictions. "
+                "Or give model_table, code or sql to make them."
+            )
         for name in ("sensitive_variable", "predicted_variables"):
             _refuse_repeats(name, getattr(self, name), getattr(self, name))
         levels = [label_value(level) for level in self.response_levels]

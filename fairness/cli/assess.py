@@ -1,5 +1,6 @@
 """`fairness assess`."""
 
+from pathlib import Path
 from typing import Any
 
 from fairness.assess.settings import AssessSettings
@@ -7,7 +8,12 @@ from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser, add_flags
 from fairness.cli.job_file import read_job_file
 from fairness.errors import InputError
-from fairness.tables.location import check_location, is_catalog_name
+from fairness.phrases import for_terminal
+from fairness.scoring.settings import is_sas_file
+from fairness.tables.location import check_location
+from fairness.text_files import read_sas_text
+
+_WAYS_OF_SCORING = ("model_table", "code", "sql")
 
 
 class _Job(AssessSettings, Destination):
@@ -15,16 +21,37 @@ class _Job(AssessSettings, Destination):
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("--config", metavar="FILE", help="A YAML job file. Flags override it.")
+    parser.add_argument(
+        "--config", metavar="FILE", help="A YAML job file, or a .sas file with an assessBias call. Flags override it."
+    )
     add_flags(parser, AssessSettings, "what to assess")
     add_flags(parser, Destination, "where the result goes")
 
 
 def run(flags: dict[str, Any], debug: bool) -> int:
     config = flags.pop("config")
-    given = (_Job.by_field_name(read_job_file(config)) if config is not None else {}) | flags
+    given = _Job.by_field_name(_read_config(config, flags)) if config is not None else {}
+    if any(name in flags for name in _WAYS_OF_SCORING):
+        replaced = (*_WAYS_OF_SCORING, "model_table_type", *(() if "model_table" in flags else ("features",)))
+        given = {name: value for name, value in given.items() if name not in replaced}
+    given |= flags
     destination = Destination.parse({name: given.pop(name, None) for name in Destination.model_fields})
     return assess(AssessSettings.parse(given), destination, debug)
+
+
+def _read_config(path: str, flags: dict[str, Any]) -> dict[str, Any]:
+    if not is_sas_file(path):
+        return read_job_file(path)
+    from fairness.cli.sas_call.call import read_call
+
+    program = read_sas_text(path)
+    try:
+        settings, notes = read_call(program, flags)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    for note in notes:
+        print(for_terminal(f"{path}: {note}"), flush=True)
+    return settings
 
 
 def assess(settings: AssessSettings, destination: Destination, debug: bool) -> int:
@@ -35,16 +62,18 @@ def assess(settings: AssessSettings, destination: Destination, debug: bool) -> i
     from fairness.publish.folder import check_output
 
     if destination.output:
-        check_output(destination.output)
+        folder = check_output(destination.output)
+        if settings.scored_table and Path(settings.scored_table).expanduser().resolve().is_relative_to(folder):
+            raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
 
     from rich.console import Console
 
-    from fairness.assess.audit import run_assessment
+    from fairness.assess.audit import run_assessment, start_spark
     from fairness.cli.progress import showing_progress
     from fairness.cli.publishing import publish
-    from fairness.tables.session import spark_session, task_progress
+    from fairness.tables.session import task_progress
 
-    spark_session(needs_catalog=is_catalog_name(settings.table), show_logs=debug)
+    start_spark(settings, show_logs=debug)
     with showing_progress(Console(stderr=True), task_progress) as progress:
         result = run_assessment(settings, progress=progress)
     return publish(result, destination)

@@ -10,6 +10,7 @@ from fairness.cli.flags import Parser, add_flags
 from fairness.errors import InputError
 
 _TABLE = Path("demo/loans.parquet")
+_MODEL = Path("demo/model.joblib")
 _SETTINGS = {
     "table": _TABLE,
     "sensitive_variable": ["region", "sex"],
@@ -26,9 +27,10 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(flags: dict[str, Any], debug: bool) -> int:
+    import joblib
     import pandas as pd
 
-    from fairness.cli.demo_loans import PLANTED_BIAS, make_loans
+    from fairness.cli.demo_loans import PLANTED_BIAS, fit_model, make_loans
 
     destination = Destination.parse({"output": "demo/result", "run_name": "demo", **flags})
     loans = make_loans()
@@ -37,5 +39,7 @@ def run(flags: dict[str, Any], debug: bool) -> int:
         loans.to_parquet(_TABLE, index=False)
     elif list(pd.read_parquet(_TABLE).columns) != list(loans.columns):
         raise InputError(f"{_TABLE} is not the demo's table. Move it, or run the demo in another folder.")
+    if not _MODEL.exists():
+        joblib.dump(fit_model(loans), _MODEL)
     print(f"{PLANTED_BIAS}\n", flush=True)
     return assess(AssessSettings.parse(_SETTINGS), destination, debug)

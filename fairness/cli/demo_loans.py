@@ -1,7 +1,13 @@
 """A seeded, synthetic loan table with a planted bias."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 PLANTED_BIAS = (
     "In this made-up table every region and sex defaults alike, but the model adds 0.8 to the log-odds of "
@@ -33,3 +39,11 @@ def make_loans(rows: int = 50_000) -> pd.DataFrame:
             "predicted_limit": (fair_limit * np.where(region == "South", 0.85, 1)).round(),
         }
     )
+
+
+def fit_model(loans: pd.DataFrame) -> Any:
+    """A model that learns the bias from the decisions that were made."""
+    numbers = (StandardScaler(), ["income", "debt_ratio", "late_payments"])
+    columns = make_column_transformer(numbers, (OneHotEncoder(), ["region"]))
+    declined = (loans["decision"] == "decline").astype(np.int64)
+    return make_pipeline(columns, LogisticRegression()).fit(loans[[*numbers[1], "region"]], declined)

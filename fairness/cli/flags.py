@@ -62,7 +62,7 @@ def _metavar(field: FieldInfo) -> str:
 
 
 def _help(field: FieldInfo) -> str:
-    words = [field.description or ""]
+    words = (field.description or "").split()
     if _repeats(field):
         words.append("Repeat the flag for more.")
     if field.is_required():

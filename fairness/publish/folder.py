@@ -3,10 +3,10 @@
 import os
 import shutil
 import tempfile
-import uuid
 from pathlib import Path
 
 from fairness.errors import InputError
+from fairness.folder_swap import beside, swap_in
 from fairness.phrases import listed
 from fairness.publish.manifest import MANIFEST, digest, parse_manifest, result_files, result_from
 from fairness.result import Result
@@ -25,7 +25,7 @@ def save(result: Result, dir: str | os.PathLike[str]) -> None:
     """
     folder = check_output(dir)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = _beside(folder, "draft")
+    draft = beside(folder, "draft")
     draft.mkdir()
     try:
         for name, content in result_files(result):
@@ -34,7 +34,7 @@ def save(result: Result, dir: str | os.PathLike[str]) -> None:
                 file.flush()
                 os.fsync(file.fileno())
         _refuse_other_files(folder)
-        _swap_in(draft, folder)
+        swap_in(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -91,22 +91,3 @@ def _refuse_other_files(folder: Path) -> None:
             f"output {folder} holds files that were added or changed, or that no audit wrote: "
             f"{listed(others, most=5)}. Move them, or name another folder."
         )
-
-
-def _swap_in(draft: Path, folder: Path) -> None:
-    if not folder.exists():
-        draft.rename(folder)
-        return
-    shutil.copymode(folder, draft)
-    earlier = folder.rename(_beside(folder, "earlier"))
-    try:
-        draft.rename(folder)
-    except BaseException:
-        earlier.rename(folder)
-        raise
-    shutil.rmtree(earlier)
-
-
-def _beside(folder: Path, purpose: str) -> Path:
-    """On the same file system, so that a rename moves it in one step."""
-    return folder.with_name(f".{folder.name[:100]}.{purpose}-{uuid.uuid4().hex[:8]}")

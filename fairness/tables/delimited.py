@@ -1,7 +1,7 @@
 """Reads CSV files in parallel, with types taken from a sample instead of an extra pass."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -31,7 +31,7 @@ def strict_options(path: str, given: Mapping[str, str]) -> dict[str, str]:
     return _STRICT | ({"sep": "\t"} if tabs else {})
 
 
-def with_types(text: DataFrame, source: dict[str, Any]) -> Table:
+def with_types(text: DataFrame, source: dict[str, Any], fractional: Collection[str]) -> Table:
     names = text.columns
     text = text.toDF(*(f"c{position}" for position in range(len(names))))
     sample = text.limit(_SAMPLE_ROWS).collect()
@@ -41,7 +41,7 @@ def with_types(text: DataFrame, source: dict[str, Any]) -> Table:
         if column.dataType == st.StringType():
             present = _present(row[position] for row in sample)
             if present and all(map(is_number, present)) and not any(map(is_code, present)):
-                whole = all(map(_WHOLE.fullmatch, present))
+                whole = name not in fractional and all(map(_WHOLE.fullmatch, present))
                 value = whole_number_from_text(value, name) if whole else number_from_text(value, name)
                 copies.append(position)
         columns.append(value.alias(name))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from pyspark.sql import SparkSession
+
 from fairness.errors import InputError
 from fairness.text_values import is_code
 
@@ -32,3 +34,8 @@ def folder_layout(name: str, files: Iterable[str]) -> FolderLayout:
     return FolderLayout(
         coded=frozenset(unquote(key) for found in steps.values() for key, _, value in found if is_code(value))
     )
+
+
+def list_files(spark: SparkSession, path: str) -> list[str]:
+    """On any file system that Spark can reach."""
+    return spark.read.format("binaryFile").option("recursiveFileLookup", True).load(path).inputFiles()

@@ -35,6 +35,12 @@ def is_glob(table: str) -> bool:
     return _GLOB_CHARACTER.search(table) is not None
 
 
+def is_on_this_machine(path: str) -> bool:
+    """With Hadoop's settings, or under Spark Connect, a bare path is on the cluster's file system."""
+    elsewhere = any(name in os.environ for name in ("HADOOP_CONF_DIR", "SPARK_REMOTE"))
+    return path.startswith("file://") or not (elsewhere or re.match(r"\w{2,}:/", path))
+
+
 def local_path(table: str) -> Path | None:
     path = Path(table.removeprefix("file://")).expanduser()
     return path.absolute() if path.exists() else None

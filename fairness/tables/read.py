@@ -1,6 +1,6 @@
 """Opens whatever the user gave as a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -14,7 +14,7 @@ from fairness.redaction import redact_text
 from fairness.tables import location
 from fairness.tables.delimited import strict_options, with_types
 from fairness.tables.failures import explained
-from fairness.tables.folders import folder_layout
+from fairness.tables.folders import folder_layout, list_files
 from fairness.tables.session import spark_session
 from fairness.tables.table import Table
 from fairness.tables.transfer import to_spark
@@ -26,11 +26,15 @@ def read_table(
     file_format: str | None = None,
     options: Mapping[str, str] | None = None,
     is_needed: Callable[[str], bool] = lambda _: True,
+    fractional: Collection[str] = (),
 ) -> Table:
-    """`is_needed` picks the columns of a pandas DataFrame that are worth copying to Spark."""
+    """`is_needed` picks the columns of a pandas DataFrame that are worth copying to Spark.
+
+    `fractional` names columns of a text file that hold fractions, though their first rows show none.
+    """
     if isinstance(table, str):
         with explained(redact_text(table), options):
-            return _read_named(table, file_format, options or {})
+            return _read_named(table, file_format, options or {}, fractional)
     if isinstance(table, pd.DataFrame):
         return _from_pandas(table, is_needed)
     # Under Spark 3.5, a Spark Connect DataFrame is no subclass of DataFrame.
@@ -60,7 +64,7 @@ def _from_pandas(table: pd.DataFrame, is_needed: Callable[[str], bool]) -> Table
     return _typed(frame, {"kind": "dataframe", "name": "pandas DataFrame", "columns": names})
 
 
-def _read_named(table: str, file_format: str | None, options: Mapping[str, str]) -> Table:
+def _read_named(table: str, file_format: str | None, options: Mapping[str, str], fractional: Collection[str]) -> Table:
     if file_format is None and location.is_catalog_name(table):
         spark = spark_session(needs_catalog=True)
         if not spark.catalog.tableExists(table):
@@ -78,7 +82,7 @@ def _read_named(table: str, file_format: str | None, options: Mapping[str, str])
         frame = _load(table, file_format, {**strict, "enforceSchema": "true", **options})
     if not frame.columns:
         raise InputError(f"{source['name']} is empty.")
-    return with_types(frame, source) if file_format == "csv" else _typed(frame, source)
+    return with_types(frame, source, fractional) if file_format == "csv" else _typed(frame, source)
 
 
 def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame:
@@ -96,7 +100,7 @@ def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame
 def _infer_format(table: str) -> str:
     local = location.local_path(table)
     if local is None:
-        return location.format_of_name(table) or location.format_of_files(table, _list(table))
+        return location.format_of_name(table) or location.format_of_files(table, list_files(spark_session(), table))
     return location.local_format(table, local)
 
 
@@ -107,8 +111,4 @@ def _files_within(table: str) -> list[str]:
     if location.is_glob(table):
         return []
     folder = urlsplit(table).path.rstrip("/") + "/"
-    return [unquote(urlsplit(file).path).partition(folder)[2] for file in _list(table)]
-
-
-def _list(path: str) -> list[str]:
-    return spark_session().read.format("binaryFile").option("recursiveFileLookup", True).load(path).inputFiles()
+    return [unquote(urlsplit(file).path).partition(folder)[2] for file in list_files(spark_session(), table)]

@@ -27,7 +27,9 @@ _ONE_MACHINE = {
 }
 
 
-def spark_session(*, needs_catalog: bool = False, show_logs: bool = False) -> SparkSession:
+def spark_session(
+    *, needs_catalog: bool = False, writes_catalog: bool = False, show_logs: bool = False
+) -> SparkSession:
     """The session that is already there, else a new one. Settings made elsewhere always win."""
     running = running_session()
     if running is not None:
@@ -47,7 +49,9 @@ def spark_session(*, needs_catalog: bool = False, show_logs: bool = False) -> Sp
         defaults |= _ONE_MACHINE
     elif not show_logs:
         defaults["spark.log.level"] = "ERROR"
-    if needs_catalog and (not given.get("spark.master", "local").startswith("local") or _has_metastore()):
+    # Without Hive, a table that is written would be forgotten when the job ends.
+    lasting = not given.get("spark.master", "local").startswith("local") or _has_metastore()
+    if writes_catalog or (needs_catalog and lasting):
         defaults["spark.sql.catalogImplementation"] = "hive"
     if submitted:
         _set_log_level_early(given.get("spark.log.level", defaults["spark.log.level"]))

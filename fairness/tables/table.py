@@ -103,6 +103,10 @@ class Table:
         raise unknown_column(name, setting, self.source.get("columns", self.names))
 
 
+def backticked(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
+
+
 def same_name(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
 

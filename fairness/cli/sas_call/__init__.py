@@ -1,0 +1,1 @@
+"""Reads a PROC CAS call of fairAITools.assessBias as a job file."""

@@ -1,0 +1,95 @@
+"""Turns the assessBias call in a SAS program into settings."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from fairness.cli.sas_call.parameters import Word, parse_parameters
+from fairness.cli.sas_call.statements import Statement, statements
+from fairness.cli.sas_call.where import where_as_sql
+from fairness.errors import InputError
+from fairness.phrases import listed, shortened
+from fairness.settings import as_list
+
+_CALL = re.compile(r"(?:action\s+)?(?:fairAITools\s*\.\s*)?assessBias\b(?!\s*=)", re.IGNORECASE)
+_OTHER_WORK = re.compile(
+    r"(?:action\s+)?(\w+\.\w+)(?![\w.]|\s*=)|action\s+(\w+)|(proc\s+(?!cas\b)\w+|data\s+[\w.]+|%\w+)"
+    r"|(\w+)\s*(?:result\s*=\s*\w+\s*)?/",
+    re.IGNORECASE,
+)
+_CASL_OUTPUTS = ("result", "status", "display", "outputtables")
+_COLUMNS = ("predictedvariables", "response", "sensitivevariable", "freq", "frequency", "weight")
+
+
+def read_call(program: str, overridden: Collection[str]) -> tuple[dict[str, Any], list[str]]:
+    """The settings, and notes on what is not run. Settings in `overridden` need not be translatable."""
+    everything = list(statements(program))
+    calls = [statement for statement in everything if _CALL.match(statement.text)]
+    if not calls:
+        raise InputError("there is no call of fairAITools.assessBias. Score code goes in the setting code.")
+    if len(calls) > 1:
+        lines = listed(str(call.line) for call in calls)
+        raise InputError(f"assessBias is called on lines {lines}. Keep one call in each job file.")
+    (call,) = calls
+    parameters = parse_parameters(_CALL.sub("", call.text, count=1), call.line)
+    skipped = [_name(statement) for statement in everything if statement != call and _OTHER_WORK.match(statement.text)]
+    skipped += [f"{name}=" for name in _CASL_OUTPUTS if parameters.pop(name, None) is not None]
+    notes = [f"Not run: {listed(skipped, most=30)}."] if skipped else []
+    return _settings(parameters, overridden), notes
+
+
+def _name(statement: Statement) -> str:
+    found = _OTHER_WORK.match(statement.text)
+    return f"{shortened(found[found.lastindex or 0]) if found else ''} (line {statement.line})"
+
+
+def _settings(parameters: dict[str, Any], overridden: Collection[str]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for name, value in parameters.items():
+        if name == "table":
+            table = _parts(name, value, "caslib", "where")
+            settings["table"] = _catalog_name(table)
+            if table.get("where", "").strip() and "where" not in overridden:
+                settings["where"] = where_as_sql(table["where"])
+        elif name == "scoredtable":
+            table = _parts(name, value, "caslib", "replace", "promote", "compress", "label")
+            settings |= {"scored_table": _catalog_name(table), "replace": table.get("replace")}
+        elif name in ("modeltable", "modeltables"):
+            if isinstance(value, list) and len(value) != 1:
+                raise InputError(f"{name} lists {len(value)} models, but one is assessed at a time.")
+            # The model registry has no libraries, so the name alone finds the model.
+            settings["model_table"] = _parts(name, value[0] if isinstance(value, list) else value, "caslib")["name"]
+        elif isinstance(value, list):
+            settings[name] = [_parts(name, item)["name"] for item in value]
+        else:
+            settings[name] = _parts(name, value)["name"] if name in _COLUMNS else _plain(name, value)
+    levels = as_list(settings.get("responselevels", []))
+    if len(levels) == 1 and len(as_list(settings.get("predictedvariables", []))) <= 1:
+        settings.setdefault("event", levels[0])
+        del settings["responselevels"]
+    return settings
+
+
+def _parts(name: str, value: Any, *allowed: str) -> dict[str, str]:
+    """`'T'` is short for `{name='T'}`."""
+    parts = value if isinstance(value, dict) else {"name": value}
+    if unknown := [f"{part}=" for part in parts if part not in ("name", *allowed)]:
+        raise InputError(f"{name} has {listed(unknown)}, which is not supported.")
+    if "name" not in parts:
+        raise InputError(f"{name} needs name=.")
+    return {part: _plain(name, item) for part, item in parts.items()}
+
+
+def _plain(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} takes plain values here, not a list in braces.")
+    if isinstance(value, Word) and value.lower() not in ("true", "false"):
+        raise InputError(f"{name} refers to the CASL variable {value}. Write its value, in quotes.")
+    return str(value)
+
+
+def _catalog_name(table: dict[str, str]) -> str:
+    if not table.get("caslib"):
+        return table["name"]
+    parts = (table["caslib"], table["name"])
+    return ".".join(part if re.fullmatch(r"\w+", part, re.ASCII) else f"`{part.replace('`', '')}`" for part in parts)

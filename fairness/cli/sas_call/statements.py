@@ -1,0 +1,65 @@
+"""Splits a SAS program into statements, without its comments and with its %LET variables filled in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fairness.errors import InputError
+
+STRING = r"'(?:[^']|'')*+'" + r'|"(?:[^"]|"")*+"'
+_PIECE = re.compile(rf"""{STRING}|/\*.*?\*/|[^'"/;*%\s]+|\s+|.""", re.DOTALL)
+_LET = re.compile(r"%let\s+(\w+)\s*=(.*)", re.IGNORECASE | re.DOTALL)
+_REFERENCE = re.compile(r"&([A-Za-z_]\w*)\.?")
+_LONGEST_STATEMENT = 5_000_000
+
+
+@dataclass(frozen=True)
+class Statement:
+    line: int
+    text: str
+
+
+def unquoted(string: str) -> str:
+    return string[1:-1].replace(string[0] * 2, string[0])
+
+
+def statements(program: str) -> Iterator[Statement]:
+    variables: dict[str, str] = {}
+    for line, pieces in _split(program):
+        text, size = [], 0
+        for piece in pieces:
+            # As in SAS, single quotes keep an ampersand, and so does a name that is not set.
+            for part in [piece] if piece[0] == "'" else re.split(r"(&[A-Za-z_]\w*\.?)", piece):
+                reference = _REFERENCE.fullmatch(part)
+                text.append(variables.get(reference[1].lower(), part) if reference else part)
+                size += len(text[-1])
+                if size > _LONGEST_STATEMENT:
+                    raise InputError(f"line {line}: the statement is longer than {_LONGEST_STATEMENT:,} characters.")
+        if let := _LET.fullmatch("".join(text)):
+            variables[let[1].lower()] = let[2].strip()
+        else:
+            yield Statement(line, "".join(text).rstrip())
+
+
+def _split(program: str) -> Iterator[tuple[int, list[str]]]:
+    pieces: list[str] = []
+    at, line, first_line = 0, 1, 1
+    while found := _PIECE.match(program, at):
+        piece = found[0]
+        if piece in ("'", '"') or (piece == "/" and program.startswith("/*", at)):
+            raise InputError(f"line {line}: a {'comment' if piece == '/' else 'quote'} is never closed.")
+        if not pieces and program.startswith(("*", "%*"), at):
+            end = program.find(";", at)
+            piece = program[at : end + 1 if end >= 0 else None]
+        elif piece == ";":
+            if pieces:
+                yield first_line, pieces
+            pieces = []
+        elif piece.startswith("/*") or piece.isspace():
+            pieces += ["\n" * piece.count("\n") or " "] if pieces else []
+        else:
+            first_line = first_line if pieces else line
+            pieces.append(piece)
+        at, line = at + len(piece), line + piece.count("\n")
+    if pieces:
+        yield first_line, pieces

@@ -1,0 +1,27 @@
+"""Picks the way of scoring."""
+
+import hashlib
+from dataclasses import replace
+
+from fairness.scoring.request import Predictions, Request
+from fairness.scoring.settings import ScoringSettings, is_sas_file
+from fairness.scoring.sql import score_sql
+from fairness.tables.table import Table
+from fairness.text_files import read_sas_text
+
+
+def score(table: Table, settings: ScoringSettings, request: Request) -> Predictions:
+    if settings.way_of_scoring == "SQL":
+        return score_sql(table, settings.sql, request)
+    # Imported on demand: the libraries behind each take up to seconds to load.
+    if settings.way_of_scoring == "ASTORE":
+        from fairness.scoring.models.score import score_model
+
+        return score_model(table, settings.model_table, settings.features, request)
+    from fairness.scoring.datastep.score import score_code
+
+    given = settings.code or settings.model_table
+    code = read_sas_text(given) if is_sas_file(given) else given
+    predictions = score_code(table, code, request)
+    origin = {"source": given if is_sas_file(given) else "code", "sha256": hashlib.sha256(code.encode()).hexdigest()}
+    return replace(predictions, provenance=predictions.provenance | origin)

@@ -1,0 +1,72 @@
+"""The settings that say how predictions are made, when the table has none."""
+
+import os
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
+
+from fairness.phrases import listed
+from fairness.settings import Settings, Text, Texts
+
+ModelType = Literal["NONE", "ASTORE", "DATASTEP", "SQL"]
+
+
+def _upper(value: Any) -> Any:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def is_sas_file(text: object) -> bool:
+    return isinstance(text, str) and "\n" not in text and text.strip().lower().endswith(".sas")
+
+
+class ScoringSettings(Settings):
+    model_table: Annotated[Any, BeforeValidator(_path_as_text)] = None
+    """A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also the object."""
+    features: Texts = Field(default_factory=list)
+    """The model's input columns in training order, for a model that does not name them."""
+    code: Text | None = None
+    """DATA-step score code, as text or a .sas file."""
+    sql: Texts = Field(default_factory=list)
+    """Spark SQL expressions, each as expr AS name. Later ones may use earlier ones."""
+    model_table_type: Annotated[ModelType | None, BeforeValidator(_upper)] = None
+    """Inferred from model_table, code and sql when not given."""
+    scored_table: Text | None = None
+    """A path or catalog table to write the input to, with its predictions."""
+    replace: bool = False
+    """Let scored_table replace a table that exists."""
+
+    @property
+    def way_of_scoring(self) -> ModelType:
+        if self.sql:
+            return "SQL"
+        if self.code is not None or is_sas_file(self.model_table):
+            return "DATASTEP"
+        return "NONE" if self.model_table is None else "ASTORE"
+
+    @field_serializer("model_table")
+    def _name_of_model(self, model: Any) -> str | None:
+        return model if model is None or isinstance(model, str) else f"<{type(model).__name__} object>"
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        ways = {"model_table": self.model_table, "code": self.code, "sql": self.sql or None}
+        given = [name for name, value in ways.items() if value is not None]
+        if len(given) > 1:
+            raise ValueError(f"{listed(given)} each say how to score. Keep one.")
+        if self.model_table_type not in (None, self.way_of_scoring):
+            needs = {
+                "NONE": "no model_table, code or sql",
+                "ASTORE": "a stored model as model_table",
+                "DATASTEP": "code, or a .sas file as model_table",
+                "SQL": "sql",
+            }
+            raise ValueError(f"model_table_type {self.model_table_type} needs {needs[self.model_table_type]}.")
+        if self.features and self.way_of_scoring != "ASTORE":
+            raise ValueError("features are the inputs of a stored model, but model_table names none.")
+        if self.scored_table and not given:
+            raise ValueError("scored_table needs predictions to add: give model_table, code or sql.")
+        return self

@@ -1,0 +1,68 @@
+"""Scores with Spark SQL expressions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import functions as sf
+
+from fairness.errors import InputError
+from fairness.phrases import listed, quoted
+from fairness.scoring.request import Predictions, Request
+from fairness.tables.failures import explained
+from fairness.tables.table import Table, backticked, same_name
+
+_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
+_NAMED = re.compile(r"(.*)\bAS\s+(?:(\w+)|`((?:[^`]|``)+)`)", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    name: str | None
+
+
+def parse_expressions(given: Sequence[str]) -> list[Expression]:
+    expressions = []
+    for text in (part.strip() for item in given for part in _select_list(item)):
+        named = _NAMED.fullmatch(text)
+        name = named and (named[2] or named[3].replace("``", "`"))
+        expressions.append(Expression(named[1].strip() if named else text, name))
+    if any(expression.name is None for expression in expressions[:-1]):
+        raise InputError("sql: only the last expression may go without a name. Write each as `expression AS name`.")
+    return expressions
+
+
+def _select_list(text: str) -> Iterator[str]:
+    """Splits at the commas outside brackets and quotes, and drops comments."""
+    depth, part = 0, ""
+    for piece in _PIECE.findall(text):
+        depth += (piece == "(") - (piece == ")")
+        if piece == "," and depth == 0:
+            yield part
+            part = ""
+        else:
+            part += " " if piece.startswith(("--", "/*")) else piece
+    yield part
+
+
+def score_sql(table: Table, given: Sequence[str], request: Request) -> Predictions:
+    expressions = parse_expressions(given)
+    made = [expression.name for expression in expressions if expression.name]
+    unmade = [name for name in request.names if not any(same_name(name, other) for other in made)]
+    if len(unmade) != len(expressions) - len(made):
+        if not unmade:
+            raise InputError("sql ends in an expression without a name, which no predicted variable is left to take.")
+        raise InputError(f"sql does not make {listed(map(quoted, unmade))}. End each one's expression with AS name.")
+    # An expression may take the name of a column, which must still come out as it went in.
+    frame = table.by_position.select(
+        *(sf.col(column).alias(f"__kept_{column}") for column in request.keep),
+        *(sf.col(f"c{position}").alias(name) for position, name in enumerate(table.names)),
+    )
+    for expression in expressions:
+        with explained(f"sql {quoted(expression.text)}"):
+            frame = frame.withColumn(expression.name or unmade[0], sf.expr(expression.text))
+            frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+    spelled = [next((other for other in made if same_name(name, other)), name) for name in request.names]
+    frame = frame.select(*(f"__kept_{column}" for column in request.keep), *map(backticked, spelled))
+    return Predictions(frame, {}, costly=False)

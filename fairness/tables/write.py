@@ -1,0 +1,118 @@
+"""Writes a table to a path or the catalog, and never over its own input."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame
+
+from fairness.errors import InputError
+from fairness.folder_swap import beside, swap_in
+from fairness.redaction import redact_text
+from fairness.tables import location
+from fairness.tables.folders import list_files
+from fairness.tables.table import Table
+
+_CSV = {"header": "true", "escape": '"', "ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where `scored_table` goes."""
+
+    name: str
+    replace: bool
+
+    def check(self, source: Table) -> None:
+        """Cheap enough to call before the work."""
+        files = self._files(source.frame)
+        if self._overlaps(source, files or []):
+            raise InputError(f"scored_table {redact_text(self.name)} is, holds or lies in the input. Name another.")
+        if files is not None and not self.replace:
+            raise InputError(f"scored_table {redact_text(self.name)} exists. Set replace to overwrite it.")
+        is_folder = not (self._local and self._local.is_file())
+        if not self._in_catalog and is_folder and any(not Path(file).name.startswith("part-") for file in files or []):
+            raise InputError(f"scored_table {redact_text(self.name)} holds files that Spark did not write. Move them.")
+
+    def write(self, frame: DataFrame) -> None:
+        mode = "overwrite" if self.replace else "errorifexists"
+        if self._in_catalog:
+            frame.write.mode(mode).saveAsTable(self.name)
+            return
+        file_format = location.format_of_name(self.name) or "parquet"
+        options = _CSV | ({"sep": "\t"} if self.name.lower().endswith((".tsv", ".tab")) else {})
+        writer = frame.write.format(file_format).options(**(options if file_format == "csv" else {}))
+        if self._local is None:
+            writer.mode(mode).save(self.name)
+            return
+        # Spark would delete the earlier table first, and lose it if the writing then failed.
+        draft = beside(self._local, "draft")
+        try:
+            writer.save(f"file://{draft}")
+            swap_in(_joined(draft, file_format) if file_format in ("csv", "json") else draft, self._local)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    @property
+    def _in_catalog(self) -> bool:
+        return location.is_catalog_name(self.name)
+
+    @property
+    def _local(self) -> Path | None:
+        if self._in_catalog or not location.is_on_this_machine(self.name):
+            return None
+        return Path(self.name.removeprefix("file://")).expanduser().resolve()
+
+    def _files(self, frame: DataFrame) -> list[str] | None:
+        """The files that are there now, or None if the table does not exist."""
+        spark = frame.sparkSession
+        if self._in_catalog:
+            schema = self.name.rpartition(".")[0]
+            if schema and not spark.catalog.databaseExists(schema):
+                raise InputError(f"scored_table {self.name} cannot be made: the catalog has no schema {schema}.")
+            return spark.table(self.name).inputFiles() if spark.catalog.tableExists(self.name) else None
+        if self._local:
+            everything = [self._local] if self._local.is_file() else self._local.rglob("*")
+            found = [str(path) for path in everything if path.is_file() and not _is_bookkeeping(path)]
+            return found if self._local.exists() else None
+        try:
+            return list_files(spark, self.name)
+        except AnalysisException:
+            return None
+
+    def _overlaps(self, source: Table, files: list[str]) -> bool:
+        if set(map(_place, files)) & set(map(_place, source.frame.inputFiles())):
+            return True
+        given = source.source["name"]
+        if self._in_catalog:
+            return bool(given.replace("`", "").lower() == self.name.replace("`", "").lower())
+        return source.source["kind"] == "path" and _place(str(self._local or self.name)).is_relative_to(_place(given))
+
+
+def _is_bookkeeping(path: Path) -> bool:
+    return (
+        path.name in ("_SUCCESS", ".DS_Store")
+        or path.name.startswith(("_committed", "_started"))
+        or (path.name.startswith(".") and path.suffix == ".crc")
+    )
+
+
+def _place(uri: str) -> Path:
+    """One spelling for a file, however it was reached."""
+    parts = urlsplit(uri)
+    if parts.scheme in ("", "file"):
+        return Path(unquote(parts.path) if parts.scheme else uri).resolve()
+    return Path(parts.netloc, unquote(parts.path).lstrip("/"))
+
+
+def _joined(folder: Path, file_format: str) -> Path:
+    """Spark's parts as one file, which is what a name such as scored.csv promises."""
+    with (folder / "whole").open("wb") as whole:
+        for part in sorted(folder.glob("part-*")):
+            with part.open("rb") as lines:
+                if file_format == "csv" and whole.tell():
+                    lines.readline()
+                shutil.copyfileobj(lines, whole)
+    return folder / "whole"

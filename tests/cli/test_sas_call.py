@@ -1,0 +1,115 @@
+import pytest
+
+from fairness import InputError
+from fairness.assess.settings import AssessSettings
+from fairness.cli.main import main
+from fairness.cli.sas_call.call import read_call
+from fairness.cli.sas_call.where import where_as_sql
+
+PROGRAM = """
+%let target = 'BAD';  * it's a comment;
+%let lib = Public;
+proc cas;
+   table.loadTable / path='x; y';
+   decisionTree.gbtreeTrain result=r / table='HMEQ';
+   /* fairAITools.assessBias / table='OLD'; */
+   ACTION FairAITools.AssessBias result=r /
+      TABLE={name='HMEQ', caslib="&lib"}  response=&target
+      modelTable={name='GB', caslib='models'}, modelTableType='astore',
+      predictedVariables={{name='P_BAD1'}, {name="P_BAD0"}}, responseLevels={1, "0"},
+      sensitiveVariable={name='JOB'}, referenceLevel='O''Neil & Co', freq='n', /* why; not */
+      cutoff=.4, nBins=50, rocStep=1e-2, scoredTable={name='OUT', replace=TRUE};
+run;
+"""
+
+
+def settings_of(program):
+    return AssessSettings.parse(read_call(program, ())[0]).model_dump(exclude_defaults=True)
+
+
+def test_a_call_becomes_settings():
+    assert settings_of(PROGRAM) == {
+        "table": "Public.HMEQ",
+        "response": "BAD",
+        "model_table": "GB",
+        "model_table_type": "ASTORE",
+        "predicted_variables": ["P_BAD1", "P_BAD0"],
+        "response_levels": ["1", "0"],
+        "sensitive_variable": ["JOB"],
+        "reference_level": ["O'Neil & Co"],
+        "frequency": "n",
+        "cutoff": 0.4,
+        "n_bins": 50,
+        "roc_step": 0.01,
+        "scored_table": "OUT",
+        "replace": True,
+    }
+
+
+def test_other_actions_are_named():
+    (note,) = read_call(PROGRAM, ())[1]
+    assert note == "Not run: table.loadTable (line 5), decisionTree.gbtreeTrain (line 6) and result=."
+
+
+def test_the_short_forms():
+    found = settings_of("""proc cas; fairaitools.assessbias table='T' code='/* a */ P = x; * b;' event='y'
+        predictedVariables={"P"} sensitiveVariable="g"; run;""")
+    assert (found["table"], found["code"], found["predicted_variables"]) == ("T", "/* a */ P = x; * b;", ["P"])
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        ("P_BAD1 = 0.5;", "no call"),
+        ("assessBias / table='a';\nassessBias / table='b';", "lines 1 and 2"),
+        ("assessBias /\n\n table=&unset;", "line 3.*%LET"),
+        ("assessBias / table='a;", "quote is never closed"),
+        ("assessBias / table={name='a';", "ends too soon"),
+        ("assessBias / table={name='a', groupBy='x'};", "groupby="),
+        ("assessBias / table=variable;", "CASL variable"),
+        ("assessBias / table='a' TABLE='b';", "twice"),
+        ("assessBias / table={name='a', where='soundex(x) = 1'};", "soundex.*--where"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(program, message):
+    with pytest.raises(InputError, match=message):
+        read_call(program, ())
+
+
+# The rows that SAS keeps, worked out by hand: a missing value is the lowest, and missing text is blank.
+WHERE = {
+    "x < 2": "ab",
+    "x le .": "a",
+    "x ne 1": "acd",
+    "x > . and not (x ge 3)": "bc",
+    "1 < x <= 3": "cd",
+    "x between 3 and 2": "cd",
+    "x not in (1 2)": "ad",
+    "x": "bcd",
+    "x / 0 = .": "abcd",
+    "x - 2 = -1": "b",
+    "job ^= 'Mgr'": "acd",
+    "job = ' '": "a",
+    'JOB in ("it\'s", "a\\b")': "cd",
+    "missing(job) | upcase(job) eq 'MGR'": "ab",
+    "job is not missing & job not like 'M%'": "cd",
+    "'job'n contains 'g'": "b",
+}
+
+
+def test_where_keeps_the_rows_that_sas_keeps(spark):
+    rows = [("a", None, None), ("b", 1, "Mgr  "), ("c", 2, "it's"), ("d", 3, "a\\b")]
+    table = spark.createDataFrame(rows, "id string, x int, job string")
+    kept = table.selectExpr("id", *(where_as_sql(clause) for clause in WHERE)).collect()
+    assert {clause: "".join(row[0] for row in kept if row[at + 1]) for at, clause in enumerate(WHERE)} == WHERE
+
+
+def test_names_mean_catalog_tables_and_flags_override_them(spark, tmp_path, capsys):
+    spark.sql("SELECT * FROM VALUES ('a', 0.9), ('a', 0.1), ('b', 0.2) AS t(g, x)").write.saveAsTable("called")
+    call = tmp_path / "call.sas"
+    call.write_text("assessBias / table={name='CALLED', caslib='default'} modelTable='gone' sensitiveVariable='g';")
+    try:
+        assert main(["assess", "--config", str(call), "--sql", "x", "--no-mlflow"]) == 0
+    finally:
+        spark.sql("DROP TABLE called")
+    assert "50.00% for a" in capsys.readouterr().out
