@@ -45,7 +45,7 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
             replace(name, text=spelled.format(name.text, place + (first if temporary else 1))) for place in range(size)
         ]
     elements: list[Variable] = [build.variable(each, kind, width if kind == "text" else None) for each in names]
-    if any(each.kind != elements[0].kind for each in (*elements, *values)):
+    if len({each.kind for each in elements} | {each.kind for each in values}) > 1:
         raise name.error(f"the array {name.text} mixes numbers and text.")
     build.arrays[name.key] = Array(tuple(elements), first)
     for element in elements:

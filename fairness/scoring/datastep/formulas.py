@@ -42,6 +42,10 @@ class _Graph:
             arguments = tuple(
                 self.nodes[each].arguments[0] if self.nodes[each].operation == "finite" else each for each in arguments
             )
+        if operation == "sum" and (first := self.nodes[arguments[0]]).operation == "finite":
+            # A run of sum statements is one sum.
+            earlier = self.nodes[first.arguments[0]]
+            arguments = (*earlier.arguments, *arguments[1:]) if earlier.operation == "sum" else arguments
         node = Node(operation, arguments, options)
         if node not in self.places:
             self.places[node] = len(self.nodes)

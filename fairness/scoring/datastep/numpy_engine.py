@@ -142,7 +142,7 @@ class _State:
 
     def _choose(self, call: Call, rows: Rows) -> Values:
         places = np.broadcast_to(self.value(call.arguments[0], rows), len(rows))
-        chosen = np.empty(len(rows), _TYPES[call.kind])
+        chosen: Values = np.empty(len(rows), _TYPES[call.kind])
         for place in pd.unique(places):
             here = places == place
             chosen[here] = self.value(call.arguments[1 + int(place)], rows[here])
@@ -163,7 +163,8 @@ class _State:
             self._decoded(values[example[present]].tolist() if np.ndim(values) else [values] * len(present), each.kind)
             for values, each in zip(arguments, call.arguments, strict=True)
         ]
-        operation, results = TEXT_OPERATIONS[call.operation], np.empty(len(example), _TYPES[call.kind])
+        operation = TEXT_OPERATIONS[call.operation]
+        results: Values = np.empty(len(example), _TYPES[call.kind])
         results[present] = [self._encoded(operation(*each, *call.options)) for each in zip(*columns, strict=True)]
         return results.take(groups)
 

@@ -67,4 +67,4 @@ def _input(field: Field, variable: Variable) -> Column:
     refusal = refuse_row(
         f"Column {quoted(field.name)} has the value ", numbers.cast("string"), ", which SAS cannot hold."
     )
-    return sf.when(sf.abs(numbers) == math.inf, refusal).when(~sf.isnan(numbers), numbers)
+    return sf.when(sf.abs(numbers) == math.inf, refusal).otherwise(sf.nanvl(numbers, sf.lit(None)))

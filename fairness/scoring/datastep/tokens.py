@@ -9,7 +9,7 @@ from fairness.phrases import quoted
 MOST_CHARACTERS = 10_000_000
 _TOKEN = re.compile(
     r"""(?P<skip>[\s\ufeff\x1a]+|/\*.*?\*/|%\*[^;]*;)
-    |(?P<text>(?:'[^']*')+\w*|(?:"[^"]*")+\w*)
+    |(?P<text>(?:(?:'[^']*')+|(?:"[^"]*")+)(?i:(?:dt|[ndtxb])\b)?)
     |(?P<unclosed>/\*|['"])
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<name>[^\W\d]\w*)
