@@ -13,10 +13,12 @@ from fairness.errors import InputError
 _STORE_SUFFIXES = (".sasast", ".astore")
 # A store is also kept as a blob in a SAS table, and these bytes open every SAS7BDAT file.
 _SAS_TABLE_MAGIC = bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011")
+# A store itself opens with the last four of them.
+_STORE_MAGIC = _SAS_TABLE_MAGIC[-4:]
 
 
 def refuse_analytic_store(name: str, head: bytes = b"") -> None:
-    if name.lower().endswith(_STORE_SUFFIXES) or head.startswith(_SAS_TABLE_MAGIC):
+    if name.lower().endswith(_STORE_SUFFIXES) or head.startswith((_SAS_TABLE_MAGIC, _STORE_MAGIC)):
         raise InputError(
             f"{name} is a binary SAS analytic store or table, which only SAS can score with. "
             "Export DATA-step code for the model, and give that .sas file instead."
