@@ -76,8 +76,9 @@ def _walk(program: Program, state: "_State") -> None:
             if agreed in (0, np.size(holds)):
                 send(rows, place, step.then if agreed else step.otherwise)
             else:
-                send(rows.compress(holds), place, step.then)
-                send(rows.compress(~holds), place, step.otherwise)
+                for chosen, target in ((holds, step.then), (~holds, step.otherwise)):
+                    places = chosen.nonzero()[0]
+                    send(places if rows is state.everyone else rows.take(places), place, target)
         elif isinstance(step, Fail):
             raise InputError(step.message)
 
@@ -92,6 +93,7 @@ class _State:
         self.carried = program.carried
         self.unset = {key: np.ones(count, dtype=bool) for key in program.carried}
         self.changing = {step.target.key for step in program.steps if isinstance(step, Assign)}
+        self.tables: dict[tuple[str, tuple[Value, ...]], Values] = {}
         self.formatted: dict[Call, Any] = {}
         self.variables: dict[str, Values] = {
             key: np.full(count, self._encoded(constant.value)) for key, constant in program.initial.items()
@@ -138,7 +140,22 @@ class _State:
             if expression not in self.formatted:
                 self.formatted[expression] = self._by_distinct(expression, self.everyone)
             return self.formatted[expression].take(rows)
+        if len(expression.arguments) == 1 and first.kind == "text" and expression.kind != "number":
+            return self._by_table(expression, self.value(first, rows))
         return self._by_distinct(expression, rows)
+
+    def _by_table(self, call: Call, codes: Any) -> Any:
+        """Looks up what the operation gave for each text before. -1 marks a text that it has not met."""
+        key = call.operation, call.options
+        table = self.tables.get(key, np.empty(0, np.intp))
+        if len(table) < len(self.texts):
+            table = self.tables[key] = np.concatenate([table, np.full(len(self.texts), -1)])
+        results = table.take(codes)
+        if results.min() < 0:
+            for code in pd.unique(np.extract(results < 0, codes)):
+                table[code] = self._encoded(TEXT_OPERATIONS[call.operation](self.texts[code], *call.options))
+            results = table.take(codes)
+        return results > 0 if call.kind == "truth" else results
 
     def _choose(self, call: Call, rows: Rows) -> Values:
         places = np.broadcast_to(self.value(call.arguments[0], rows), len(rows))
