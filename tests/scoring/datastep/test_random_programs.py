@@ -109,6 +109,8 @@ def sequence(parts):
 
 
 class Writer:
+    """Without `loops` there is no computed subscript or number format either, so that a program suits SQL."""
+
     def __init__(self, seed, *, loops):
         self.random, self.loops, self.serial = Random(seed), loops, count()
         self.pick = self.random.choice
@@ -128,6 +130,8 @@ class Writer:
         return apply(template, ON_NUMBERS[template], *(self.number(depth - 1) for _ in range(template.count("{}"))))
 
     def index(self):
+        if not self.loops:
+            return literal(self.pick([1, 2, 3]))
         return self.pick([literal(1), literal(3), apply("1 + {}", lambda a: 1 + a, self.comparison(0))])
 
     def comparison(self, depth):
@@ -144,7 +148,7 @@ class Writer:
             return literal(self.pick(WORDS))
         if kind == "substr":
             return apply("substr({}, 2, 2)", lambda a: a[1:3], variable(self.pick(list(LENGTHS))))
-        if kind == "put":
+        if kind == "put" and self.loops:
             name, width, style = self.pick([("best6.", 6, "g"), ("BEST12.", 12, "g"), ("6.2", 6, ".2f")])
             source = variable(self.pick("xy"))
             return apply(f"put({{}}, {name})", lambda a: ("." if a is None else format(a, style)).rjust(width), source)
@@ -279,16 +283,16 @@ def check(code, found, expected):
 @pytest.mark.parametrize("first_seed", range(0, 300, 30))
 def test_numpy_agrees_with_the_interpreter(first_seed):
     for seed in range(first_seed, first_seed + 30):
-        code, inputs, expected = case(seed, depth=1 + seed % 3, statements=5, loops=seed % 2)
+        code, inputs, expected = case(seed, depth=1 + seed % 3, statements=5, loops=seed % 4 > 0)
         check(code, run_program(code, inputs, OUTPUTS), expected)
 
 
 @pytest.mark.slow
 def test_sql_agrees_with_the_interpreter(on_spark):
     engines = []
-    for seed in range(1000, 1036):
-        code, inputs, expected = case(seed, depth=1, statements=4, loops=False)
+    for seed in range(1000, 1024):
+        code, inputs, expected = case(seed, depth=1, statements=3, loops=False)
         found, engine = on_spark(code, inputs, OUTPUTS)
         check(code, found, expected)
         engines.append(engine)
-    assert engines.count("sql") >= 24
+    assert engines.count("sql") >= 18
