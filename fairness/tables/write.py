@@ -1,6 +1,9 @@
 """Writes a table to a path or the catalog, and never over its own input."""
 
+import io
+import re
 import shutil
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -15,6 +18,7 @@ from fairness.tables import location
 from fairness.tables.folders import list_files
 from fairness.tables.table import Table
 
+_SCAN = re.compile(r"^Location: \w+ \[(.+?)(?:, \.\.\. \d+ entries)?\]$", re.MULTILINE)
 _CSV = {"header": "true", "escape": '"', "ignoreLeadingWhiteSpace": "false", "ignoreTrailingWhiteSpace": "false"}
 
 
@@ -85,10 +89,20 @@ class Target:
     def _overlaps(self, source: Table, files: list[str]) -> bool:
         if set(map(_place, files)) & set(map(_place, source.frame.inputFiles())):
             return True
+        roots = _scanned(source.frame) if files else []
+        if any(_place(file).is_relative_to(root) for root in roots for file in files):
+            return True
         given = source.source["name"]
         if self._in_catalog:
             return bool(given.replace("`", "").lower() == self.name.replace("`", "").lower())
         return source.source["kind"] == "path" and _place(str(self._local or self.name)).is_relative_to(_place(given))
+
+
+def _scanned(frame: DataFrame) -> list[Path]:
+    """Where the plan's scans start. A cached frame has no `inputFiles`, but its plan still names them."""
+    with redirect_stdout(io.StringIO()) as plan:
+        frame.explain("formatted")
+    return list(map(_place, _SCAN.findall(plan.getvalue())))
 
 
 def _is_bookkeeping(path: Path) -> bool:

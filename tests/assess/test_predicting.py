@@ -149,3 +149,15 @@ def test_a_registered_boosting_model_on_hmeq(data, mlflow_client, tmp_path):
     rates = result.tables["group_metrics"].set_index("level")["selection_rate"].drop("(missing)")
     assert rates.to_dict() == pytest.approx((p >= 0.4).groupby(loans["JOB"]).mean().to_dict())
     assert str(result.provenance["model"]["version"]) == "1"
+
+
+def test_scored_table_never_takes_the_place_of_a_cached_input(spark, tmp_path):
+    folder = tmp_path / "my loans"
+    folder.mkdir()
+    TABLE.to_parquet(folder / "part-0.parquet")
+    cached = spark.read.parquet(str(folder)).cache()
+    try:
+        with pytest.raises(fairness.InputError, match="the input"):
+            assess(cached.where("x > 0"), sql="x / 10", scored_table=folder, replace=True)
+    finally:
+        cached.unpersist()
