@@ -67,6 +67,9 @@ def test_the_short_forms():
         ("assessBias / table={name='a';", "ends too soon"),
         ("assessBias / table={name='a', groupBy='x'};", "groupby="),
         ("assessBias / table=variable;", "CASL variable"),
+        ("assessBias / predictedVariables={'P1'} responseLevels={'1'} event='0';", "is for '1', but event is '0'"),
+        ("%if &a %then %do; %let c=0.3; %end; %else %do; %let c=0.5; %end; assessBias / cutoff=&c;", "outside %IF"),
+        ("%let c=0.5; %if &a %then %let c=0.3; assessBias / cutoff=&c;", "outside %IF"),
         ("assessBias / table='a' TABLE='b';", "twice"),
         ("assessBias / table={name='a', where='soundex(x) = 1'};", "soundex.*--where"),
     ],
@@ -93,6 +96,7 @@ WHERE = {
     'JOB in ("it\'s", "a\\b")': "cd",
     "missing(job) | upcase(job) eq 'MGR'": "ab",
     "job is not missing & job not like 'M%'": "cd",
+    "job like 'a\\%'": "d",
     "'job'n contains 'g'": "b",
 }
 

@@ -8,8 +8,9 @@ from fairness.cli.sas_call.parameters import Word, parse_parameters
 from fairness.cli.sas_call.statements import Statement, statements
 from fairness.cli.sas_call.where import where_as_sql
 from fairness.errors import InputError
-from fairness.phrases import listed, shortened
+from fairness.phrases import listed, quoted, shortened
 from fairness.settings import as_list
+from fairness.text_values import label_value
 
 _CALL = re.compile(r"(?:action\s+)?(?:fairAITools\s*\.\s*)?assessBias\b(?!\s*=)", re.IGNORECASE)
 _OTHER_WORK = re.compile(
@@ -65,7 +66,11 @@ def _settings(parameters: dict[str, Any], overridden: Collection[str]) -> dict[s
             settings[name] = _parts(name, value)["name"] if name in _COLUMNS else _plain(name, value)
     levels = as_list(settings.get("responselevels", []))
     if len(levels) == 1 and len(as_list(settings.get("predictedvariables", []))) <= 1:
-        settings.setdefault("event", levels[0])
+        if label_value(settings.setdefault("event", levels[0])) != label_value(levels[0]):
+            raise InputError(
+                f"responseLevels says that the prediction is for {quoted(levels[0])}, "
+                f"but event is {quoted(settings['event'])}. List both levels and their predicted variables."
+            )
         del settings["responselevels"]
     return settings
 

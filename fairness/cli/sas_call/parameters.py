@@ -66,7 +66,9 @@ def parse_parameters(text: str, first_line: int) -> dict[str, Any]:
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         rest = text[error.pos_in_stream or 0 :].partition("\n")[0]
-        hint = " Set that macro variable with %LET in this file." if rest.startswith("&") else ""
+        hint = (
+            " Set that macro variable with %LET in this file, outside %IF and %MACRO." if rest.startswith("&") else ""
+        )
         problem = "the call ends too soon." if ended else f"the call cannot be read at {quoted(rest)}.{hint}"
         raise InputError(f"line {first_line + max(error.line, 1) - 1}: {problem}") from None
     return dict(parameters)

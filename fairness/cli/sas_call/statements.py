@@ -10,6 +10,8 @@ STRING = r"'(?:[^']|'')*+'" + r'|"(?:[^"]|"")*+"'
 _PIECE = re.compile(rf"""{STRING}|/\*.*?\*/|[^'"/;*%\s]+|\s+|.""", re.DOTALL)
 _LET = re.compile(r"%let\s+(\w+)\s*=(.*)", re.IGNORECASE | re.DOTALL)
 _REFERENCE = re.compile(r"&([A-Za-z_]\w*)\.?")
+_ANY_LET = re.compile(r"%let\s+(\w+)\s*=", re.IGNORECASE)
+_OPENS, _CLOSES = re.compile(r"%(?:do|macro)\b", re.IGNORECASE), re.compile(r"%m?end\b", re.IGNORECASE)
 _LONGEST_STATEMENT = 5_000_000
 
 
@@ -25,6 +27,7 @@ def unquoted(string: str) -> str:
 
 def statements(program: str) -> Iterator[Statement]:
     variables: dict[str, str] = {}
+    depth = 0
     for line, pieces in _split(program):
         text, size = [], 0
         for piece in pieces:
@@ -35,10 +38,15 @@ def statements(program: str) -> Iterator[Statement]:
                 size += len(text[-1])
                 if size > _LONGEST_STATEMENT:
                     raise InputError(f"line {line}: the statement is longer than {_LONGEST_STATEMENT:,} characters.")
-        if let := _LET.fullmatch("".join(text)):
+        bare = "".join(piece for piece in pieces if piece[0] not in "'\"")
+        depth = max(0, depth + len(_OPENS.findall(bare)) - len(_CLOSES.findall(bare)))
+        if not depth and (let := _LET.fullmatch("".join(text))):
             variables[let[1].lower()] = let[2].strip()
-        else:
-            yield Statement(line, "".join(text).rstrip())
+            continue
+        # Macros and %IF are not run, so what a %LET inside them leaves is unknown.
+        for name in _ANY_LET.findall(bare):
+            variables.pop(name.lower(), None)
+        yield Statement(line, "".join(text).rstrip())
 
 
 def _split(program: str) -> Iterator[tuple[int, list[str]]]:

@@ -108,7 +108,8 @@ class _ToSql(Transformer[Token, _Sql]):
         return _condition(f"trim(coalesce(string({value.text}), '')) IN ('', 'NaN')", negated)
 
     def like(self, value: _Sql, negated: Token | None, pattern: _Sql) -> _Sql:
-        return _condition(f"{value.beside('text')} LIKE {pattern.text}", negated)
+        # A backslash is an ordinary character in SAS's patterns, and an escape in Spark's.
+        return _condition(rf"{value.beside('text')} LIKE replace({pattern.text}, '\\', '\\\\')", negated)
 
     def contains(self, value: _Sql, negated: Token | None, part: _Sql) -> _Sql:
         return _condition(f"contains({value.beside('text')}, {part.beside('text')})", negated)
