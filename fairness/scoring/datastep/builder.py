@@ -1,8 +1,9 @@
 """Collects a program's steps and variables, and converts between numbers, text and truth as SAS does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from fairness.phrases import counted
 from fairness.scoring.datastep.program import (
     Assign,
     Branch,
@@ -28,8 +29,10 @@ KEEP_OVERFLOW = frozenset({"add", "subtract", "multiply"})
 
 @dataclass(frozen=True)
 class Array:
+    """`bounds` has each dimension's first subscript and size. The last subscript runs fastest."""
+
     elements: tuple[Variable, ...]
-    first: int
+    bounds: tuple[tuple[int, int], ...]
 
 
 @dataclass
@@ -158,14 +161,25 @@ class Builder:
             return value
         return self.call("fit", "text", value, width=width, options=(width,))
 
-    def element(self, name: Token, index: Expression) -> Expression:
+    def element(self, name: Token, indexes: Sequence[Expression]) -> Expression:
         array = self.arrays[name.key]
+        if len(indexes) != len(array.bounds):
+            raise name.error(f"the array {name.text} takes {counted(len(array.bounds), 'subscript')}.")
         problem = name.about(f"the subscript of array {name.text} is out of range")
-        if isinstance(index, Constant) and isinstance(index.value, float) and index.value.is_integer():
-            place = int(index.value) - array.first
-            if 0 <= place < len(array.elements):
-                return array.elements[place]
-        place_of = self.call("place", "number", self.number(index), options=(array.first, len(array.elements), problem))
+        place_of: Expression = number(0)
+        for dimension, (index, (first, size)) in enumerate(zip(indexes, array.bounds, strict=True)):
+            place: Expression
+            if isinstance(index, Constant) and _is_within(index.value, first, size):
+                place = number(float(index.value) - first)
+            else:
+                place = self.call("place", "number", self.number(index), options=(first, size, problem))
+            if isinstance(place_of, Constant) and isinstance(place, Constant):
+                place = number(float(place_of.value) * size + float(place.value))
+            elif dimension:
+                place = self.call("add", "number", self.call("multiply", "number", place_of, number(size)), place)
+            place_of = place
+        if isinstance(place_of, Constant):
+            return array.elements[int(place_of.value)]
         like = array.elements[0]
         return Call("choose", (place_of, *array.elements), like.kind, like.width, size=1 + _size(place_of))
 
@@ -181,6 +195,10 @@ class Builder:
             skip = self.unless(self.compare("eq", place, number(position)))
             self.store(element, held)
             self.land(skip)
+
+
+def _is_within(index: Value, first: int, size: int) -> bool:
+    return isinstance(index, float) and index.is_integer() and first <= index < first + size
 
 
 def _size(expression: Expression) -> int:

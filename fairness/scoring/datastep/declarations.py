@@ -1,5 +1,6 @@
 """Parses the statements that give variables their type and length: LENGTH and ARRAY."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -27,14 +28,15 @@ def length(cursor: Cursor, build: Builder) -> None:
 
 def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
     name = cursor.name()
-    first, size = _bounds(cursor)
+    given = _bounds(cursor)
     kind: Kind = "text" if cursor.accept("$") else "number"
     width = _width(cursor) if cursor.peek().kind == "number" else 8
     temporary = cursor.accept("_temporary_")
     names = _names(cursor)
     values = expressions.constants() if cursor.peek().word == "(" else []
     cursor.expect(";")
-    size = len(names) if size is None else size
+    bounds = given or ((1, len(names)),)
+    first, size = bounds[0][0], math.prod(max(0, count) for _, count in bounds)
     if not 0 < size <= _MOST_ELEMENTS:
         raise name.error(f"the array {name.text} has {size:,} elements, and needs from 1 to {_MOST_ELEMENTS:,}.")
     if (names and len(names) != size) or len(values) > size:
@@ -47,7 +49,7 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
     elements: list[Variable] = [build.variable(each, kind, width if kind == "text" else None) for each in names]
     if len({each.kind for each in elements} | {each.kind for each in values}) > 1:
         raise name.error(f"the array {name.text} mixes numbers and text.")
-    build.arrays[name.key] = Array(tuple(elements), first)
+    build.arrays[name.key] = Array(tuple(elements), bounds)
     for element in elements:
         build.used(element, kind)
         if temporary or values:
@@ -59,17 +61,21 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
         build.initial[element.key] = fitted
 
 
-def _bounds(cursor: Cursor) -> tuple[int, int | None]:
+def _bounds(cursor: Cursor) -> tuple[tuple[int, int], ...]:
+    """Empty for `*`, which leaves the size to the list of names."""
     if cursor.peek().word not in BRACKETS:
         raise cursor.unexpected("the size of the array")
     closing = BRACKETS[cursor.take().word]
-    first, size = 1, None if cursor.accept("*") else cursor.whole_number()
-    if size is not None and cursor.accept(":"):
-        first, size = size, cursor.whole_number() - size + 1
-    if cursor.peek().word == ",":
-        raise cursor.peek().error("an array of several dimensions is not supported.")
+    bounds = [] if cursor.accept("*") else [_dimension(cursor)]
+    while bounds and cursor.accept(","):
+        bounds.append(_dimension(cursor))
     cursor.expect(closing)
-    return first, size
+    return tuple(bounds)
+
+
+def _dimension(cursor: Cursor) -> tuple[int, int]:
+    bound = cursor.whole_number()
+    return (bound, cursor.whole_number() - bound + 1) if cursor.accept(":") else (1, bound)
 
 
 def _width(cursor: Cursor) -> int:

@@ -87,9 +87,11 @@ class Expressions:
         if self.cursor.peek().word not in BRACKETS:
             raise name.error(f"the array {name.text} needs a subscript.")
         closing = BRACKETS[self.cursor.take().word]
-        index = self.parse()
+        indexes = [self.parse()]
+        while self.cursor.accept(","):
+            indexes.append(self.parse())
         self.cursor.expect(closing)
-        return self.build.element(name, index)
+        return self.build.element(name, indexes)
 
     def constants(self) -> list[Constant]:
         """A list in parentheses, split by commas or spaces."""
@@ -145,7 +147,7 @@ class Expressions:
         cursor = self.cursor
         if name.word == "dim" and cursor.peek(1).key in self.build.arrays:
             cursor.expect("(")
-            size = len(self.build.arrays[cursor.take().key].elements)
+            _, size = self.build.arrays[cursor.take().key].bounds[0]
             cursor.expect(")")
             return number(size)
         if name.word != "put":

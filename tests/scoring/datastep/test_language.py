@@ -202,3 +202,13 @@ def test_hostile_text_stays_text(on_spark):
     assert engine == "sql"
     for positions, echoes in (in_sql, run_program(code, inputs, ["r", "echo"])):
         assert (list(positions), list(echoes)) == (list(range(len(HOSTILE))), HOSTILE)
+
+
+def test_a_decision_matrix_is_read_row_by_row():
+    matrix = "array m [2, 0:2] _temporary_ (1 2 3 4 5 6);"
+    inputs = {"i": np.array([1.0, 2, 2]), "j": np.array([2.0, 0, 1])}
+    found = run_program(matrix + "a = m[i, j]; b = m[2, 0] + m[1, j] + dim(m);", inputs, ["a", "b"])
+    assert [list(values) for values in found] == [[3, 4, 5], [9, 7, 8]]
+    for read, message in [("m[1, j + 1]", "out of range"), ("m[i]", "takes 2 subscripts")]:
+        with pytest.raises(InputError, match=message):
+            run_program(f"{matrix} a = {read};", inputs, ["a"])
