@@ -1,6 +1,7 @@
 """Scoring alone, warm, beside mlflow.pyfunc.spark_udf on the same model."""
 
 import argparse
+import logging
 import math
 import tempfile
 from typing import Any
@@ -55,6 +56,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=3)
     options = parser.parse_args()
     describe_machine("pyspark", "mlflow", "scikit-learn")
+    logging.disable(logging.WARNING)
     spark = spark_session()
     with tempfile.TemporaryDirectory() as folder:
         columns = [sf.randn(seed).alias(name) for seed, name in enumerate(FEATURES)]

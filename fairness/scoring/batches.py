@@ -16,6 +16,8 @@ from fairness.tables.failures import as_refusal
 from fairness.tables.table import Table
 
 Predict = Callable[[pa.RecordBatch], Sequence[pa.Array]]
+# Spark sends 10,000 rows at a time, on which NumPy spends as long calling as computing.
+_BATCH_ROWS, _BATCH_BYTES = 60_000, 32 << 20
 
 
 def predict_in_batches(
@@ -38,13 +40,24 @@ def predict_in_batches(
         with _blaming_the_model("The model cannot be loaded on the executors"):
             predict = shipped.get()
         with threadpool_limits(task_cores()):
-            for batch in batches:
+            for batch in _enlarged(batches):
                 if batch.num_rows:
                     with _blaming_the_model("The model failed"):
                         predicted = predict(batch.select(range(kept, batch.num_columns)))
                     yield pa.RecordBatch.from_arrays([*batch.columns[:kept], *predicted], names)
 
     return given.mapInArrow(run, schema), shipped.release
+
+
+def _enlarged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    waiting: list[pa.RecordBatch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= _BATCH_ROWS or sum(each.nbytes for each in waiting) >= _BATCH_BYTES:
+            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+            waiting = []
+    if waiting:
+        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
 
 
 def task_cores() -> int:

@@ -13,6 +13,8 @@ from fairness.tables.failures import explained
 from fairness.tables.table import Table, backticked, same_name
 
 _PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_GENERATOR = re.compile(r"\b(?:(?:pos)?explode(?:_outer)?|inline(?:_outer)?|stack)\s*\(", re.IGNORECASE)
 _NAMED = re.compile(r"(.*)\bAS\s+(?:(\w+)|`((?:[^`]|``)+)`)", re.IGNORECASE | re.DOTALL)
 
 
@@ -60,6 +62,8 @@ def score_sql(table: Table, given: Sequence[str], request: Request) -> Predictio
         *(sf.col(f"c{position}").alias(name) for position, name in enumerate(table.names)),
     )
     for expression in expressions:
+        if _GENERATOR.search(_QUOTED.sub("", expression.text)):
+            raise InputError(f"sql {quoted(expression.text)} makes several rows of one. Give one value for each row.")
         with explained(f"sql {quoted(expression.text)}"):
             frame = frame.withColumn(expression.name or unmade[0], sf.expr(expression.text))
             frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.

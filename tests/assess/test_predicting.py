@@ -39,6 +39,7 @@ def test_sql(settings):
     ("settings", "message"),
     [
         ({"sql": "nope / 10"}, "nope"),
+        ({"sql": "explode(array(0.1, 0.9))"}, "several rows"),
         ({"sql": ["x AS a", "x AS b"]}, "Say in predicted_variables"),
         ({"sql": "x AS a", "predicted_variables": "b"}, "does not make 'b'"),
         ({"sql": "x / 10 AS y"}, "both response and a predicted variable"),

@@ -26,9 +26,9 @@ _TEXT_TYPES = (st.StringType, st.CharType, st.VarcharType)
 def score_code(table: Table, code: str, request: Request) -> Predictions:
     program = compile_program(code, table.names, partial(_column_type, table), request.names)
     inputs = [_input(table.field(variable.key, _SETTING), variable) for variable in program.inputs]
-    frame = as_columns(table.by_position, request.keep, inputs, program)
-    if frame is not None:
-        return Predictions(frame, {"engine": "sql"}, costly=False, notes=program.notes)
+    if in_sql := as_columns(table.by_position, request.keep, inputs, program):
+        frame, costly = in_sql
+        return Predictions(frame, {"engine": "sql"}, costly=costly, notes=program.notes)
     types = [st.StringType() if each.kind == "text" else st.DoubleType() for each in program.outputs]
     # A batch with no columns would not know its rows.
     frame, release = predict_in_batches(table, request.keep, inputs or [sf.lit(0)], partial(_predictor, program), types)

@@ -13,21 +13,23 @@ from fairness.scoring.datastep.sql_operations import REPEATING, SQL_OPERATIONS
 # Beyond these, Catalyst plans slowly or writes methods too long for the JIT, and NumPy is faster.
 _MOST_NODES = 900
 _MOST_STAGES = 30
-# A filter on a prediction is pushed down through the stages, with every shared part written out.
-_MOST_WRITTEN_OUT = 50_000
+# A filter on a prediction is pushed down through the stages, with every shared part written out, unless it is cached.
+_MOST_WRITTEN_OUT = 5_000
 _LARGEST_COLUMN = 80
 
 
-def as_columns(frame: DataFrame, keep: Sequence[str], inputs: Sequence[Column], program: Program) -> DataFrame | None:
-    """The kept columns and then the outputs, or None if the program does not suit SQL."""
+def as_columns(
+    frame: DataFrame, keep: Sequence[str], inputs: Sequence[Column], program: Program
+) -> tuple[DataFrame, bool] | None:
+    """The kept columns and then the outputs, and whether to cache them. None if the program does not suit SQL."""
     formulas = formulas_of(program)
     if formulas is None:
         return None
     nodes, uses = formulas.nodes, _uses(formulas)
     if len(uses) > _MOST_NODES or any(nodes[place].operation not in (*SQL_OPERATIONS, "input") for place in uses):
         return None
-    stages = _stages(formulas, uses)
-    if stages is None:
+    stages, written_out = _stages(formulas, uses)
+    if max(stages.values(), default=0) > _MOST_STAGES:
         return None
     columns: dict[int, Column] = {}
     staged: dict[int, list[Column]] = {}
@@ -47,7 +49,8 @@ def as_columns(frame: DataFrame, keep: Sequence[str], inputs: Sequence[Column], 
         sf.rtrim(columns[place]) if variable.kind == "text" else columns[place]
         for place, variable in zip(formulas.outputs, program.outputs, strict=True)
     )
-    return frame.select(*keep, *(column.alias(f"out{place}") for place, column in enumerate(outputs)))
+    named = (column.alias(f"out{place}") for place, column in enumerate(outputs))
+    return frame.select(*keep, *named), written_out > _MOST_WRITTEN_OUT
 
 
 def _uses(formulas: Formulas) -> Counter[int]:
@@ -58,8 +61,8 @@ def _uses(formulas: Formulas) -> Counter[int]:
     return uses
 
 
-def _stages(formulas: Formulas, uses: Counter[int]) -> dict[int, int] | None:
-    """The stage of each node that gets a column of its own."""
+def _stages(formulas: Formulas, uses: Counter[int]) -> tuple[dict[int, int], int]:
+    """The stage of each node that gets a column of its own, and the largest node's size without any sharing."""
     stages: dict[int, int] = {}
     ready: dict[int, int] = {}
     size: dict[int, int] = {}
@@ -72,5 +75,4 @@ def _stages(formulas: Formulas, uses: Counter[int]) -> dict[int, int] | None:
         if node.operation == "input" or (size[place] > 2 and uses[place] > 1) or size[place] > _LARGEST_COLUMN:
             stages[place] = ready[place] = ready[place] + 1
             size[place] = 1
-    too_large = max(ready.values(), default=0) > _MOST_STAGES or max(written.values(), default=0) > _MOST_WRITTEN_OUT
-    return None if too_large else stages
+    return stages, max(written.values(), default=0)

@@ -59,8 +59,6 @@ def test_a_program_equals_its_model_on_spark(shape, on_spark):
     code, expected = exported(shape)
     found, engine = on_spark(code, INPUTS, OUTPUTS)
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
-    if (shape, engine) == ("miner_neural", "numpy"):
-        pytest.xfail("A small net should become SQL, but its shared parts are too many to write out.")
     assert engine == ENGINES.get(shape, engine)
 
 
