@@ -30,7 +30,7 @@ def as_list(value: Any) -> Any:
     return list(value) if many else [value]
 
 
-def _as_pairs(value: Any) -> Any:
+def as_pairs(value: Any) -> Any:
     if isinstance(value, Mapping):
         return value
     pairs = [str(item).partition("=") for item in as_list(value)]
@@ -41,7 +41,7 @@ def _as_pairs(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
-Pairs = Annotated[dict[str, Text], BeforeValidator(_as_pairs)]
+Pairs = Annotated[dict[str, Text], BeforeValidator(as_pairs)]
 
 
 def _spelling(name: str) -> str:

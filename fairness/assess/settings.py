@@ -5,10 +5,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from fairness.assess.cut_settings import Bands, Crossings, crossed_names
+from fairness.limits import Checks, parse_check
 from fairness.phrases import listed, quoted
 from fairness.scoring.settings import ScoringSettings
 from fairness.settings import Pairs, Settings, Text, Texts, as_list, as_text
 from fairness.text_values import label_value
+
+CHECKED = (
+    *("demographic_parity", "equal_opportunity", "equalized_odds", "equal_accuracy", "predictive_parity"),
+    *("precision_parity", "disparate_impact", "rows", "excluded_share", "unknown_share"),
+)
 
 
 def _as_references(value: Any) -> Any:
@@ -18,7 +25,7 @@ def _as_references(value: Any) -> Any:
 
 
 class _Assessment(Settings):
-    other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency"}
+    other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency", "check": "checks"}
 
     table: Text | None = None
     """A file, a folder or a catalog table. In Python, also a Spark or pandas DataFrame."""
@@ -57,6 +64,24 @@ class _Assessment(Settings):
     """Which decision is good for the person."""
     missing_level: Text | None = None
     """A name, such as Unknown, under which missing sensitive values are compared like any group."""
+    intersections: Crossings = Field(default_factory=list)
+    """Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all together."""
+    bands: Bands = Field(default_factory=dict)
+    """Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45."""
+    control_variable: Text | None = None
+    """A column within whose values the groups are also compared."""
+    by: Text | None = None
+    """A column, such as a month, for each value of which a separate assessment is made."""
+    checks: Checks = Field(default_factory=list)
+    """Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8."""
+    confidence: float = Field(default=0.95, ge=0.5, le=0.9999)
+    """The confidence level of every interval and check."""
+    strict: bool = False
+    """Let an inconclusive check fail the run too."""
+    min_group_size: int = Field(default=1, ge=1)
+    """Groups with fewer rows are listed, but left out of gaps and checks."""
+    min_impact_share: float = Field(default=0, ge=0, le=0.02)
+    """Groups with a smaller share of the rows are set aside from the ratios of the impact table."""
     format: Text | None = None
     """The table's format, such as parquet, orc, csv or json. Inferred from file names when not given."""
     read_options: Pairs = Field(default_factory=dict)
@@ -67,8 +92,13 @@ class AssessSettings(ScoringSettings, _Assessment):
     @property
     def columns_read(self) -> list[tuple[str, str]]:
         """Each column that is read beside the predictions, after the setting that names it."""
-        single = [(name, getattr(self, name)) for name in ("response", "frequency", "weight") if getattr(self, name)]
-        return [*(("sensitive_variable", name) for name in self.sensitive_variable), *single]
+        single = ("response", "frequency", "weight", "by", "control_variable")
+        return [
+            *(("sensitive_variable", name) for name in self.sensitive_variable),
+            *(("bands", name) for name in self.bands),
+            *(("intersections", name) for text in self.intersections for name in crossed_names(text)),
+            *((name, getattr(self, name)) for name in single if getattr(self, name)),
+        ]
 
     def may_use_column(self, column: str) -> bool:
         """False only when no setting can refer to the column."""
@@ -98,6 +128,11 @@ class AssessSettings(ScoringSettings, _Assessment):
             )
         for name in ("sensitive_variable", "predicted_variables"):
             _refuse_repeats(name, getattr(self, name), getattr(self, name))
+        for text in self.checks:
+            if parse_check(text, CHECKED).metric == "disparate_impact" and self.favorable is None:
+                raise ValueError(
+                    f"The check {quoted(text)} needs favorable: is the event or the non_event good for the person?"
+                )
         levels = [label_value(level) for level in self.response_levels]
         _refuse_repeats("response_levels", self.response_levels, levels)
         if self.task == "regression" and (self.event or levels):

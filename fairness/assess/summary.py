@@ -1,8 +1,8 @@
 """The Summary: all that an assessment knows of its table, in a size that does not grow with the rows."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
@@ -69,10 +69,19 @@ class Design:
 
 @dataclass(frozen=True)
 class Group:
+    """`missing` marks rows without a sensitive value, and `too_small` a group under `min_group_size`."""
+
     variable: str
     level: str
-    compared: bool = True
+    missing: bool = False
     note: str = ""
+    too_small: bool = False
+    by_value: str | None = None
+    stratum: str | None = None
+
+    @property
+    def compared(self) -> bool:
+        return not (self.missing or self.too_small)
 
 
 @dataclass(frozen=True)
@@ -114,7 +123,11 @@ class Cells:
 
 @dataclass(frozen=True)
 class Summary:
-    """`sums` and `left_out` are per group and outcome. A regression has no cells."""
+    """`sums` and `left_out` are per group and outcome.
+
+    `strata` has a group for each group and value of the control variable, with a cell on each side of the cutoff.
+    `crossings` gives the variables that each intersection is made of.
+    """
 
     design: Design
     groups: tuple[Group, ...]
@@ -122,6 +135,24 @@ class Summary:
     left_out: Mapping[str, Floats]
     cells: Cells
     notes: tuple[str, ...] = ()
+    strata: "Summary | None" = None
+    crossings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def take(self, positions: Ints) -> "Summary":
+        """Only the groups at these rising positions."""
+        places = np.full(len(self.groups), -1)
+        places[positions] = np.arange(len(positions))
+        cells = self.cells.take(places[self.cells.group] >= 0)
+        return replace(
+            self,
+            groups=tuple(self.groups[at] for at in positions),
+            sums={name: values[positions] for name, values in self.sums.items()},
+            left_out={reason: rows[positions] for reason, rows in self.left_out.items()},
+            cells=replace(cells, group=places[cells.group]),
+        )
+
+    def where(self, wanted: Callable[[Group], bool]) -> "Summary":
+        return self.take(np.flatnonzero([wanted(group) for group in self.groups]))
 
     @cached_property
     def variables(self) -> dict[str, Ints]:

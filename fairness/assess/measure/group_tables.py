@@ -80,7 +80,7 @@ def _calibration(basis: Basis) -> pd.DataFrame:
 
 def data_quality(summary: Summary) -> pd.DataFrame:
     used, lost = summary.sums["rows"], np.sum(list(summary.left_out.values()), axis=0)
-    is_missing = np.array([not group.compared for group in summary.groups])
+    is_missing = np.array([group.missing for group in summary.groups])
     counts = {
         "rows_read": (used + lost).sum(axis=1),
         "rows_used": used.sum(axis=1),

@@ -76,8 +76,8 @@ def _losses(summary: Summary) -> Iterator[tuple[str, bool]]:
         sentence = f"No response: {counted(rows, 'row')}, {_percent(rows / used[once].sum())} of those used."
         yield f"{sentence} They count only in metrics that need none. {worst}", worst_share >= _HEAVY_LOSS
     for variable, groups in summary.variables.items():
-        rows = sum(used[at].sum() for at in groups if not summary.groups[at].compared)
-        if rows:
+        rows = sum(used[at].sum() for at in groups if summary.groups[at].missing)
+        if rows and variable not in summary.crossings:
             share = rows / used[groups].sum()
             sentence = f"{variable} is missing in {counted(rows, 'row')}, {_percent(share)} of those used."
             yield f"{sentence} They are listed as (missing), and left out of gaps.", share >= _HEAVY_LOSS

@@ -72,7 +72,7 @@ def _merge(column: Field, rows: Mapping[str, float], missing_level: str | None) 
     merged = []
     for key, members in by_key.items():
         if key is None:
-            merged.append((Group(column.name, MISSING_LEVEL, compared=False), members))
+            merged.append((Group(column.name, MISSING_LEVEL, missing=True), members))
             continue
         rows_by_name: dict[str, float] = {}
         for spelling in members:

@@ -10,6 +10,7 @@ from pyspark.sql import functions as sf
 
 from fairness.assess.scan.matching import MISSING, Labels
 from fairness.assess.scan.roles import Roles
+from fairness.assess.scan.sums import event_is_likelier, sums_for
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
 from fairness.tables.table import Table
@@ -62,7 +63,7 @@ class Rows:
         if self.roles.design.classifies:
             summed = summed.withColumn("outcome", sf.expr(_outcome(self.roles)))
         if "misclassified" in self.all_sums and "misclassified" not in self.sums:
-            wrong = f"int(int({_event_is_likelier(self.roles, 'low')}) != outcome)"
+            wrong = f"int(int({event_is_likelier(self.roles, 'low')}) != outcome)"
             summed = summed.withColumn(
                 "misclassified", sf.expr(f"{wrong} * {'weight' if self.roles.weight else 'rows'}")
             )
@@ -85,7 +86,7 @@ def describe_rows(table: Table, roles: Roles, settings: AssessSettings) -> Rows:
         f"if(status = 0, p, CASE status {at_fault} ELSE 0D END) AS score",
         f"{_outcome(roles)} AS outcome",
     )
-    cell_sums, sums = _sums(roles)
+    cell_sums, sums = sums_for(roles)
     return Rows(_per_variable(frame, len(roles.sensitive)), roles, cell_sums, sums)
 
 
@@ -176,67 +177,10 @@ def _cell(roles: Roles, settings: AssessSettings) -> str:
     if settings.cutoff not in roc.cutoffs:
         steps.append(f"int(p >= {as_stored(f'{settings.cutoff!r}D')})")
     if roles.event_level and len(roles.predicted) == 1:
-        steps.append(f"int({_event_is_likelier(roles, 'p')})")
+        steps.append(f"int({event_is_likelier(roles, 'p')})")
     # Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
     fine = f"int((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {_FINE_STEPS}D)"
     return f"shiftleft({' + '.join(steps)}, {FINE_BITS}) + {fine}"
-
-
-def _sums(roles: Roles) -> tuple[dict[str, str], dict[str, str]]:
-    """The aggregates that are kept per cell, and those that are needed per group only."""
-    copies = ["if(f >= 1 AND NOT isnan(f), f - f % 1, 1D)"] if roles.frequency else []
-    weights = [*copies, "w"] if roles.weight else copies
-
-    def total(*factors: str) -> str:
-        return f"sum({' * '.join(f'({factor})' for factor in factors)})" if factors else "count(1)"
-
-    per_cell = {"rows": total(*copies), "score": total(*weights, "score")}
-    if roles.weight:
-        per_cell |= {"weight": total(*weights), "weight_squared": total(*weights, "w")}
-    terms = _class_terms(roles) if roles.design.classifies else _amount_terms(roles)
-    return per_cell, {name: total(*weights, term) for name, term in terms.items()}
-
-
-def _class_terms(roles: Roles) -> dict[str, str]:
-    names = [f"p{position}" for position in range(len(roles.predicted))]
-    several = len(names) > 1
-    others = [name for name in names if name != names[roles.design.event_position]]
-    terms = {f"sum_{name}": f"least(greatest({name}, 0D), 1D)" for name in others}
-    if roles.response is None:
-        return terms
-    if several:
-        of_truth = "CASE response_level " + " ".join(f"WHEN {k} THEN {name}" for k, name in enumerate(names)) + " END"
-        errors = [f"({name} - int(response_level = {k}))" for k, name in enumerate(names)]
-        terms["squared_error"] = f"({' + '.join(f'{error} * {error}' for error in errors)}) / {len(names)}"
-        likeliest = " ".join(f"WHEN {name} THEN {k}" for k, name in enumerate(names))
-        terms["misclassified"] = f"int(response_level != CASE greatest({', '.join(names)}) {likeliest} END)"
-    else:
-        of_truth = "abs(score - (1 - is_event))"
-        terms["squared_error"] = "(score - is_event) * (score - is_event)"
-        if roles.design.hard_decisions:
-            terms["misclassified"] = "int(NOT agrees)"
-    terms["log_loss"] = f"-ln(least(greatest({of_truth}, 1e-10D), 1D - 1e-10D))"
-    return terms
-
-
-def _event_is_likelier(roles: Roles, score: str) -> str:
-    """A tie goes to the level that is listed first."""
-    return f"{score} {'>' if roles.event_level else '>='} 0.5D"
-
-
-def _amount_terms(roles: Roles) -> dict[str, str]:
-    terms = {"score_squared": "score * score"}
-    if roles.response:
-        terms |= {
-            "response_sum": "y",
-            "response_squared": "y * y",
-            "error": "score - y",
-            "squared_error": "(score - y) * (score - y)",
-            "absolute_error": "abs(score - y)",
-            "squared_log_error": "power(log1p(score) - log1p(y), 2)",
-            "without_logarithm": "int(score <= -1 OR y <= -1)",
-        }
-    return terms
 
 
 def _per_variable(frame: DataFrame, variables: int) -> DataFrame:

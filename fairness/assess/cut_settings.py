@@ -1,0 +1,56 @@
+"""The forms in which `intersections` and `bands` may be written."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from fairness.settings import as_list, as_pairs, as_text
+
+CROSS = " x "
+ALL_CROSSINGS = "true"
+
+
+def crossed_names(crossing: str) -> list[str]:
+    return [] if crossing == ALL_CROSSINGS else crossing.split(CROSS)
+
+
+def _as_crossings(value: Any) -> list[str]:
+    given = [as_text(item) for item in as_list(value)]
+    switches = {"true": [ALL_CROSSINGS], "yes": [ALL_CROSSINGS], "false": [], "no": []}
+    if len(given) == 1 and isinstance(given[0], str) and given[0].lower() in switches:
+        return switches[given[0].lower()]
+    crossings = [_names_in(item) for item in given]
+    if all(len(names) == 1 for names in crossings) and crossings:
+        crossings = [[names[0] for names in crossings]]
+    if any(len(names) < 2 for names in crossings):
+        raise ValueError("each one needs two variables or more, as in race x sex")
+    return [CROSS.join(names) for names in crossings]
+
+
+def _names_in(crossing: Any) -> list[str]:
+    if not isinstance(crossing, str):
+        return [str(name) for name in as_list(crossing)]
+    return [name.strip() for name in (crossing.split(CROSS) if CROSS in crossing else re.split("[,*]", crossing))]
+
+
+def _as_edges(value: Any) -> Any:
+    pairs = as_pairs(value)
+    assert isinstance(pairs, Mapping)
+    return {
+        name: edges.strip("[] ").split(",") if isinstance(edges, str) else as_list(edges)
+        for name, edges in pairs.items()
+    }
+
+
+def _rising(bands: dict[str, list[float]]) -> dict[str, list[float]]:
+    for name, edges in bands.items():
+        if not 0 < len(edges) < 1000 or any(low >= high for low, high in pairwise(edges)):
+            raise ValueError(f"{name} needs 1 to 999 edges that rise, as in {name}=25,45")
+    return bands
+
+
+Crossings = Annotated[list[str], BeforeValidator(_as_crossings)]
+Bands = Annotated[dict[str, list[float]], BeforeValidator(_as_edges), AfterValidator(_rising)]

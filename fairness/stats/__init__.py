@@ -1,0 +1,1 @@
+"""Intervals, tests and multiplicity, in NumPy and SciPy."""
