@@ -6,12 +6,14 @@ import platform
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fairness.assess.measure.outcome import outcome_of
-from fairness.assess.measure.references import find_references
+from fairness.assess.measure.by_value import assessment_of
+from fairness.assess.measure.checks import planned_checks
+from fairness.assess.measure.references import reference_levels
 from fairness.assess.predicting import with_predictions
 from fairness.assess.scan.summarize import summarize
 from fairness.assess.settings import AssessSettings
@@ -91,11 +93,9 @@ def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], No
             target.check(table)
         with with_predictions(table, settings) as predicted:
             settings = predicted.settings
-            summary, scans = summarize(
-                predicted.table, settings, lambda early: find_references(early, settings.reference_level), progress
-            )
+            summary, scans = summarize(predicted.table, settings, partial(_check_names, settings), progress)
             progress("Measuring")
-            outcome = outcome_of(replace(summary, notes=predicted.notes + summary.notes), settings)
+            outcome = assessment_of(replace(summary, notes=predicted.notes + summary.notes), settings)
             # Last, so that bad input leaves no table behind.
             if target and predicted.whole is not None:
                 progress("Writing the scored table")
@@ -116,6 +116,11 @@ def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], No
     }
     recorded = redact(settings.model_dump(mode="json"))
     return Result("assess", outcome.tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
+
+
+def _check_names(settings: AssessSettings, summary: Summary) -> None:
+    reference_levels(summary, settings.reference_level)
+    planned_checks(summary, settings.checks)
 
 
 def _describe_input(table: Table, summary: Summary) -> dict[str, Any]:

@@ -69,7 +69,10 @@ class Design:
 
 @dataclass(frozen=True)
 class Group:
-    """`missing` marks rows without a sensitive value, and `too_small` a group under `min_group_size`."""
+    """`missing` marks rows without a sensitive value, and `too_small` a group under `min_group_size`.
+
+    `parts` are the levels that an intersection's level is made of.
+    """
 
     variable: str
     level: str
@@ -78,6 +81,7 @@ class Group:
     too_small: bool = False
     by_value: str | None = None
     stratum: str | None = None
+    parts: tuple[str, ...] = ()
 
     @property
     def compared(self) -> bool:
@@ -150,6 +154,12 @@ class Summary:
             left_out={reason: rows[positions] for reason, rows in self.left_out.items()},
             cells=replace(cells, group=places[cells.group]),
         )
+
+    def rows_by_level(self, variable: str) -> dict[str, float]:
+        rows: dict[str, float] = {}
+        for at in self.variables[variable]:
+            rows[self.groups[at].level] = rows.get(self.groups[at].level, 0) + self.sums["rows"][at].sum()
+        return rows
 
     def where(self, wanted: Callable[[Group], bool]) -> "Summary":
         return self.take(np.flatnonzero([wanted(group) for group in self.groups]))

@@ -10,6 +10,11 @@ from fairness.errors import InputError
 from fairness.phrases import quoted, suggestion
 from fairness.settings import Settings
 
+# Lists whose flag, given once for each item, reads better in the singular.
+_SINGULAR = {name: name[:-1] for name in ("checks", "labels", "templates", "subjects", "targets")}
+# Lists whose flag may also stand by itself.
+_BARE = ("intersections",)
+
 
 class Parser(argparse.ArgumentParser):
     """Reports a mistake as an InputError, like any other bad setting."""
@@ -44,6 +49,10 @@ def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
     for name, field in model.model_fields.items():
         flags = [f"--{name.replace('_', '-')}"]
         shared: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": _help(field)}
+        if name in _SINGULAR:
+            flags.insert(0, f"--{_SINGULAR[name]}")
+        if name in _BARE:
+            shared |= {"nargs": "?", "const": "true"}
         if field.annotation is bool:
             group.add_argument(*flags, action=argparse.BooleanOptionalAction, **shared)
         else:

@@ -17,6 +17,7 @@ _COMMANDS = {
     "assess": "Measure how a model's predictions differ between groups.",
     "demo": "Assess a made-up loan table with a planted bias.",
     "log": "Log a saved result to MLflow.",
+    "verdict": "Show a saved result's checks, and exit as its run did.",
 }
 _EXIT_CODES = "Exit codes: 0 done, 1 Spark, MLflow or a disk failed, 2 bad settings or input, 3 a check failed."
 _OUTSIDE_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130

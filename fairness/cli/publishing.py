@@ -29,6 +29,10 @@ def publish(result: Result, destination: Destination) -> int:
         log(result, destination, destination.output)
     elif not destination.output:
         say(console, "Nothing was saved. Give --output to keep the tables.")
+    return exit_code(result)
+
+
+def exit_code(result: Result) -> int:
     return 0 if result.passed else CHECK_FAILED
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from fairness.result import Result, TrackedMetrics
+from fairness.result import Result
 
 # Four parts of this length, with their prefixes, stay within MLflow's 250 characters.
 _LONGEST_PART = 58
@@ -43,14 +43,12 @@ def tracked_metrics(result: Result) -> tuple[dict[str, float], pd.DataFrame, lis
             )
             table = kept
         numbers = table[[tracked.value]] if tracked.value else table.select_dtypes("number")
-        for names, values in zip(table[tracked.keys].to_numpy(), numbers.to_numpy(np.float64), strict=True):
-            stem = _stem(tracked, list(names))
+        by = ["by_value"] if "by_value" in table else []
+        for names, values in zip(table[by + tracked.keys].to_numpy(), numbers.to_numpy(np.float64), strict=True):
+            parts = list(map(key_part, names))
+            stem = "/".join([*(["by", parts.pop(0)] if by else []), tracked.prefix, *parts])
             legend.append((stem, tracked.table, " / ".join(names)))
             for column, value in zip(numbers.columns, values, strict=True):
                 if np.isfinite(value):
                     metrics[stem if tracked.value else f"{stem}/{key_part(column)}"] = float(value)
     return metrics, pd.DataFrame(legend, columns=["key", "table", "stands_for"]), notes
-
-
-def _stem(tracked: TrackedMetrics, names: list[str]) -> str:
-    return "/".join([tracked.prefix, *map(key_part, names)])

@@ -1,5 +1,7 @@
 """The summary that a person reads when a run ends."""
 
+from typing import Any
+
 import pandas as pd
 from rich import box
 from rich.console import Console
@@ -12,6 +14,7 @@ from fairness.result import Result, ShownTable
 _MOST_FINDINGS = 12
 _MOST_SECTIONS = 5
 _MOST_ROWS = 12
+_STYLES = {"fail": "red", "inconclusive": "yellow", "pass": "green"}
 
 
 def say(console: Console, text: str, style: str = "") -> None:
@@ -29,7 +32,9 @@ def print_summary(result: Result, console: Console) -> None:
     if len(result.findings) > _MOST_FINDINGS:
         say(console, f"  ... and {len(result.findings) - _MOST_FINDINGS} more findings in run.json")
     for shown in result._layout.shown:
-        sections = list(result.tables[shown.table].groupby(shown.sections, sort=False))
+        table = result.tables[shown.table]
+        keys = list(dict.fromkeys([*(["by_value"] if "by_value" in table else []), *shown.sections]))
+        sections = list(table.groupby(keys, sort=False)) if keys else [((shown.label,), table)]
         for names, rows in sections[:_MOST_SECTIONS]:
             console.print()
             console.print(_table(shown, ", ".join(names), rows))
@@ -38,6 +43,32 @@ def print_summary(result: Result, console: Console) -> None:
         if len(sections) > _MOST_SECTIONS:
             say(console, f"... and {len(sections) - _MOST_SECTIONS:,} more such tables in {shown.table}")
     console.print()
+    print_verdict(result, console)
+
+
+def print_verdict(result: Result, console: Console) -> None:
+    if result.verdict is None:
+        return
+    checks = result.tables["checks"]
+    worst_first = checks.sort_values("status", key=lambda status: status.map(list(_STYLES).index), kind="stable")
+    for check in worst_first.head(_MOST_ROWS).to_dict("records"):
+        say(console, _check_line(check), _STYLES[check["status"]])
+    counts = ", ".join(f"{count:,} {status}" for status, count in checks["status"].value_counts().items())
+    strict = ", which fails a strict run" if result.verdict == "inconclusive" and not result.passed else ""
+    say(console, f"Verdict: {result.verdict}{strict} ({counts})", f"bold {_STYLES[result.verdict]}")
+    console.print()
+
+
+def _check_line(check: dict[Any, Any]) -> str:
+    subject = ", ".join(check[name] for name in ("by_value", "variable") if check.get(name))
+    line = f"{check['status'].upper():<13}{check['check']}" + (f" for {subject}" if subject else "")
+    if pd.isna(check.get("value")):
+        return f"{line}: {check.get('note', '')}"
+    line += f": {format_number(check['value'], '.3g')}"
+    low, high = check.get("ci_low"), check.get("ci_high")
+    if pd.notna(low) and pd.notna(high) and low < high:
+        line += f" ({format_number(low, '.3g')} to {format_number(high, '.3g')})"
+    return line
 
 
 def _table(shown: ShownTable, heading: str, rows: pd.DataFrame) -> Table:

@@ -26,6 +26,7 @@ _LONGEST_VALUE = 6000
 # The UI loads a table artifact whole. A longer table is there as CSV and Parquet only.
 _LONGEST_SHOWN_TABLE = 100_000
 _TABLES_TAG, _DESCRIPTION_TAG, _COUNT_TAG = "mlflow.loggedArtifacts", "mlflow.note.content", "fairness.audits"
+_VERDICT_TAG = "fairness.verdict"
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,10 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
         "fairness.version": result.provenance["fairness_version"],
         _DESCRIPTION_TAG: run.data.tags.get(_DESCRIPTION_TAG) or _description([*result.findings, *notes]),
     }
+    if result.verdict:
+        # Of several audits in one run, the worst speaks for it.
+        verdicts = (result.verdict, run.data.tags.get(_VERDICT_TAG, "pass"))
+        tags[_VERDICT_TAG] = next(verdict for verdict in ("fail", "inconclusive", "pass") if verdict in verdicts)
     # Past the longest tag, the UI would get broken JSON and show no table at all.
     if len(json.dumps(tables)) <= _LONGEST_VALUE:
         tags[_TABLES_TAG] = json.dumps(tables)

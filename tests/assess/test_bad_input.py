@@ -5,7 +5,8 @@ import pytest
 
 import fairness
 from fairness.assess.scan import first_scan
-from fairness.assess.scan.levels import group_levels
+from fairness.assess.scan.cuts import Axis, Cut
+from fairness.assess.scan.grouping import group_levels
 from fairness.tables.table import Field
 
 LOANS = pd.DataFrame(
@@ -89,7 +90,9 @@ def grouping(*level_counts):
 
     found = [(variable, f"g{level}", 1) for variable, count in enumerate(level_counts) for level in range(count)]
     columns = [Field(f"v{at}", StringType(), "c0", "c0", False, False) for at in range(len(level_counts))]
-    return group_levels(pd.DataFrame(found, columns=["variable", "level", "rows"]), columns, None)
+    return group_levels(
+        pd.DataFrame(found, columns=["variable", "level", "rows"]), [Cut((Axis(column),)) for column in columns], None
+    )
 
 
 def test_the_limits_themselves_are_allowed():

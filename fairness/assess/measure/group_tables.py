@@ -36,7 +36,7 @@ def group_metrics(measured: Measured) -> pd.DataFrame:
         for metric, reasons in measured.reasons.items():
             if reasons[position]:
                 undefined.setdefault(reasons[position], []).append(metric)
-        parts = [group.note, "" if group.compared else "left out of gaps"]
+        parts = [group.note, "under min_group_size" * group.too_small, "left out of gaps" * (not group.compared)]
         parts += [f"{reason}: no {', '.join(metrics)}" for reason, metrics in undefined.items()]
         notes.append("; ".join(filter(None, parts)))
     return _table(summary, np.arange(len(notes)), {**measured.values, "note": notes})

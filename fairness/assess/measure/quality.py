@@ -18,7 +18,7 @@ def warnings(measured: Measured) -> Iterator[str]:
     """What a reader must know before trusting any gap."""
     summary = measured.basis.summary
     yield from (sentence for sentence, heavy in _losses(summary) if heavy)
-    if not summary.design.classifies:
+    if not summary.design.classifies or not len(summary.cells):
         return
     basis, cells = measured.basis, summary.cells
     for boxes, who in ((SELECTED, "No row is"), (PASSED_OVER, "Every row is")):
@@ -48,6 +48,10 @@ def warnings(measured: Measured) -> Iterator[str]:
 def side_notes(measured: Measured) -> Iterator[str]:
     summary = measured.basis.summary
     yield from (sentence for sentence, heavy in _losses(summary) if not heavy)
+    small = [f"{group.variable} {quoted(group.level)}" for group in summary.groups if group.too_small]
+    if small:
+        least = measured.basis.settings.min_group_size
+        yield f"Left out of gaps and checks for having fewer than {least:,} rows: {listed(small)}."
     yield from summary.notes
     joined = [f"{group.variable} {quoted(group.level)} {group.note}" for group in summary.groups if group.note]
     if joined:

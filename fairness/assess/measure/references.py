@@ -1,17 +1,29 @@
 """Finds the group that `reference_level` names in each variable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from fairness.assess.cut_settings import CROSS
 from fairness.assess.summary import Summary, level_key
 from fairness.errors import InputError
 from fairness.phrases import quoted, values_found
 from fairness.text_values import is_number
 
+ABSENT = -1
 
-def find_references(summary: Summary, given: Sequence[str]) -> dict[str, int]:
-    """A bare level applies to every variable that has it, unless that variable is named in its own right."""
-    named: dict[str, int] = {}
-    bare: dict[str, int] = {}
+
+def find_references(summary: Summary, levels: Mapping[str, str]) -> dict[str, int]:
+    """Each reference's position, or ABSENT where this part of the table lacks it or has too few of its rows."""
+    positions = {(group.variable, group.level): at for at, group in enumerate(summary.groups) if group.compared}
+    return {variable: positions.get((variable, level), ABSENT) for variable, level in levels.items()}
+
+
+def reference_levels(summary: Summary, given: Sequence[str]) -> dict[str, str]:
+    """A bare level applies to every variable that has it, unless that variable is named in its own right.
+
+    An intersection's reference is the crossing of its variables' references, where they all have one.
+    """
+    named: dict[str, str] = {}
+    bare: dict[str, str] = {}
     for text in given:
         variables, level = _addressed(summary, text)
         found = {
@@ -25,7 +37,13 @@ def find_references(summary: Summary, given: Sequence[str]) -> dict[str, int]:
         for variable, group in found.items():
             if references.setdefault(variable, group) != group:
                 raise InputError(f"reference_level names two levels of {variable}. Give one, as {variable}=level.")
-    return bare | named
+    levels = bare | named
+    crossed = {
+        name: CROSS.join(levels[part] for part in parts)
+        for name, parts in summary.crossings.items()
+        if all(part in levels for part in parts)
+    }
+    return crossed | levels
 
 
 def _addressed(summary: Summary, text: str) -> tuple[list[str], str]:
@@ -40,9 +58,9 @@ def _addressed(summary: Summary, text: str) -> tuple[list[str], str]:
     return [], text
 
 
-def _group_of(summary: Summary, variable: str, level: str) -> int | None:
+def _group_of(summary: Summary, variable: str, level: str) -> str | None:
     levels = {
-        level_key(summary.groups[at].level): int(at)
+        level_key(summary.groups[at].level): summary.groups[at].level
         for at in summary.variables[variable]
         if summary.groups[at].compared
     }
@@ -51,12 +69,5 @@ def _group_of(summary: Summary, variable: str, level: str) -> int | None:
 
 
 def _absent(summary: Summary, level: str, variables: list[str]) -> InputError:
-    rows = summary.sums["rows"].sum(axis=1)
-    found = [
-        f"{variable} has "
-        + values_found(
-            {summary.groups[at].level: rows[at] for at in summary.variables[variable] if summary.groups[at].compared}
-        )
-        for variable in variables
-    ]
+    found = [f"{variable} has {values_found(summary.rows_by_level(variable))}" for variable in variables]
     return InputError(f"reference_level {quoted(level)} is not among the groups: {'; '.join(found)}.")

@@ -10,7 +10,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
 from fairness.assess.scan import levels
-from fairness.assess.scan.levels import Grouping
+from fairness.assess.scan.cuts import SEPARATOR
+from fairness.assess.scan.grouping import MOST_GROUPS, Grouping, group_levels, too_many_groups
 from fairness.assess.scan.roles import Roles
 from fairness.assess.scan.rows import FINE_BITS, Rows
 from fairness.assess.settings import AssessSettings
@@ -62,7 +63,7 @@ def first_scan(rows: Rows, settings: AssessSettings) -> FirstScan:
         found = to_driver(summed.limit(most + 1))
         if len(found) > most:
             return _regrouped(summed, rows, roles, settings)
-    grouping = levels.group_levels(found, roles.sensitive, settings.missing_level)
+    grouping = group_levels(found, roles.cuts, settings.missing_level)
     found = found.merge(grouping.spellings, on=["variable", "level"])
     return FirstScan(grouping, found, found, found[found["cell"] >= 0], dropped_bits=0)
 
@@ -90,7 +91,7 @@ def _regrouped(summed: DataFrame, rows: Rows, roles: Roles, settings: AssessSett
             ),
         )
     )
-    grouping = levels.group_levels(census, roles.sensitive, settings.missing_level)
+    grouping = group_levels(census, roles.cuts, settings.missing_level)
     bits = _bits_to_drop(census, len(grouping.groups))
     spellings = sf.broadcast(to_spark(summed.sparkSession, grouping.spellings))
     grouped = summed.join(spellings, ["variable", "level"])
@@ -120,16 +121,18 @@ def _bits_to_drop(census: pd.DataFrame, groups: int) -> int:
 def _refuse_floods(summed: DataFrame, roles: Roles) -> None:
     """Counts distinct values in Spark, before any list of them is fetched."""
     labelled = roles.label_columns
-    counts = [f"count(DISTINCT {name}) AS {name}_count" for name in ("level", *labelled)]
-    examples = [f"{end}(nullif({name}, '')) AS {name}_{end}" for name in ("level", *labelled) for end in ("min", "max")]
-    found = sorted(summed.groupBy("variable").agg(*map(sf.expr, counts + examples)).collect())
+    widest = max(len(cut.axes) for cut in roles.cuts)
+    parts = {f"part{place}": sf.get(sf.split("level", SEPARATOR), place) for place in range(widest)}
+    counts = [f"count(DISTINCT {name}) AS {name}_count" for name in ("level", *parts, *labelled)]
+    examples = [f"{end}(nullif({name}, '')) AS {name}_{end}" for name in (*parts, *labelled) for end in ("min", "max")]
+    found = sorted(summed.withColumns(parts).groupBy("variable").agg(*map(sf.expr, counts + examples)).collect())
     for row in found:
-        if row["level_count"] > levels.MOST_LEVELS * levels.SPELLINGS_PER_LEVEL:
-            name = roles.sensitive[row["variable"]].name
-            raise levels.too_many_levels(name, row["level_count"], [row["level_min"], row["level_max"]])
+        for part, axis in zip(parts, roles.cuts[row["variable"]].axes, strict=False):
+            if row[f"{part}_count"] > levels.MOST_LEVELS * levels.SPELLINGS_PER_LEVEL:
+                raise levels.too_many_levels(axis, row[f"{part}_count"], [row[f"{part}_min"], row[f"{part}_max"]])
     spellings = sum(row["level_count"] for row in found)
-    if spellings > levels.MOST_GROUPS * levels.SPELLINGS_PER_LEVEL:
-        raise levels.too_many_groups(spellings)
+    if spellings > MOST_GROUPS * levels.SPELLINGS_PER_LEVEL:
+        raise too_many_groups(spellings)
     for name, column in labelled.items():
         if found[0][f"{name}_count"] > MOST_LABELS:
             ends = [found[0][f"{name}_min"], found[0][f"{name}_max"]]

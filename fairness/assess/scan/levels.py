@@ -1,14 +1,13 @@
-"""Turns the spellings found in a sensitive column into groups."""
+"""Turns the spellings found in a column into levels."""
 
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
-import pandas as pd
 from pyspark.sql import types as st
 
+from fairness.assess.scan.cuts import Axis
 from fairness.assess.summary import MISSING_LEVEL, Group, level_key
 from fairness.errors import InputError
 from fairness.phrases import listed, quoted
@@ -16,50 +15,32 @@ from fairness.tables.table import Field
 from fairness.text_values import is_missing_mark, is_number
 
 MOST_LEVELS = 1_000
-MOST_GROUPS = 20_000
 # How many spellings of a level, on average, are worth fetching to see whether they merge.
 SPELLINGS_PER_LEVEL = 4
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """`spellings` maps each `variable` and `level`, as Spark has them, to a position in `groups`."""
-
-    groups: tuple[Group, ...]
-    spellings: pd.DataFrame
-
-
-def group_levels(found: pd.DataFrame, sensitive: Sequence[Field], missing_level: str | None) -> Grouping:
-    """`found` has `variable`, `level` and `rows`."""
-    groups: list[Group] = []
-    spellings = []
-    for variable, column in enumerate(sensitive):
-        rows = found[found["variable"] == variable].groupby("level")["rows"].sum().to_dict()
-        merged = _merge(column, rows, missing_level)
-        levels = [group.level for group, _ in merged if group.compared]
-        if len(levels) > MOST_LEVELS:
-            raise too_many_levels(column.name, len(levels), levels)
-        for group, members in merged:
-            spellings += [(variable, spelling, len(groups)) for spelling in members]
-            groups.append(group)
-    if sum(group.compared for group in groups) > MOST_GROUPS:
-        raise too_many_groups(sum(group.compared for group in groups))
-    return Grouping(tuple(groups), pd.DataFrame(spellings, columns=["variable", "level", "group"]))
+def levels_of(axis: Axis, rows: Mapping[str, float], missing_level: str | None) -> dict[str, tuple[int, Group]]:
+    """For each spelling, its group and that group's place in the order of display."""
+    column = axis.field
+    if axis.edges:
+        names = axis.band_names
+        unknown = Group(column.name, missing_level or MISSING_LEVEL, missing=missing_level is None)
+        return {
+            band: (int(band), Group(column.name, names[int(band)])) if band else (len(names), unknown) for band in rows
+        }
+    merged = _merge(column, rows, missing_level)
+    levels = [group.level for group, _ in merged if group.compared]
+    if len(levels) > MOST_LEVELS:
+        raise too_many_levels(axis, len(levels), levels)
+    return {spelling: (rank, group) for rank, (group, members) in enumerate(merged) for spelling in members}
 
 
-def too_many_levels(variable: str, count: int, examples: Sequence[str]) -> InputError:
+def too_many_levels(axis: Axis, count: int, examples: Sequence[str]) -> InputError:
     return InputError(
-        f"sensitive_variable {quoted(variable)} has {count:,} values, such as "
+        f"{axis.setting} {quoted(axis.field.name)} has {count:,} values, such as "
         f"{listed(map(quoted, examples[:3]))}, and the limit is {MOST_LEVELS:,}. "
-        "It looks like an ID or a measurement: choose a column of groups."
-    )
-
-
-def too_many_groups(count: int) -> InputError:
-    return InputError(
-        f"The sensitive variables have {count:,} groups in all, and the limit is {MOST_GROUPS:,}. "
-        "Assess fewer of them at a time."
+        "It looks like an ID or a measurement: choose a column of groups, or set bands."
     )
 
 

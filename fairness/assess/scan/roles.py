@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import types as st
 
+from fairness.assess.scan.cuts import Cut, plan_cuts
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Design
 from fairness.errors import InputError
@@ -17,7 +18,7 @@ class Roles:
     """`levels` are the response values that the settings name: all of them, or the event alone."""
 
     design: Design
-    sensitive: list[Field]
+    cuts: list[Cut]
     predicted: list[Field]
     response: Field | None
     frequency: Field | None
@@ -69,4 +70,6 @@ def assign_roles(table: Table, settings: AssessSettings) -> Roles:
         single_precision=predicted[event_position].type == st.FloatType(),
     )
     frequency, weight = optional("frequency"), optional("weight")
-    return Roles(design, sensitive, predicted, response, frequency, weight, levels, event_level)
+    return Roles(
+        design, plan_cuts(table, settings, sensitive), predicted, response, frequency, weight, levels, event_level
+    )

@@ -29,7 +29,7 @@ _INFINITY = "double('inf')"
 
 @dataclass(frozen=True)
 class Rows:
-    """`frame` has a row for each input row and sensitive variable.
+    """`frame` has a row for each input row and cut.
 
     Its `score` is the event's probability, or in a refused row the value that is at fault.
     The sums are SQL aggregates over it.
@@ -43,7 +43,7 @@ class Rows:
     @property
     def keys(self) -> list[str]:
         """What to group by. All that follows from these stays out: a narrower key is a faster scan."""
-        variable = ["variable"] if len(self.roles.sensitive) > 1 else []
+        variable = ["variable"] if len(self.roles.cuts) > 1 else []
         outcome = [] if self.roles.design.classifies else ["outcome"]
         return [*variable, "level", *self.roles.label_columns, *outcome, "cell"]
 
@@ -55,7 +55,7 @@ class Rows:
 
     def with_implied_columns(self, summed: DataFrame) -> DataFrame:
         """Adds what follows from `keys`, and turns the labels into text."""
-        if len(self.roles.sensitive) == 1:
+        if len(self.roles.cuts) == 1:
             summed = summed.withColumn("variable", sf.lit(0))
         for name, column in self.roles.label_columns.items():
             level = Labels.of(name, column.as_typed_type).position_in(self.roles.levels)
@@ -87,15 +87,11 @@ def describe_rows(table: Table, roles: Roles, settings: AssessSettings) -> Rows:
         f"{_outcome(roles)} AS outcome",
     )
     cell_sums, sums = sums_for(roles)
-    return Rows(_per_variable(frame, len(roles.sensitive)), roles, cell_sums, sums)
+    return Rows(_per_variable(frame, roles, settings), roles, cell_sums, sums)
 
 
 def _inputs(roles: Roles) -> dict[str, Column]:
-    # Spark's fastest hash table takes no null key, hence the empty text.
-    inputs = {
-        f"level{position}": sf.expr(f"coalesce(string({column.as_typed}), '')")
-        for position, column in enumerate(roles.sensitive)
-    }
+    inputs = {f"level{position}": cut.key for position, cut in enumerate(roles.cuts)}
     if roles.design.hard_decisions:
         (column,) = roles.predicted
         level = Labels.of_field(column).position_in(roles.levels)
@@ -156,26 +152,28 @@ def _outcome(roles: Roles) -> str:
     )
 
 
+def _as_stored(roles: Roles, cutoff: str) -> str:
+    return f"double(float({cutoff}))" if roles.design.single_precision else cutoff
+
+
 def _cell(roles: Roles, settings: AssessSettings) -> str:
     """A whole number that never falls as the score rises, and that steps up at every cutoff."""
     if not roles.design.classifies:
-        return "0"
-
-    def as_stored(cutoff: str) -> str:
-        return f"double(float({cutoff}))" if roles.design.single_precision else cutoff
+        # An amount has no bounds, so its cells are about 3% wide, on either side of zero.
+        return "32768 + int(signum(p) * ln(1D + least(abs(p), 1e290D) * 1e9D) * 32D)"
 
     def cutoffs_met(grid: Grid) -> str:
         # Slightly too generous, then put right by a test that is seldom true and so costs little.
         at_most = f"int(p * {1.000001 / grid.step!r}D)"
         cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
-        return f"{at_most} - int(p < {as_stored(cutoff)})"
+        return f"{at_most} - int(p < {_as_stored(roles, cutoff)})"
 
     roc, calibration = Grid(settings.roc_step), Grid(CALIBRATION_STEP)
     steps = [cutoffs_met(roc)]
     if not set(calibration.cutoffs) <= set(roc.cutoffs):
         steps.append(cutoffs_met(calibration))
     if settings.cutoff not in roc.cutoffs:
-        steps.append(f"int(p >= {as_stored(f'{settings.cutoff!r}D')})")
+        steps.append(f"int(p >= {_as_stored(roles, f'{settings.cutoff!r}D')})")
     if roles.event_level and len(roles.predicted) == 1:
         steps.append(f"int({event_is_likelier(roles, 'p')})")
     # Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
@@ -183,8 +181,13 @@ def _cell(roles: Roles, settings: AssessSettings) -> str:
     return f"shiftleft({' + '.join(steps)}, {FINE_BITS}) + {fine}"
 
 
-def _per_variable(frame: DataFrame, variables: int) -> DataFrame:
-    if variables == 1:
+def _per_variable(frame: DataFrame, roles: Roles, settings: AssessSettings) -> DataFrame:
+    if len(roles.cuts) == 1:
         return frame.selectExpr("*", "0 AS variable", "level0 AS level")
-    pairs = ", ".join(f"{position}, level{position}" for position in range(variables))
-    return frame.selectExpr("*", f"stack({variables}, {pairs}) AS (variable, level)")
+    # Strata keep only confusion counts.
+    cutoff = _as_stored(roles, f"{0.5 if roles.design.hard_decisions else settings.cutoff!r}D")
+    side = f"shiftleft(int(p >= {cutoff}), {FINE_BITS})" if roles.design.classifies else "0"
+    coarse = f"if(status = 0, {side}, status)"
+    keys = ", ".join(f"{at}, level{at}, {coarse if cut.control else 'fine'}" for at, cut in enumerate(roles.cuts))
+    stacked = f"stack({len(roles.cuts)}, {keys}) AS (variable, level, cell)"
+    return frame.withColumnRenamed("cell", "fine").selectExpr("*", stacked)

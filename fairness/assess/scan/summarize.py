@@ -1,6 +1,7 @@
 """Reduces a table to its Summary."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -38,11 +39,20 @@ def summarize(
         # With two classes, any decision other than the event means the other class, however it is spelled.
         sums["misclassified"] = sums["squared_error"]
     left_out = {reason: total(scan.totals[scan.totals["cell"] == code], "rows") for reason, code in LEFT_OUT.items()}
-    no_cells, _ = cells_from(scan.cells.iloc[:0], "group", "cell")
-    summary = Summary(rows.roles.design, groups, sums, left_out, no_cells, tuple(notes))
+    crossings = {
+        cut.name: tuple(axis.field.name for axis in cut.crossed) for cut in rows.roles.cuts if len(cut.crossed) > 1
+    }
+    cells, _ = cells_from(scan.cells, "group", "cell")
+    everything = Summary(rows.roles.design, groups, sums, left_out, cells, tuple(notes), crossings=crossings)
+    summary = everything.where(lambda group: group.stratum is None)
     check_groups(summary)
     check(summary)
-    if not summary.design.classifies:
-        return summary, 1
-    cells, scans = refined_cells(rows, scan, settings.n_bins, progress)
-    return Summary(summary.design, groups, sums, left_out, cells, summary.notes), scans
+    # The strata's groups come last, so the others keep their positions.
+    main = replace(
+        scan,
+        grouping=replace(scan.grouping, groups=summary.groups),
+        cells=scan.cells[scan.cells["group"] < len(summary.groups)],
+    )
+    cells, scans = refined_cells(rows, main, settings.n_bins, progress)
+    strata = everything.where(lambda group: group.stratum is not None) if settings.control_variable else None
+    return replace(summary, cells=cells, strata=strata), scans

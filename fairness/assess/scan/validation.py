@@ -41,8 +41,9 @@ def check_groups(summary: Summary) -> None:
             lost = {reason: summary.left_out[reason][positions].sum() for reason in LEFT_OUT_REASONS}
             causes = [f"{counted(count, 'row')} with {LEFT_OUT_REASONS[why]}" for why, count in lost.items() if count]
             raise InputError(f"No row can be assessed: the table has {listed(causes)}.")
-        if sum(summary.groups[at].compared and used[at] > 0 for at in positions) < 2:
-            found = values_found({summary.groups[at].level: used[at] for at in positions})
+        levels = {summary.groups[at].level for at in positions if summary.groups[at].compared and used[at] > 0}
+        if len(levels) < 2 and variable not in summary.crossings:
+            found = values_found(summary.rows_by_level(variable))
             hint = "" if summary.groups[positions[-1]].compared else " Set missing_level to compare missing values."
             raise InputError(
                 f"sensitive_variable {quoted(variable)} needs two groups or more to compare, "

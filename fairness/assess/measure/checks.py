@@ -1,0 +1,76 @@
+"""The `checks` table: each check, for each variable, judged on its whole interval."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairness.assess.measure.gaps import Gap
+from fairness.assess.measure.measured import Measured
+from fairness.assess.settings import CHECKED
+from fairness.assess.summary import Summary, divide, level_key
+from fairness.errors import InputError
+from fairness.limits import Check, parse_check
+from fairness.phrases import listed, quoted
+
+_COLUMNS = {
+    **dict.fromkeys(("check", "variable", "status", "metric"), object),
+    **dict.fromkeys(("value", "ci_low", "ci_high", "limit"), float),
+    **dict.fromkeys(("side", "base", "compare", "note"), object),
+}
+
+
+def planned_checks(summary: Summary, texts: Sequence[str]) -> list[tuple[Check, str]]:
+    planned = []
+    for check in (parse_check(text, CHECKED) for text in dict.fromkeys(texts)):
+        variables = [
+            name for name in summary.variables if check.variable is None or level_key(name) == level_key(check.variable)
+        ]
+        if not variables:
+            raise InputError(
+                f"The check {quoted(check.text)} names a variable that is not assessed. "
+                f"Those are {listed(map(quoted, summary.variables))}."
+            )
+        planned += [(check, variable) for variable in variables]
+    return planned
+
+
+def check_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.DataFrame:
+    summary, settings = measured.basis.summary, measured.basis.settings
+    rows = []
+    for check, variable in planned_checks(summary, settings.checks):
+        gap = gaps.get((variable, check.metric)) or _counted(summary, variable, check.metric)
+        if gap is None:
+            why = "it needs a response" if summary.design.classifies else "a regression has no decisions"
+            gap, status = Gap(check.metric, math.nan, None, None, (why,)), "fail"
+        elif math.isnan(gap.value):
+            # One thin month should not block a gate, whereas a whole table that cannot be judged must.
+            status = "inconclusive" if settings.by else "fail"
+        else:
+            status = check.status(gap.low, gap.high)
+        known = not math.isnan(gap.value)
+        side = ("within" if check.is_met(gap.value) else "beyond") if known else None
+        levels = [None if group is None else measured.level(group) for group in (gap.base, gap.compare)]
+        note = ("" if known else "cannot be computed: ") + "; ".join(gap.notes)
+        rows.append(
+            (check.text, variable, status, check.metric, gap.value, gap.low, gap.high, check.limit, side, *levels, note)
+        )
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _counted(summary: Summary, variable: str, metric: str) -> Gap | None:
+    """Facts about the table, which have no sampling error."""
+    groups = summary.variables[variable]
+    used = summary.sums["rows"][groups].sum(axis=1)
+    lost = sum(rows[groups].sum() for rows in summary.left_out.values())
+    unknown = used[np.array([summary.groups[at].missing for at in groups])].sum()
+    values = {
+        "rows": used.sum(),
+        "excluded_share": divide(lost, lost + used.sum()),
+        "unknown_share": divide(unknown, used.sum()),
+    }
+    if metric not in values:
+        return None
+    value = float(values[metric])
+    return Gap(metric, value, None, None, ("no rows could be used",) * math.isnan(value), low=value, high=value)
