@@ -5,41 +5,79 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from fairness.assess.measure.gaps import compared_groups
+from fairness.assess.measure.estimates import estimates
+from fairness.assess.measure.gaps import NO_REFERENCE, compared_groups
 from fairness.assess.measure.group_tables import group_columns
+from fairness.assess.measure.intervals import interleaved
 from fairness.assess.measure.measured import Measured
+from fairness.assess.measure.references import ABSENT
 from fairness.assess.summary import Ints, divide
+from fairness.stats import pairs
+from fairness.stats.estimate import FEWEST_ROWS, Estimate, finite, limits
+
+_UNCERTAINTY = ("difference_low", "difference_high", "ratio_low", "ratio_high", "p_value", "p_adjusted")
 
 
 def comparison_pairs(measured: Measured, references: Mapping[str, int]) -> tuple[Ints, Ints]:
-    """Each compared group and its reference, which is the largest group unless one is named."""
-    groups, bases = [], []
+    """Each compared group and its reference, which is the largest group unless one is named. That may be ABSENT."""
+    groups: list[int] = []
+    bases: list[int] = []
     for variable in measured.basis.summary.variables:
         members = compared_groups(measured, variable)
-        reference = references.get(variable, members[np.argmax(measured.values["n"][members])])
-        groups += [group for group in members if group != reference]
-        bases += [reference] * (len(members) - 1)
+        if len(members):
+            reference = references.get(variable, members[np.argmax(measured.values["n"][members])])
+            others = members[members != reference].tolist()
+            groups += others
+            bases += [reference] * len(others)
     return np.array(groups, dtype=np.int64), np.array(bases, dtype=np.int64)
 
 
 def comparisons(measured: Measured, references: Mapping[str, int]) -> pd.DataFrame:
-    groups, bases = comparison_pairs(measured, references)
-    blocks = {metric: _compare(measured, metric, groups, bases) for metric in measured.compared}
-    if not measured.basis.summary.design.classifies:
-        blocks["standardized_mean_difference"] = _standardized(measured, groups, bases)
     summary = measured.basis.summary
-    by_group = {
-        column: np.stack([block[column] for block in blocks.values()], axis=1).ravel()
-        for column in next(iter(blocks.values()))
-    }
+    groups, bases = comparison_pairs(measured, references)
+    absent = bases == ABSENT
+    # A group stands in for its absent reference, and the figures are then blanked.
+    bases = np.where(absent, groups, bases)
+    blocks = {metric: _compare(measured, metric, groups, bases) for metric in measured.compared}
+    if not summary.design.classifies:
+        blocks["standardized_mean_difference"] = _standardized(measured, groups, bases)
+    found = estimates(measured, measured.compared)
+    families = [np.isin(groups, members) for members in summary.variables.values()]
+    for metric, block in blocks.items():
+        rows = found[metric].rows if metric in found else measured.values["n"]
+        block |= {column: np.full(len(groups), np.nan) for column in _UNCERTAINTY}
+        if metric in found:
+            block |= _uncertainty(found[metric].take(groups), found[metric].take(bases), measured)
+            for family in families:
+                block["p_adjusted"][family] = pairs.holm(block["p_value"][family])
+        for column in ("difference", "ratio", *_UNCERTAINTY):
+            block[column][absent] = np.nan
+        block["too_small"] = np.minimum(rows[groups], rows[bases]) < FEWEST_ROWS
+        block["note"] = np.where(absent, NO_REFERENCE, block.pop("note"))
+    reference = np.where(absent, np.array(None), group_columns(summary, bases)["level"])
     return pd.DataFrame(
         {
             **group_columns(summary, np.repeat(groups, len(blocks))),
-            "reference": group_columns(summary, np.repeat(bases, len(blocks)))["level"],
+            "reference": np.repeat(reference, len(blocks)),
             "metric": np.tile(np.array(list(blocks), dtype=object), len(groups)),
-            **by_group,
+            **interleaved(list(blocks.values())),
         }
     )
+
+
+def _uncertainty(own: Estimate, base: Estimate, measured: Measured) -> dict[str, np.ndarray]:
+    tail = (1 - measured.basis.settings.confidence) / 2
+    difference, p_value = pairs.difference(own, base, tail)
+    base_limits = limits(base, tail)
+    ratio = pairs.ratio_limits(limits(own, tail), base_limits)
+    bounded = (own.value >= 0) & (base.value > 0) & (base_limits.low > 0) & np.isfinite(ratio.high)
+    return {
+        "difference_low": finite(difference.low),
+        "difference_high": finite(difference.high),
+        "ratio_low": np.where(bounded, finite(ratio.low), np.nan),
+        "ratio_high": np.where(bounded, ratio.high, np.nan),
+        "p_value": p_value,
+    }
 
 
 def _compare(measured: Measured, metric: str, groups: Ints, bases: Ints) -> dict[str, np.ndarray]:

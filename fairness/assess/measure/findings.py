@@ -1,63 +1,165 @@
 """Says in sentences what the tables show: what undermines them first, then the gaps, then side notes."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairness.assess.measure.gaps import Gap, compared_groups, difference
+from fairness.assess.measure.estimates import estimates
+from fairness.assess.measure.gaps import Gap, compared_groups, difference, first_highest
 from fairness.assess.measure.measured import Measured
 from fairness.assess.measure.quality import side_notes, warnings
-from fairness.phrases import counted, format_number, shortened
+from fairness.assess.measure.references import ABSENT
+from fairness.assess.summary import Ints
+from fairness.phrases import counted, format_number, listed, shortened
+from fairness.stats import pairs
+from fairness.stats.estimate import FEWEST_ROWS, Estimate
+from fairness.stats.extremes import largest_gap
 
-_HEADLINE_RATES = ("selection_rate", "fpr", "tpr", "ppv", "accuracy")
+_RATES = ("selection_rate", "fpr", "tpr", "ppv", "accuracy")
+_AMOUNTS = ("mean_prediction", "mean_error")
+_MOST_GAPS = 3
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """`assured` is the least that the gap can be, allowing for all the pairs and metrics that were looked at."""
+
+    metric: str
+    higher: int
+    lower: int
+    size: float
+    assured: float
 
 
 def findings(measured: Measured, references: Mapping[str, int], gaps: Mapping[tuple[str, str], Gap]) -> list[str]:
     sentences = list(warnings(measured))
+    found = estimates(measured, _RATES if measured.basis.summary.design.classifies else _AMOUNTS)
     for variable in measured.basis.summary.variables:
-        sentences += _gap_findings(measured, variable, references.get(variable))
+        said = list(_gap_findings(measured, found, variable, references.get(variable)))
         impact = gaps.get((variable, "disparate_impact"))
-        if impact and measured.basis.settings.favorable and impact.base is not None:
-            sentences.append(f"{variable}: disparate impact is {impact.value:.2f}, with {_between(measured, impact)}.")
+        if impact and measured.basis.settings.favorable:
+            said += _impact(measured, impact)
+        said += _small_groups(measured, found, compared_groups(measured, variable))
+        sentences += [f"{variable}: {sentence}" for sentence in said]
     return sentences + list(side_notes(measured))
 
 
-def _gap_findings(measured: Measured, variable: str, reference: int | None) -> Iterator[str]:
-    def gaps_in(metrics: tuple[str, ...]) -> list[Gap]:
-        found = (difference(measured, variable, metric, reference) for metric in metrics if metric in measured.values)
-        return [gap for gap in found if gap.base is not None]
-
-    if not measured.basis.summary.design.classifies:
-        for gap in gaps_in(("mean_prediction", "mean_error")):
-            yield f"{variable}: the largest gap is {format_number(gap.value, '.4g')}, with {_between(measured, gap)}."
+def _gap_findings(
+    measured: Measured, found: Mapping[str, Estimate], variable: str, reference: int | None
+) -> Iterator[str]:
+    if reference == ABSENT:
+        yield "no gap could be measured, since the reference group is absent here or under min_group_size."
         return
-    gaps = gaps_in(_HEADLINE_RATES)
-    if not gaps:
+    claims = _claims(measured, found, variable, reference)
+    if not claims:
         groups = counted(len(compared_groups(measured, variable)), "group")
-        yield f"{variable}: no gap between its {groups} could be measured; bias_metrics says why."
-        return
-    largest = gaps[int(np.argmax([round(gap.value, 12) for gap in gaps]))]
-    # When the event is the bad outcome, false positives are the harm to deserving people.
-    if measured.basis.settings.favorable == "non_event" and largest.metric != "fpr":
-        for gap in gaps_in(("fpr",)):
-            harm = "the gap in wrongly unfavourable decisions"
-            yield f"{variable}: {harm} is {_points(gap)}, with {_between(measured, gap)}."
-    if largest.value == 0:
-        yield f"{variable}: the groups' rates are equal."
+        yield f"no gap could be measured with {groups} to compare; bias_metrics says why."
+    for claim in claims:
+        yield _sentence(measured, found[claim.metric], claim)
+
+
+def _claims(measured: Measured, found: Mapping[str, Estimate], variable: str, reference: int | None) -> list[_Claim]:
+    """The gaps worth a sentence, the most important first."""
+    settings, groups = measured.basis.settings, compared_groups(measured, variable)
+    # One share of the risk for each metric, and one for the two largest groups.
+    alpha = (1 - settings.confidence) / (len(found) + 1)
+    claims = []
+    for metric, estimate in found.items():
+        gap = difference(measured, variable, metric, reference)
+        if gap.base is not None:
+            claims.append(_claim(metric, estimate, groups[~np.isnan(estimate.value[groups])], alpha, reference))
+    if not claims:
+        return []
+    if measured.basis.summary.design.classifies:
+        claims.sort(key=lambda claim: (-round(claim.assured, 12), -round(claim.size, 12)))
     else:
-        yield f"{variable}: the largest gap is {_points(largest)}, with {_between(measured, largest)}."
+        claims.sort(key=lambda claim: claim.assured == 0)
+    # The extreme groups are often small, whereas the gap between the two largest touches most people.
+    largest = groups[np.argsort(-measured.values["n"][groups], kind="stable")[:2]]
+    metric = "fpr" if "fpr" in found else next(iter(found))
+    if not np.isnan(found[metric].value[largest]).any():
+        common = _claim(metric, found[metric], largest, alpha, None)
+        if common.assured > 0:
+            claims.insert(int(claims[0].assured > 0 and settings.favorable != "non_event"), common)
+    # When the event is the bad outcome, false positives are the harm to deserving people.
+    harm = "fpr" if settings.favorable == "non_event" else None
+    chosen: dict[tuple[str, int, int], _Claim] = {}
+    for claim in claims:
+        if claim is claims[0] or claim.assured > 0 or claim.metric == harm or len(claims) <= len(_AMOUNTS):
+            chosen.setdefault((claim.metric, claim.higher, claim.lower), claim)
+    return sorted(chosen.values(), key=lambda claim: claim.metric != harm)[:_MOST_GAPS]
 
 
-def _points(gap: Gap) -> str:
-    return f"{100 * gap.value:.1f} points" if gap.value >= 0.001 else f"{100 * gap.value:.2g} points"
+def _claim(metric: str, estimate: Estimate, groups: Ints, alpha: float, reference: int | None) -> _Claim:
+    """The clearest gap among the groups, or the largest when none is beyond chance."""
+    values = estimate.value[groups]
+    place = None if reference is None else int(np.flatnonzero(groups == reference)[0])
+    gap = largest_gap(estimate.take(groups), alpha, place)
+    first, second = gap.clearest
+    if gap.low == 0:
+        first = first_highest(values) if place is None else place
+        others = np.delete(np.arange(len(groups)), first)
+        second = int(others[first_highest(np.abs(values[others] - values[first]))])
+    if values[first] < values[second]:
+        first, second = second, first
+    return _Claim(metric, int(groups[first]), int(groups[second]), values[first] - values[second], gap.low)
 
 
-def _between(measured: Measured, gap: Gap) -> str:
-    metric = measured.metrics[gap.metric]
-    sides = [
-        f"{format_number(measured.values[gap.metric][group], metric.number_format)} "
-        f"for {shortened(measured.level(group))} ({counted(measured.values['n'][group], 'row')})"
-        for group in (gap.compare, gap.base)
-        if group is not None
-    ]
-    return f"{'an' if metric.label[0] in 'aeiou' else 'a'} {metric.label} of {' against '.join(sides)}"
+def _sentence(measured: Measured, estimate: Estimate, claim: _Claim) -> str:
+    def amount(value: float) -> str:
+        if not in_points:
+            return format_number(value, ".4g")
+        return format(100 * value, ".1f" if abs(value) >= 0.001 else ".2g")
+
+    in_points = measured.basis.summary.design.classifies
+    tail = (1 - measured.basis.settings.confidence) / 2
+    ends, _ = pairs.difference(estimate.take([claim.higher]), estimate.take([claim.lower]), tail)
+    low, high = float(ends.low[0]), float(ends.high[0])
+    interval = f"{_level(measured)} {amount(low)} to {amount(high)}" if np.isfinite(high) else "too few rows to bound"
+    if claim.size == 0:
+        verdict = "shows no difference here"
+    elif claim.assured > 0:
+        verdict = "is real: beyond what chance explains"
+    else:
+        verdict = "may be chance" + (", given how many comparisons were made" if low > 0 else "")
+    return (
+        f"the {measured.metrics[claim.metric].label} is {_sides(measured, claim.metric, claim.higher, claim.lower)}. "
+        f"The gap of {amount(claim.size)}{' points' * in_points} ({interval}) {verdict}."
+    )
+
+
+def _impact(measured: Measured, gap: Gap) -> Iterator[str]:
+    if gap.base is None or gap.compare is None:
+        return
+    ends = f"{gap.low:.2f} to {gap.high:.2f}" if np.isfinite(gap.high) else f"from {gap.low:.2f}"
+    doubt = "" if gap.high < 1 or gap.low > 1 or gap.value == 1 else " The difference may be chance."
+    yield (
+        f"disparate impact is {gap.value:.2f} ({_level(measured)} {ends}): "
+        f"the favourable rate is {_sides(measured, gap.metric, gap.compare, gap.base)}.{doubt}"
+    )
+
+
+def _small_groups(measured: Measured, found: Mapping[str, Estimate], groups: Ints) -> Iterator[str]:
+    # Precision is left aside: a large group that is seldom selected has few rows in its denominator.
+    thin = [estimate.too_small & (estimate.rows > 0) for name, estimate in found.items() if name != "ppv"]
+    small, sizes = groups[np.any(thin, axis=0)[groups]], measured.values["n"]
+    if len(small):
+        names = listed((f"{shortened(measured.level(at))} ({counted(sizes[at], 'row')})" for at in small), most=5)
+        verb, whose = ("is", "its") if len(small) == 1 else ("are", "their")
+        yield (
+            f"{names} {verb} too small to be precise about: "
+            f"some of {whose} figures rest on fewer than {FEWEST_ROWS} rows."
+        )
+
+
+def _level(measured: Measured) -> str:
+    return f"{100 * measured.basis.settings.confidence:g}% interval"
+
+
+def _sides(measured: Measured, metric: str, *groups: int) -> str:
+    return " against ".join(
+        f"{format_number(measured.values[metric][group], measured.metrics[metric].number_format)} "
+        f"for {shortened(measured.level(group))}"
+        for group in groups
+    )

@@ -7,9 +7,15 @@ import numpy as np
 import pandas as pd
 
 from fairness.assess.measure.basis import TIE
+from fairness.assess.measure.estimates import estimates
 from fairness.assess.measure.measured import Measured
+from fairness.assess.measure.references import ABSENT
 from fairness.assess.summary import Floats, Ints
 from fairness.phrases import listed, quoted
+from fairness.stats.estimate import Estimate, finite
+from fairness.stats.extremes import largest_gap, lowest_ratio
+
+NO_REFERENCE = "the reference group is absent here, or under min_group_size"
 
 
 @dataclass(frozen=True)
@@ -37,13 +43,22 @@ PARITIES = (
 
 @dataclass(frozen=True)
 class Gap:
-    """`base` and `compare` are positions of groups, or None when the gap is undefined."""
+    """`base` and `compare` are positions of groups, or None when the gap is undefined.
+
+    `low` and `high` are the ends of its interval, or NaN when unknown.
+    """
 
     metric: str
     value: float
     base: int | None
     compare: int | None
     notes: tuple[str, ...] = ()
+    low: float = np.nan
+    high: float = np.nan
+
+    def within(self, low: float, high: float) -> "Gap":
+        gap = replace(self, low=float(min(low, self.value)), high=float(finite(max(high, self.value))))
+        return gap.noting("a group has too few distinct values for an upper limit" if np.isnan(gap.high) else "")
 
     def noting(self, note: str) -> "Gap":
         return replace(self, notes=(note, *self.notes)) if note else self
@@ -65,6 +80,8 @@ def _defined(measured: Measured, variable: str, metric: str, reference: int | No
     known = ~np.isnan(measured.values[metric][groups])
     lacking = [f"{quoted(measured.level(at))} ({measured.reasons[metric][at]})" for at in groups[~known]]
     gap = Gap(metric, np.nan, None, None, (f"{metric} leaves out {listed(lacking)}",) if lacking else ())
+    if reference == ABSENT:
+        return groups[:0], gap.noting(NO_REFERENCE)
     if reference is not None and reference not in groups[known]:
         return groups[:0], gap.noting(f"the reference has no {metric}")
     if known.sum() < 2:
@@ -123,16 +140,39 @@ def _parity_gap(measured: Measured, variable: str, parity: Parity, reference: in
     return replace(larger, notes=notes).noting(f"the {larger.metric} gap is the larger")
 
 
+def _entrants(estimate: Estimate, groups: Ints, reference: int | None) -> tuple[Estimate, int | None]:
+    """The groups that have a value, and the reference's place among them."""
+    groups = groups[~np.isnan(estimate.value[groups])]
+    return estimate.take(groups), None if reference is None else int(np.flatnonzero(groups == reference)[0])
+
+
+def _with_interval(gap: Gap, halves: list[Estimate], groups: Ints, reference: int | None, alpha: float) -> Gap:
+    """The larger of two gaps is bounded by the larger of their limits, when both hold at once."""
+    if gap.base is None:
+        return gap
+    entrants = (_entrants(half, groups, reference) for half in halves)
+    ends = [largest_gap(estimate, alpha / len(halves), place) for estimate, place in entrants]
+    return gap.within(max(end.low for end in ends), max(end.high for end in ends))
+
+
 def bias_gaps(measured: Measured, references: Mapping[str, int]) -> dict[tuple[str, str], Gap]:
     """By variable and the name in `bias_metrics`."""
     gaps = {}
+    alpha = 1 - measured.basis.settings.confidence
+    found = estimates(measured, {"favorable_rate", *(metric for parity in PARITIES for metric in parity.metrics)})
     for variable in measured.basis.summary.variables:
-        reference = references.get(variable)
+        reference, groups = references.get(variable), compared_groups(measured, variable)
         for parity in PARITIES:
             if all(metric in measured.values for metric in parity.metrics):
-                gaps[variable, parity.name] = _parity_gap(measured, variable, parity, reference)
+                gap = _parity_gap(measured, variable, parity, reference)
+                halves = [found[metric] for metric in parity.metrics]
+                gaps[variable, parity.name] = _with_interval(gap, halves, groups, reference, alpha)
         if measured.basis.summary.design.classifies:
-            gaps[variable, "disparate_impact"] = disparate_impact(measured, variable, reference)
+            gap = disparate_impact(measured, variable, reference)
+            if gap.base is not None:
+                rates, place = _entrants(found[gap.metric], groups, reference)
+                gap = gap.within(*lowest_ratio(rates, alpha, place))
+            gaps[variable, "disparate_impact"] = gap
     return gaps
 
 
@@ -152,3 +192,10 @@ def gap_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.Dat
         [(*key, gap.value, level(gap.base), level(gap.compare), "; ".join(gap.notes)) for key, gap in gaps.items()],
         columns=["variable", "metric", "value", "base", "compare", "note"],
     )
+
+
+def bias_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.DataFrame:
+    table = gap_table(measured, gaps)
+    table.insert(3, "ci_low", np.array([gap.low for gap in gaps.values()]))
+    table.insert(4, "ci_high", np.array([gap.high for gap in gaps.values()]))
+    return table

@@ -15,7 +15,27 @@ def sums_for(roles: Roles) -> tuple[dict[str, str], dict[str, str]]:
     if roles.weight:
         per_cell |= {"weight": total(*weights), "weight_squared": total(*weights, "w")}
     terms = _class_terms(roles) if roles.design.classifies else _amount_terms(roles)
-    return per_cell, {name: total(*weights, term) for name, term in terms.items()}
+    sums = {name: total(*weights, term) for name, term in terms.items()}
+    for name, term in _varying_terms(roles, terms).items():
+        if roles.weight:
+            sums[f"{name}_reweighted"] = total(*weights, "w", term)
+        if name != "misclassified":
+            # A product, not a power, which costs several times as much.
+            sums[f"{name}_squares"] = total(*weights, *(["w"] if roles.weight else []), term, term)
+    return per_cell, sums
+
+
+def _varying_terms(roles: Roles, terms: dict[str, str]) -> dict[str, str]:
+    """The terms whose variance needs sums of its own, because neither the cells nor the other sums give it."""
+    if roles.weight:
+        unused = ("score_squared", "response_squared", "without_logarithm")
+        varying = {"score": "score"} | {name: term for name, term in terms.items() if name not in unused}
+        if "log_loss" in terms:
+            varying.setdefault("misclassified", f"int(int({event_is_likelier(roles, 'score')}) != is_event)")
+        return varying
+    if not roles.design.classifies:
+        return {name: terms[name] for name in ("squared_error", "squared_log_error") if name in terms}
+    return terms if len(roles.predicted) > 2 else {}
 
 
 def _class_terms(roles: Roles) -> dict[str, str]:
