@@ -1,9 +1,12 @@
 """What every audit returns, and all that a publisher may know of it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from importlib import import_module
+from typing import Any, Literal
 
 import pandas as pd
+
+from fairness.views import Definition, Section
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,16 @@ class ShownTable:
 
 @dataclass(frozen=True)
 class Layout:
-    """How an audit wants its tables published. It is saved with them."""
+    """How an audit wants its tables published. It is saved with them.
+
+    `tracked` is for MLflow, `shown` for the terminal, and `sections` and `definitions` for the report.
+    """
 
     title: str
     tracked: list[TrackedMetrics]
     shown: list[ShownTable]
+    sections: list[Section] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,10 +74,25 @@ class Result:
     _layout: Layout = field(kw_only=True)
 
     @property
-    def passed(self) -> bool:
-        """False exactly when a check failed, which makes the command exit 3."""
+    def verdict(self) -> Literal["pass", "fail", "inconclusive"] | None:
+        """The worst status of any check, or None without checks."""
         checks = self.tables.get("checks")
-        return checks is None or not (checks["status"] == "fail").any()
+        if checks is None or checks.empty:
+            return None
+        statuses = set(checks["status"])
+        if "fail" in statuses:
+            return "fail"
+        return "pass" if statuses == {"pass"} else "inconclusive"
+
+    @property
+    def passed(self) -> bool:
+        """False exactly when the command exits 3: a check failed or, with `strict`, was inconclusive."""
+        return self.verdict != "fail" and not (self.verdict == "inconclusive" and self.settings.get("strict"))
+
+    def _repr_html_(self) -> str:
+        """The report, for a notebook."""
+        # By name, since the publisher depends on this module and not the other way round.
+        return str(import_module("fairness.publish.report.page").notebook_frame(self))
 
     def __repr__(self) -> str:
         findings = "".join(f"\n- {finding}" for finding in self.findings)

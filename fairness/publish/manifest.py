@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from fairness.errors import InputError
+from fairness.publish.report.page import REPORT, report_html
 from fairness.publish.spreadsheet import as_csv
 from fairness.result import Layout, Result
 
@@ -33,6 +34,7 @@ def result_files(result: Result) -> Iterator[tuple[str, bytes]]:
         "format_version": FORMAT_VERSION,
         "audit": result.audit,
         "passed": result.passed,
+        "verdict": result.verdict,
         "findings": result.findings,
         "settings": result.settings,
         "provenance": result.provenance,
@@ -49,6 +51,7 @@ def _content(result: Result) -> Iterator[tuple[str, bytes]]:
             raise InputError(f"The table name {name!r} cannot be a file name. Use letters, digits and '_'.")
         yield f"{name}.parquet", table.to_parquet(index=False)
         yield f"{name}.csv", as_csv(table)
+    yield REPORT, report_html(result).encode()
 
 
 def parse_manifest(content: bytes, folder: object) -> dict[str, Any]:

@@ -1,0 +1,114 @@
+"""Line charts, as paths in a square of 100 by 100."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairness.phrases import shortened
+from fairness.publish.report.panels import Panel, left_out
+from fairness.publish.report.scale import Scale, numbers, scale_of
+from fairness.views import Lines
+
+# As many as the style sheet has colours and dashes that anyone can tell apart.
+LINES_IN_CHART = 6
+_MOST_CHARTS = 24
+_MOST_POINTS = 250
+_MOST_DOTTED = 24
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    path: str
+    dots: str
+    intervals: str
+
+
+@dataclass(frozen=True)
+class LineChart:
+    title: str
+    lines: list[Line]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    guides: str
+    note: str
+
+
+def line_charts(view: Lines, panels: list[Panel]) -> list[LineChart]:
+    """A panel with many lines becomes several charts."""
+    rows = pd.concat([panel.rows for panel in panels])
+    columns = [column for column in view.y if column.name in rows and rows[column.name].notna().any()]
+    if not columns:
+        return []
+    heights = [y for name in (*(column.name for column in columns), view.low, view.high) for y in numbers(rows, name)]
+    level = [] if view.reference is None or view.reference == "diagonal" else [view.reference]
+    square = [*heights, *numbers(rows, view.x.name)] if view.reference == "diagonal" else []
+    y_scale = scale_of([0, *level, *heights, *square])
+    across, x_ticks, x_scale = _x_axis(view, rows, y_scale if square else None)
+    guides = "".join(f"M0,{y_scale.percent(height)}H100" for height in level) + ("M0,0L100,100" if square else "")
+    if view.x_reference is not None and x_scale:
+        guides += f"M{x_scale.percent(view.x_reference)},0V100"
+    most = LINES_IN_CHART * max(1, min(10, _MOST_CHARTS // len(panels)))
+    charts = []
+    for panel in panels:
+        labels = list(panel.rows[view.label].astype(str).unique()) if view.label else [""]
+        series = [(label, column) for label in labels for column in columns]
+        parts = panel.rows.groupby(panel.rows[view.label].astype(str)) if view.label else None
+        lines, notes = [], [left_out(view, most, len(series), "lines")]
+        for label, column in series[:most]:
+            points = panel.rows if parts is None else parts.get_group(label)
+            if len(points) > _MOST_POINTS:
+                points = points.iloc[np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int)]
+                notes.append(f"Long lines are drawn through {_MOST_POINTS} of their points.")
+            name = " · ".join(filter(None, [label, column.heading if len(view.y) > 1 else ""]))
+            lines.append(_line(view, name, points, column.name, across, y_scale))
+        starts = range(0, len(lines), LINES_IN_CHART)
+        for number, start in enumerate(starts, 1):
+            title = panel.title + (f" ({number} of {len(starts)})" if len(starts) > 1 else "")
+            note = " ".join(filter(None, dict.fromkeys(notes))) if number == len(starts) else ""
+            y_ticks = y_scale.labels(columns[0].number_format)
+            charts.append(LineChart(title, lines[start : start + LINES_IN_CHART], x_ticks, y_ticks, guides, note))
+    return charts
+
+
+_Across = Callable[[pd.DataFrame, str], list[float]]
+
+
+def _x_axis(
+    view: Lines, rows: pd.DataFrame, given: Scale | None
+) -> tuple[_Across, list[tuple[float, str]], Scale | None]:
+    if pd.api.types.is_numeric_dtype(rows[view.x.name]):
+        marked = [] if view.x_reference is None else [view.x_reference]
+        scale = given or scale_of([*numbers(rows, view.x.name), *numbers(rows, view.x_end), *marked])
+        return lambda part, name: _percents(part, name, scale), scale.labels(view.x.number_format), scale
+    names = rows[view.x.name].sort_index().astype(str).unique()
+    places = {name: round((at + 0.5) / len(names) * 100, 2) for at, name in enumerate(names)}
+    ticks = [(place, shortened(name, 12)) for name, place in places.items()][:: math.ceil(len(names) / 4)]
+    return lambda part, name: [places[value] for value in part[name].astype(str)], ticks, None
+
+
+def _percents(rows: pd.DataFrame, column: str | None, scale: Scale) -> list[float]:
+    return [scale.percent(value) if not math.isnan(value) else value for value in numbers(rows, column)]
+
+
+def _line(view: Lines, label: str, points: pd.DataFrame, column: str, across: _Across, scale: Scale) -> Line:
+    xs = across(points, view.x.name)
+    ends = across(points, view.x_end) if view.x_end else xs
+    ys, lows, highs = (_percents(points, name, scale) for name in (column, view.low, view.high))
+    path, dots, intervals, joined, last = [], [], [], False, math.nan
+    for x, end, y, low, high in zip(xs, ends, ys, lows, highs, strict=True):
+        if math.isnan(x + y):
+            joined = False
+            continue
+        # A range that the table skips has no step, so none is drawn across it.
+        joined = joined and (not view.x_end or x == last)
+        path.append(f"{'L' if joined else 'M'}{x},{y}" + (f"H{end}" if view.x_end else ""))
+        if not view.x_end and (len(xs) <= _MOST_DOTTED or not joined):
+            dots.append(f"M{x},{y}h0")
+        if not math.isnan(low + high):
+            intervals.append(f"M{x},{low}V{high}")
+        joined, last = True, end
+    return Line(label if path else f"{label} (no values)", "".join(path), "".join(dots), "".join(intervals))

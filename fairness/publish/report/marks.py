@@ -1,0 +1,73 @@
+"""Dots and bars: one labelled row for each value."""
+
+import math
+from dataclasses import dataclass
+
+from fairness.publish.report.panels import Panel, left_out
+from fairness.publish.report.scale import Scale, numbers, scale_of, written
+from fairness.views import Marks
+
+MOST_MARKS = 100
+_MOST_IN_VIEW = 1_000
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Positions are percents of the axis, and None where there is nothing to draw."""
+
+    label: str
+    value: str
+    interval: str
+    at: float | None
+    span: tuple[float, float] | None
+    doubtful: bool
+
+
+@dataclass(frozen=True)
+class MarkChart:
+    title: str
+    against: list[str]
+    marks: list[Mark]
+    ticks: list[tuple[float, str]]
+    zero: float
+    reference: float | None
+    note: str
+
+
+def mark_charts(view: Marks, panels: list[Panel]) -> list[MarkChart]:
+    most = min(MOST_MARKS, _MOST_IN_VIEW // len(panels))
+    if all(panel.rows[view.value].isna().all() for panel in panels):
+        return []
+    columns = (view.value, view.low, view.high)
+    values = [value for panel in panels for name in columns for value in numbers(panel.rows.head(most), name)]
+    scale = scale_of([0, view.reference or 0, *values], most_steps=4)
+    return [
+        MarkChart(
+            title=panel.title,
+            against=list(panel.rows[view.against].dropna().unique()) if view.against else [],
+            marks=_marks(view, Panel(panel.title, panel.rows.head(most)), scale),
+            ticks=scale.labels(view.number_format),
+            zero=scale.percent(0),
+            reference=None if view.reference is None else scale.percent(view.reference),
+            note=left_out(view, most, len(panel.rows), "rows"),
+        )
+        for panel in panels
+    ]
+
+
+def _marks(view: Marks, panel: Panel, scale: Scale) -> list[Mark]:
+    marks = []
+    columns = (numbers(panel.rows, name) for name in (view.value, view.low, view.high, view.doubtful))
+    for label, value, low, high, doubtful in zip(panel.rows[view.label], *columns, strict=True):
+        bounded = not (math.isnan(value) or math.isnan(low) or math.isnan(high))
+        marks.append(
+            Mark(
+                label=str(label),
+                value=written(value, view.number_format),
+                interval=" to ".join(written(end, view.number_format) for end in (low, high)) if bounded else "",
+                at=None if math.isnan(value) else scale.percent(value),
+                span=(scale.percent(low), scale.percent(high)) if bounded else None,
+                doubtful=doubtful == 1,
+            )
+        )
+    return marks

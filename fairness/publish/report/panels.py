@@ -1,0 +1,57 @@
+"""Picks a view's rows and splits them into panels, as many as a page can hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairness.phrases import shortened
+from fairness.views import Selection
+
+MOST_PANELS = 24
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    rows: pd.DataFrame
+
+
+def panels_of(view: Selection, tables: Mapping[str, pd.DataFrame], label: str | None) -> tuple[list[Panel], str]:
+    """The panels, and a sentence on those left out. `label` is the column that names the groups."""
+    rows = tables.get(view.table)
+    if rows is None or rows.empty:
+        return [], ""
+    for column, values in view.where.items():
+        rows = rows[rows[column].isin(values)]
+    rows = rows.reset_index(drop=True)
+    # Panels keep the table's order, except in a column whose order `where` gives.
+    order = pd.DataFrame({name: pd.factorize(rows[name])[0] for name in view.panels}, index=rows.index)
+    for column, values in view.where.items():
+        order[column] = rows[column].map({value: rank for rank, value in enumerate(values)})
+    ranks = list(order)
+    if view.size and label:
+        keys = [name for name in dict.fromkeys([*view.panels, label]) if name in tables[view.size.table]]
+        sizes = tables[view.size.table].groupby(keys, dropna=False)[view.size.column].max().rename("_size")
+        order["_size"] = -rows[keys].merge(sizes.reset_index(), how="left", on=keys)["_size"]
+    if len(order.columns):
+        rows = rows.loc[order.rename_axis("_row").sort_values([*order, "_row"]).index]
+    if rows.empty:
+        return [], ""
+    numbers = order.groupby(ranks[: len(view.panels)]).ngroup() if view.panels else pd.Series(0, index=rows.index)
+    count = int(numbers.max()) + 1
+    shown = rows[numbers.loc[rows.index] < MOST_PANELS].copy()
+    for column, names in view.names.items():
+        shown[column] = [names.get(value, value) for value in shown[column]]
+    panels = [
+        Panel(" · ".join(shortened(str(part[name].iloc[0])) for name in view.panels), part)
+        for _, part in shown.groupby(numbers)
+    ]
+    return panels, left_out(view, len(panels), count, "panels", by_size=False)
+
+
+def left_out(view: Selection, shown: int, total: int, things: str, *, by_size: bool = True) -> str:
+    if shown >= total:
+        return ""
+    which = "largest" if view.size and by_size else "first"
+    return f"Only the {which} {shown:,} of {total:,} {things} are shown. The table {view.table} has them all."

@@ -1,0 +1,149 @@
+"""How an audit describes its report: sections of views that name tables and columns, and hold no figures.
+
+They are saved in `run.json`, so a saved result can be drawn again. A number format is Python's, such as `.1%`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Size:
+    """Where to look up how large a group is. The two tables are matched on the view's panels and label."""
+
+    table: str
+    column: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What every view has. A view whose table is absent, or that selects no row, is not drawn.
+
+    Attributes:
+        table: The name of a table of the Result.
+        title: A heading above the view.
+        caption: How to read it.
+        where: Keeps the rows whose column holds one of these values, and puts them in that order.
+        panels: Draws one panel for each combination of these columns' values. Panels of a chart share a scale.
+        names: Words to show in place of a column's values, as `{"metric": {"fpr": "false positive rate"}}`.
+        size: Puts the largest groups first, so that they stay when not all fit. Otherwise the first rows stay.
+    """
+
+    table: str
+    title: str = ""
+    caption: str = ""
+    where: dict[str, list[str | bool | int | float]] = field(default_factory=dict)
+    panels: list[str] = field(default_factory=list)
+    names: dict[str, dict[str, str]] = field(default_factory=dict)
+    size: Size | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """Text, unless it has a number format. With `status`, pass, fail and inconclusive are marked as such."""
+
+    name: str
+    heading: str
+    number_format: str = ""
+    status: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Selection):
+    """Rows as they are. A column that is absent or all blank is not shown. Narrow panels stand side by side."""
+
+    columns: list[Column]
+    kind: Literal["table"] = "table"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Marks(Selection):
+    """One row for each `label`, with its `value` on a common axis.
+
+    Attributes:
+        low: The column with the lower end of an interval, and `high` that with the upper end.
+        reference: Where to draw a line, such as 0 for differences or the limit of a check.
+        against: A column that names what the panel's values are measured against.
+        doubtful: A column that is true where a value rests on too little. The caption should say what that means.
+    """
+
+    label: str
+    value: str
+    low: str | None = None
+    high: str | None = None
+    reference: float | None = None
+    against: str | None = None
+    doubtful: str | None = None
+    number_format: str = ".3g"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dots(Marks):
+    """A dot for each value."""
+
+    kind: Literal["dots"] = "dots"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bars(Marks):
+    """A bar from zero to each value."""
+
+    kind: Literal["bars"] = "bars"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(Selection):
+    """Points joined in the table's order. A missing value breaks the line.
+
+    Attributes:
+        x: Numbers, or text such as periods, which is spaced evenly in the table's order.
+        y: One column or more, each a line under its heading. The first one's format is the axis's.
+        label: Draws a line for each value of this column.
+        x_end: Makes each point a step from `x` to this column, as in a histogram.
+        low: The column with the lower end of each point's interval, and `high` that with the upper end.
+        reference: A level line at this height, or `diagonal` for y = x.
+        x_reference: An upright line at this x.
+    """
+
+    x: Column
+    y: list[Column]
+    label: str | None = None
+    x_end: str | None = None
+    low: str | None = None
+    high: str | None = None
+    reference: float | Literal["diagonal"] | None = None
+    x_reference: float | None = None
+    kind: Literal["lines"] = "lines"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Selection):
+    """One shaded cell for each `row` and `column`, with its value written in it, and under that its `count`.
+
+    Give the longer or more numerous labels to `row`. Negative values get a hue of their own.
+    """
+
+    row: str
+    column: str
+    value: str
+    count: str | None = None
+    number_format: str = ".3g"
+    kind: Literal["heat_map"] = "heat_map"
+
+
+View = Table | Dots | Bars | Lines | HeatMap
+
+
+@dataclass(frozen=True)
+class Section:
+    """Left out when none of its views has anything to show."""
+
+    heading: str
+    sentence: str
+    views: list[View]
+
+
+@dataclass(frozen=True)
+class Definition:
+    term: str
+    meaning: str
