@@ -32,7 +32,9 @@ class _Claim:
     assured: float
 
 
-def findings(measured: Measured, references: Mapping[str, int], gaps: Mapping[tuple[str, str], Gap]) -> list[str]:
+def findings(
+    measured: Measured, references: Mapping[str, int], gaps: Mapping[tuple[str, str], Gap], further: list[str]
+) -> list[str]:
     sentences = list(warnings(measured))
     found = estimates(measured, _RATES if measured.basis.summary.design.classifies else _AMOUNTS)
     for variable in measured.basis.summary.variables:
@@ -42,7 +44,7 @@ def findings(measured: Measured, references: Mapping[str, int], gaps: Mapping[tu
             said += _impact(measured, impact)
         said += _small_groups(measured, found, compared_groups(measured, variable))
         sentences += [f"{variable}: {sentence}" for sentence in said]
-    return sentences + list(side_notes(measured))
+    return sentences + further + list(side_notes(measured))
 
 
 def _gap_findings(

@@ -1,18 +1,27 @@
 """Puts together all that an assessment reports of a Summary."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from fairness.assess.measure import gaps, group_tables
+from fairness.assess.measure.across_scores import cutoff_tradeoff, score_distribution
 from fairness.assess.measure.basis import Basis
+from fairness.assess.measure.checks import check_table
 from fairness.assess.measure.comparisons import comparisons
+from fairness.assess.measure.controlled import controlled_tables
+from fairness.assess.measure.controlled_findings import controlled_findings
+from fairness.assess.measure.crossed import crossed
 from fairness.assess.measure.findings import findings
+from fairness.assess.measure.impact import impact, impact_findings
+from fairness.assess.measure.intervals import group_intervals
+from fairness.assess.measure.layout import layout_of
 from fairness.assess.measure.measured import Measured, measure
-from fairness.assess.measure.references import find_references
+from fairness.assess.measure.references import find_references, reference_levels
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Summary
-from fairness.result import Layout, ShownColumn, ShownTable, TrackedMetrics
+from fairness.result import Layout
 
 
 @dataclass(frozen=True)
@@ -22,41 +31,25 @@ class Outcome:
     layout: Layout
 
 
-def outcome_of(summary: Summary, settings: AssessSettings) -> Outcome:
+def outcome_of(summary: Summary, settings: AssessSettings, levels: Mapping[str, str] | None = None) -> Outcome:
+    """`levels` are the references, when they were found in more than this Summary."""
     measured = measure(Basis(summary, settings))
-    references = find_references(summary, settings.reference_level)
+    references = find_references(summary, reference_levels(summary, settings.reference_level) if levels is None else levels)
     bias = gaps.bias_gaps(measured, references)
     tables = {
         "group_metrics": group_tables.group_metrics(measured),
-        "bias_metrics": gaps.gap_table(measured, bias),
+        "group_intervals": group_intervals(measured),
+        "bias_metrics": gaps.bias_table(measured, bias),
         "max_differences": gaps.gap_table(measured, gaps.largest_differences(measured)),
         "comparisons": comparisons(measured, references),
         **group_tables.curves(measured.basis),
+        "impact": impact(measured.basis),
+        "cutoff_tradeoff": cutoff_tradeoff(measured, references),
+        "score_distribution": score_distribution(measured.basis),
+        **controlled_tables(measured, references),
+        "crossed": crossed(measured),
+        "checks": check_table(measured, bias),
         "data_quality": group_tables.data_quality(summary),
     }
-    return Outcome(tables, findings(measured, references, bias), _layout(measured))
-
-
-def _layout(measured: Measured) -> Layout:
-    design, settings = measured.basis.summary.design, measured.basis.settings
-    title = f"Bias assessment of {design.predicted[design.event_position]}"
-    if design.response:
-        title += f" as a prediction of {design.response}" + (f" = {design.event}" if design.event else "")
-    if design.classifies and not design.hard_decisions:
-        title += f", at cutoff {settings.cutoff:g}"
-    if not design.classifies:
-        shown = ["mean_prediction", "mean_response", "mean_error", "mae"]
-    else:
-        shown = (
-            ["selection_rate", "fpr", "fnr", "ppv", "auc"] if design.response else ["selection_rate", "mean_prediction"]
-        )
-    metrics = [measured.metrics[name] for name in ("n", *shown) if name in measured.metrics]
-    columns = [ShownColumn(metric.name, metric.label, metric.number_format) for metric in metrics]
-    return Layout(
-        title=title,
-        tracked=[
-            TrackedMetrics("bias", "bias_metrics", ["variable", "metric"], value="value"),
-            TrackedMetrics("group", "group_metrics", ["variable", "level"]),
-        ],
-        shown=[ShownTable("group_metrics", ["variable"], "level", "n", columns)],
-    )
+    further = [*controlled_findings(measured, tables), *impact_findings(tables["impact"])]
+    return Outcome(tables, findings(measured, references, bias, further), layout_of(measured))

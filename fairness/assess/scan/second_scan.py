@@ -7,10 +7,17 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import functions as sf
 
+from fairness.assess.measure.median import pools_of
 from fairness.assess.scan.cells import cells_from
 from fairness.assess.scan.first_scan import FirstScan, aggregates, score_range
 from fairness.assess.scan.rows import Rows
-from fairness.assess.scan.splitting import EVERY_SCORE, plan_further_splits, plan_splits, spans_magnitudes
+from fairness.assess.scan.splitting import (
+    EVERY_SCORE,
+    plan_further_splits,
+    plan_median_splits,
+    plan_splits,
+    spans_magnitudes,
+)
 from fairness.assess.summary import Cells, Floats, Ints, add_up
 from fairness.errors import OutsideError
 from fairness.tables.transfer import to_driver, to_spark
@@ -26,7 +33,8 @@ def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[
     groups = len(scan.grouping.groups)
     cells, first_keys = cells_from(scan.cells, "group", "cell")
     keys = first_keys.astype(np.int64)
-    pieces = plan_splits(cells, groups, n_bins)
+    pools, ranks = pools_of(scan.grouping.groups), rows.roles.design.classifies
+    pieces = np.maximum(plan_splits(cells, groups, n_bins) if ranks else 1, plan_median_splits(cells, pools))
     scans = 1
     while (pieces > 1).any() and scans < _MOST_SCANS:
         scans += 1
@@ -46,7 +54,8 @@ def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[
         order = np.lexsort((cells.low, cells.group))
         cells, keys = cells.take(order), np.concatenate([keys[kept], keys[split][parent]])[order]
         lumped = lumped[order] & cells.is_open
-        pieces = plan_further_splits(cells, groups, n_bins, lumped) if lumped.any() else np.ones(len(cells))
+        for_ranking = plan_further_splits(cells, groups, n_bins, lumped) if ranks and lumped.any() else 1
+        pieces = np.maximum(for_ranking, plan_median_splits(cells, pools))
     return cells, scans
 
 
@@ -70,11 +79,12 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
         "AND int(cell >= 0 AND score >= start AND score <= stop "
         "AND variable = of_variable AND level = of_level) <=> 1"
     )
-    at, start, stop = (f"if(by_logarithm, ln({name} + {_TINY}D), {name})" for name in ("score", "start", "stop"))
+    at, start, stop = (f"if(by_logarithm, ln(abs({name}) + {_TINY}D), {name})" for name in ("score", "start", "stop"))
     along = f"({at} - {start}) / ({stop} - {start})"
     piece = f"if(pieces = 0, score, least(double(bigint({along} * pieces)), pieces - 1))"
+    sieve = _may_be_in if rows.roles.design.classifies else _in_range_of
     summed = (
-        rows.frame.where(_may_be_in(parents, f"p{rows.roles.design.event_position}"))
+        rows.frame.where(sieve(parents, f"p{rows.roles.design.event_position}"))
         .join(wanted, match)
         .groupBy("parent", "outcome", sf.expr(piece).alias("piece"))
         .agg(*aggregates(rows.cell_sums), *score_range())
@@ -82,8 +92,13 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
     return cells_from(to_driver(summed), "parent", "piece")[0]
 
 
+def _in_range_of(cells: Cells, score: str) -> str:
+    """The sieve for amounts, whose cells are split only around the median."""
+    return f"{score} BETWEEN {float(cells.low.min())!r}D AND {float(cells.high.max())!r}D"
+
+
 def _may_be_in(cells: Cells, score: str) -> str:
-    """A sieve of bits over the score alone, which turns most rows away before their group is even read."""
+    """A sieve of bits over the probability alone, which turns most rows away before their group is even read."""
     first, last = ((np.sqrt(ends) * (_SIEVE_SLOTS - 1)).astype(np.int64) for ends in (cells.low, cells.high))
     depth = np.cumsum(
         np.bincount(first, minlength=_SIEVE_SLOTS + 1) - np.bincount(last + 1, minlength=_SIEVE_SLOTS + 1)

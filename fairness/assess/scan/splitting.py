@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from fairness.assess.measure.median import pooled_medians
 from fairness.assess.measure.ranking import auc_doubt, class_shares, lift_bins
-from fairness.assess.summary import EVENT, NON_EVENT, Cells, Flags, Floats, add_up, divide
+from fairness.assess.summary import EVENT, NON_EVENT, Cells, Flags, Floats, Ints, add_up, divide
 
 CELL_BUDGET = 500_000
+# The cells that one scan may add to find the medians.
+_MEDIAN_BUDGET = 100_000
 EXACT_UP_TO_ROWS = 10_000
-# For the AUC, and for the share of the events that a lift bin captures.
+# For the AUC, the share of the events that a lift bin captures, the median, and the share above it.
 TOLERANCE = 1e-4
 # One cell that could move the AUC by more than this is crowded.
 _CROWDED = TOLERANCE / 5
@@ -36,10 +39,27 @@ def plan_further_splits(cells: Cells, groups: int, n_bins: int, lumped: Flags) -
     return _within(wanted, cells.rows.sum(axis=1), CELL_BUDGET * 1.1 - len(cells))
 
 
+def plan_median_splits(cells: Cells, pools: Ints) -> Floats:
+    """Splits the cells that may hold a pool's median, for as long as the worst case is beyond the tolerance."""
+    found, rows = pooled_medians(cells, pools), cells.rows.sum(axis=1)
+    pool, count = pools[cells.group], int(pools.max(initial=-1)) + 1
+    small = add_up(rows, cells.group, len(pools)) <= EXACT_UP_TO_ROWS
+    all_small = add_up(~small * 1.0, pools, count)[pools] == 0
+    unsettled = (found.above_doubt > TOLERANCE * ~small) | (
+        found.median_doubt > TOLERANCE * np.abs(found.median) * ~all_small
+    )
+    split = found.may_hold & (add_up(unsettled * 1.0, pools, count) > 0)[pool]
+    # One group's wide pieces would blur the median for all, so a pool's cells are cut equally finely.
+    pieces = np.full(count, 1000.0)
+    np.fmax.at(pieces, pools, np.ceil(20 * found.above_doubt / TOLERANCE))
+    pieces[add_up(rows * split, pool, count) <= EXACT_UP_TO_ROWS] = EVERY_SCORE
+    return _within(np.where(split, pieces[pool], 1), rows, _MEDIAN_BUDGET)
+
+
 def spans_magnitudes(cells: Cells) -> Flags:
-    """Cells to split on a log scale. Even pieces would leave nearly all their rows in the lowest one."""
+    """Cells to split on a log scale. Even pieces would leave nearly all their rows in the one nearest 0."""
     mean = divide(cells.score.sum(axis=1), cells.weight.sum(axis=1))
-    return mean < cells.high / 8
+    return ((cells.low >= 0) & (mean < cells.high / 8)) | ((cells.high <= 0) & (mean > cells.low / 8))
 
 
 def _for_crowding(cells: Cells, groups: int) -> Floats:
