@@ -124,7 +124,7 @@ def disparate_impact(measured: Measured, variable: str, reference: int | None) -
 def _two_sided(measured: Measured, variable: str, metric: str, reference: int | None) -> Gap:
     """Among equal groups the highest is also the lowest, as in SAS. A parity names a second one instead."""
     gap = difference(measured, variable, metric, reference)
-    return difference(measured, variable, metric, gap.base) if gap.base == gap.compare else gap
+    return difference(measured, variable, metric, gap.base) if gap.base is not None and gap.base == gap.compare else gap
 
 
 def _parity_gap(measured: Measured, variable: str, parity: Parity, reference: int | None) -> Gap:
