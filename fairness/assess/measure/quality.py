@@ -38,7 +38,7 @@ def warnings(measured: Measured) -> Iterator[str]:
             f"predicts the event {quoted(summary.design.event or '')}, and not its opposite."
         )
     if len(summary.design.predicted) > 1:
-        means = [name for name in summary.sums if name == "score" or name.startswith("sum_p")]
+        means = [name for name in summary.sums if name == "score" or name.removeprefix("sum_p").isdigit()]
         total = np.sum([basis.mean(name) for name in means], axis=0)
         worst = total[np.nanargmax(np.abs(total - 1))]
         if abs(worst - 1) > 0.02:

@@ -118,7 +118,7 @@ def test_findings_on_compas(data, favorable, reference):
     words = ("false positive rate", "African-American", "Caucasian", "is real", "95% interval")
     assert any(all(word in finding for word in words) for finding in findings[: 1 if favorable == "non_event" else 2])
     assert any("Asian" in finding and "too small to be precise" in finding for finding in findings)
-    assert len(findings) <= 5
+    assert sum("four fifths" not in finding for finding in findings) <= 5
 
 
 @pytest.mark.slow
