@@ -62,4 +62,4 @@ def _middle_scores(scores: Floats, weight: Floats) -> Floats:
     """The lowest score at which half of the weight is reached, and that at which it is passed."""
     order = np.argsort(scores, kind="stable")
     so_far = np.cumsum(weight[order])
-    return scores[order[np.searchsorted(so_far, so_far[-1] / 2 * np.array([1 - TIE, 1 + TIE]))]]
+    return np.asarray(scores[order[np.searchsorted(so_far, so_far[-1] / 2 * np.array([1 - TIE, 1 + TIE]))]])

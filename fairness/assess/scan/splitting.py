@@ -44,11 +44,11 @@ def plan_median_splits(cells: Cells, pools: Ints) -> Floats:
     found, rows = pooled_medians(cells, pools), cells.rows.sum(axis=1)
     pool, count = pools[cells.group], int(pools.max(initial=-1)) + 1
     small = add_up(rows, cells.group, len(pools)) <= EXACT_UP_TO_ROWS
-    all_small = add_up(~small * 1.0, pools, count)[pools] == 0
+    all_small = np.bincount(pools, ~small, count)[pools] == 0
     unsettled = (found.above_doubt > TOLERANCE * ~small) | (
         found.median_doubt > TOLERANCE * np.abs(found.median) * ~all_small
     )
-    split = found.may_hold & (add_up(unsettled * 1.0, pools, count) > 0)[pool]
+    split = found.may_hold & (np.bincount(pools, unsettled, count) > 0)[pool]
     # One group's wide pieces would blur the median for all, so a pool's cells are cut equally finely.
     pieces = np.full(count, 1000.0)
     np.fmax.at(pieces, pools, np.ceil(20 * found.above_doubt / TOLERANCE))

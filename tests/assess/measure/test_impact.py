@@ -40,7 +40,7 @@ def test_fewer_than_two_groups_give_nulls(least):
 
 def test_the_median_is_weighted_and_pools_every_row():
     rows = random_rows(1)
-    median = np.quantile(rows.p, 0.5, weights=rows.w, method="inverted_cdf")
+    median = float(np.quantile(rows.p, 0.5, weights=rows.w, method="inverted_cdf"))
     table = impact(rows)
     assert set(table["median"]) == {median}
     above = [np.average(part.p > median, weights=part.w) for part in (rows[rows.g == g] for g in "abc")]

@@ -9,7 +9,7 @@ from tests.assess.row_level import close
 
 
 def assert_median(table, rows, tolerance):
-    median = np.quantile(rows.p, 0.5, weights=rows.w, method="inverted_cdf")
+    median = float(np.quantile(rows.p, 0.5, weights=rows.w, method="inverted_cdf"))
     assert table["median"].tolist() == pytest.approx([median] * 3, rel=tolerance)
     for row in table.itertuples():
         own = rows[rows.g == row.level]
@@ -18,6 +18,7 @@ def assert_median(table, rows, tolerance):
         assert row.above_median_rate == close(expected, row.above_median_error_bound + 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_each_by_value_has_its_own_median(spark, tmp_path, task):
     rng, size = np.random.default_rng(0), 40_001

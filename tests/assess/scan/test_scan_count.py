@@ -32,8 +32,8 @@ def test_probabilities_take_two_scans_at_most(spark, table, variables):
     assert scans_of(spark, table, **BINARY | {"sensitive_variable": variables}) <= 2
 
 
-def test_a_regression_takes_one_scan(spark, table):
-    assert scans_of(spark, table, sensitive_variable=["g", "v30"], response="w", predicted_variables="p") == 1
+def test_a_regression_takes_a_second_scan_for_its_median(spark, table):
+    assert scans_of(spark, table, sensitive_variable=["g", "v30"], response="w", predicted_variables="p") == 2
 
 
 def test_the_session_of_the_caller_is_left_as_it_was(spark, table):
