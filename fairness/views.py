@@ -26,6 +26,7 @@ class Selection:
         where: Keeps the rows whose column holds one of these values, and puts them in that order.
         panels: Draws one panel for each combination of these columns' values. Panels of a chart share a scale.
         names: Words to show in place of a column's values, as `{"metric": {"fpr": "false positive rate"}}`.
+        prefixes: A word to put before a column's values in panel titles, as `{"by_value": "month"}`.
         size: Puts the largest groups first, so that they stay when not all fit. Otherwise the first rows stay.
     """
 
@@ -35,6 +36,7 @@ class Selection:
     where: dict[str, list[str | bool | int | float]] = field(default_factory=dict)
     panels: list[str] = field(default_factory=list)
     names: dict[str, dict[str, str]] = field(default_factory=dict)
+    prefixes: dict[str, str] = field(default_factory=dict)
     size: Size | None = None
 
 
@@ -65,6 +67,7 @@ class Marks(Selection):
         reference: Where to draw a line, such as 0 for differences or the limit of a check.
         against: A column that names what the panel's values are measured against.
         doubtful: A column that is true where a value rests on too little. The caption should say what that means.
+        own_scale: Gives each panel its own axis, for panels whose values are of different sizes.
     """
 
     label: str
@@ -74,6 +77,7 @@ class Marks(Selection):
     reference: float | None = None
     against: str | None = None
     doubtful: str | None = None
+    own_scale: bool = False
     number_format: str = ".3g"
 
 

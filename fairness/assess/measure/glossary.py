@@ -3,7 +3,6 @@
 from fairness.assess.measure.measured import Measured
 from fairness.views import Definition
 
-
 _RATES = {
     "selection_rate": "The share of a group predicted as the event.",
     "tpr": "Of those who had the event, the share predicted to have it.",

@@ -10,7 +10,11 @@ from fairness.views import Bars, Column, Dots, HeatMap, Lines, Section, Size, Ta
 
 _SIZE = Size("group_metrics", "n")
 _VARIABLE, _GROUP = Column("variable", "variable"), Column("level", "group")
-_ESTIMATE = [Column("value", "value", ".4g"), Column("ci_low", "from", ".4g"), Column("ci_high", "to", ".4g")]
+_ESTIMATE = [
+    Column("value", "value", ".4g"),
+    Column("ci_low", "interval from", ".4g"),
+    Column("ci_high", "to", ".4g"),
+]
 
 
 def layout_of(measured: Measured) -> Layout:
@@ -56,7 +60,7 @@ def layout_of(measured: Measured) -> Layout:
 def _split(view: View, by: str) -> View:
     if isinstance(view, Table) and not view.panels:
         return replace(view, columns=[Column("by_value", by), *view.columns])
-    return replace(view, panels=["by_value", *view.panels])
+    return replace(view, panels=["by_value", *view.panels], prefixes={"by_value": by})
 
 
 def _across(by: str) -> Section:
@@ -98,12 +102,13 @@ def _rates(measured: Measured, metrics: list[str]) -> list[Section]:
         table="group_intervals", where={"metric": [*metrics]}, panels=["variable", "metric"], names=names, size=_SIZE,
         label="level", value="value", low="ci_low", high="ci_high", doubtful="too_small", number_format=level,
         caption="A hollow dot and † mark a figure that rests on fewer than 30 rows: too few to judge.",
+        own_scale=not classifies,
     )
     differences = replace(
         values, table="comparisons", value="difference", low="difference_low", high="difference_high", reference=0,
-        against="reference", doubtful=None, number_format=change, caption="",
+        against="reference", number_format=change, own_scale=True,
     )
-    controlled = replace(differences, table="controlled", title="Within strata")
+    controlled = replace(differences, table="controlled", caption="", doubtful=None)
     crude = Table(
         table="controlled", title="Gaps that change direction", where={"reversed": [True]}, names=names,
         columns=[_VARIABLE, _GROUP, Column("reference", "against"), Column("metric", "measure"),
@@ -137,7 +142,7 @@ def _impact() -> Section:
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
                  Column("z", "z", ".2f"), Column("above_median_rate", "above median", ".1%"),
                  Column("above_median_ratio", "its ratio", ".3f"), Column("set_aside", "set aside"),
-                 Column("unknown", "unknown rows", ",.0f")],
+                 Column("unknown", "unknown rows", ",.0f"), Column("note", "note")],
     )
     return Section("Impact ratios", "Each group's rate of the favourable decision (of selection, when favorable is "
                    "not set) over the highest group's. These figures are no finding of legal compliance.",
@@ -181,7 +186,8 @@ def _groups(columns: list[Column]) -> Section:
 
 
 def _left_out() -> Section:
-    counts = {"rows_read": "read", "rows_used": "used", "rows_left_out": "left out", **LEFT_OUT_REASONS,
+    counts = {"rows_read": "read", "rows_used": "used", "rows_left_out": "left out",
+              **{reason: f"for {words}" for reason, words in LEFT_OUT_REASONS.items()},
               "missing_response": "used without a response"}
     rows = Table(
         table="data_quality", panels=["variable"],

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import pandas as pd
+
 from fairness.publish.report.panels import Panel, left_out
 from fairness.publish.report.scale import Scale, numbers, scale_of, written
 from fairness.views import Marks
@@ -38,27 +40,31 @@ def mark_charts(view: Marks, panels: list[Panel]) -> list[MarkChart]:
     most = min(MOST_MARKS, _MOST_IN_VIEW // len(panels))
     if all(panel.rows[view.value].isna().all() for panel in panels):
         return []
-    columns = (view.value, view.low, view.high)
-    values = [value for panel in panels for name in columns for value in numbers(panel.rows.head(most), name)]
-    scale = scale_of([0, view.reference or 0, *values], most_steps=4)
+    shown = [panel.rows.head(most) for panel in panels]
+    scales = [_scale(view, [rows]) for rows in shown] if view.own_scale else [_scale(view, shown)] * len(shown)
     return [
         MarkChart(
             title=panel.title,
             against=list(panel.rows[view.against].dropna().unique()) if view.against else [],
-            marks=_marks(view, Panel(panel.title, panel.rows.head(most)), scale),
+            marks=_marks(view, rows, scale),
             ticks=scale.labels(view.number_format),
             zero=scale.percent(0),
             reference=None if view.reference is None else scale.percent(view.reference),
             note=left_out(view, most, len(panel.rows), "rows"),
         )
-        for panel in panels
+        for panel, rows, scale in zip(panels, shown, scales, strict=True)
     ]
 
 
-def _marks(view: Marks, panel: Panel, scale: Scale) -> list[Mark]:
+def _scale(view: Marks, parts: list[pd.DataFrame]) -> Scale:
+    values = [value for rows in parts for name in (view.value, view.low, view.high) for value in numbers(rows, name)]
+    return scale_of([0, view.reference or 0, *values], most_steps=4)
+
+
+def _marks(view: Marks, rows: pd.DataFrame, scale: Scale) -> list[Mark]:
     marks = []
-    columns = (numbers(panel.rows, name) for name in (view.value, view.low, view.high, view.doubtful))
-    for label, value, low, high, doubtful in zip(panel.rows[view.label], *columns, strict=True):
+    columns = (numbers(rows, name) for name in (view.value, view.low, view.high, view.doubtful))
+    for label, value, low, high, doubtful in zip(rows[view.label], *columns, strict=True):
         bounded = not (math.isnan(value) or math.isnan(low) or math.isnan(high))
         marks.append(
             Mark(

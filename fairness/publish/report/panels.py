@@ -43,11 +43,13 @@ def panels_of(view: Selection, tables: Mapping[str, pd.DataFrame], label: str | 
     shown = rows[numbers.loc[rows.index] < MOST_PANELS].copy()
     for column, names in view.names.items():
         shown[column] = [names.get(value, value) for value in shown[column]]
-    panels = [
-        Panel(" · ".join(shortened(str(part[name].iloc[0])) for name in view.panels), part)
-        for _, part in shown.groupby(numbers)
-    ]
+    panels = [Panel(_title(view, part), part) for _, part in shown.groupby(numbers)]
     return panels, left_out(view, len(panels), count, "panels", by_size=False)
+
+
+def _title(view: Selection, rows: pd.DataFrame) -> str:
+    parts = (f"{view.prefixes.get(name, '')} {shortened(str(rows[name].iloc[0]))}".strip() for name in view.panels)
+    return " · ".join(parts)
 
 
 def left_out(view: Selection, shown: int, total: int, things: str, *, by_size: bool = True) -> str:
