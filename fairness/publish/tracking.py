@@ -18,6 +18,7 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from fairness.publish.manifest import result_files
 from fairness.publish.metric_keys import tracked_metrics
 from fairness.publish.mlflow_input import dataset_input
+from fairness.publish.report.page import REPORT, report_html
 from fairness.redaction import redact_text
 from fairness.result import Result
 
@@ -120,6 +121,7 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
         for name, content in result_files(result):
             Path(scratch, "result").mkdir(exist_ok=True)
             Path(scratch, "result", name).write_bytes(content)
+        Path(scratch, REPORT).write_bytes(report_html(result).encode())
         for name, table in shown.items():
             table.to_json(Path(scratch, f"{name}.json"), orient="split", index=False, double_precision=15)
         client.log_artifacts(run.info.run_id, scratch, folder)
