@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairness.assess.measure.checks import with_unjudged_failing
 from fairness.assess.measure.outcome import Outcome, outcome_of
 from fairness.assess.measure.references import reference_levels
 from fairness.assess.settings import AssessSettings
@@ -20,6 +21,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Outcome:
     outcomes = {value: outcome_of(part, settings, references) for value, part in _parts(summary).items()}
     first = next(iter(outcomes.values()))
     tables = {name: _stacked({value: each.tables[name] for value, each in outcomes.items()}) for name in first.tables}
+    tables["checks"] = with_unjudged_failing(tables["checks"])
     findings = [
         (rank, f"[{settings.by} {shortened(value)}] {finding}")
         for value, outcome in outcomes.items()

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fairness.assess.measure.gaps import Gap
+from fairness.assess.measure.gaps import PARITIES, Gap
 from fairness.assess.measure.measured import Measured
 from fairness.assess.settings import CHECKED
 from fairness.assess.summary import Summary, divide, level_key
@@ -49,6 +49,8 @@ def check_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.D
             status = "inconclusive" if settings.by else "fail"
         else:
             status = check.status(gap.low, gap.high)
+            if status == "pass" and gap.base is not None and (unseen := _unseen(measured, variable, check.metric)):
+                status, gap = "inconclusive", gap.noting(f"met, but {listed(unseen)} could not be compared")
         known = not math.isnan(gap.value)
         side = ("within" if check.is_met(gap.value) else "beyond") if known else None
         levels = [None if group is None else measured.level(group) for group in (gap.base, gap.compare)]
@@ -57,6 +59,25 @@ def check_table(measured: Measured, gaps: Mapping[tuple[str, str], Gap]) -> pd.D
             (check.text, variable, status, check.metric, gap.value, gap.low, gap.high, check.limit, side, *levels, note)
         )
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def with_unjudged_failing(checks: pd.DataFrame) -> pd.DataFrame:
+    """A check that has a value in none of the values of `by` has met broken data, and not a thin month."""
+    unjudged = checks.groupby(["check", "variable"])["value"].transform("count") == 0
+    return checks.assign(status=checks["status"].mask(unjudged, "fail"))
+
+
+def _unseen(measured: Measured, variable: str, name: str) -> list[str]:
+    """The groups that a gap passes over, though the table has `min_group_size` rows of them. They could widen it."""
+    summary, least = measured.basis.summary, measured.basis.settings.min_group_size
+    metrics = next((parity.metrics for parity in PARITIES if parity.name == name), ("selection_rate",))
+    undefined = np.isnan(np.sum([measured.values[metric] for metric in metrics], axis=0))
+    read = np.sum([summary.sums["rows"], *summary.left_out.values()], axis=(0, 2))
+    return [
+        quoted(measured.level(at))
+        for at in summary.variables[variable]
+        if not summary.groups[at].missing and read[at] >= least and (undefined[at] or summary.groups[at].too_small)
+    ]
 
 
 def _counted(summary: Summary, variable: str, metric: str) -> Gap | None:

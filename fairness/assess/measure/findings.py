@@ -41,7 +41,7 @@ def findings(
         said = list(_gap_findings(measured, found, variable, references.get(variable)))
         impact = gaps.get((variable, "disparate_impact"))
         if impact and measured.basis.settings.favorable:
-            said += _impact(measured, impact)
+            said += _impact(measured, impact, len(compared_groups(measured, variable)))
         said += _small_groups(measured, found, compared_groups(measured, variable))
         sentences += [f"{variable}: {sentence}" for sentence in said]
     return sentences + further + list(side_notes(measured))
@@ -131,11 +131,17 @@ def _sentence(measured: Measured, estimate: Estimate, claim: _Claim) -> str:
     )
 
 
-def _impact(measured: Measured, gap: Gap) -> Iterator[str]:
+def _impact(measured: Measured, gap: Gap, groups: int) -> Iterator[str]:
     if gap.base is None or gap.compare is None:
         return
     ends = f"{gap.low:.2f} to {gap.high:.2f}" if np.isfinite(gap.high) else f"from {gap.low:.2f}"
     doubt = "" if gap.high < 1 or gap.low > 1 or gap.value == 1 else " The difference may be chance."
+    if groups > 2:
+        # The interval is that of the lowest ratio, and its upper end may come from another pair than the named one.
+        ends += ", over all groups"
+        rates = estimates(measured, [gap.metric])[gap.metric].take([gap.base, gap.compare])
+        if gap.high < 1 and largest_gap(rates, 1 - measured.basis.settings.confidence).low == 0:
+            doubt = " These two may differ by chance: the evidence of a gap comes from other groups."
     yield (
         f"disparate impact is {gap.value:.2f} ({_level(measured)} {ends}): "
         f"the favourable rate is {_sides(measured, gap.metric, gap.compare, gap.base)}.{doubt}"

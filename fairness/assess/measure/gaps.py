@@ -131,7 +131,7 @@ def _parity_gap(measured: Measured, variable: str, parity: Parity, reference: in
     gaps = [_two_sided(measured, variable, metric, reference) for metric in parity.metrics]
     if len(gaps) == 1:
         return gaps[0].noting(parity.note if measured.basis.summary.design.classifies else "")
-    notes = tuple(note for gap in gaps for note in gap.notes)
+    notes = tuple(dict.fromkeys(note for gap in gaps for note in gap.notes))
     values = np.array([gap.value for gap in gaps])
     if np.isnan(values).any():
         # The known half alone would understate the gap.

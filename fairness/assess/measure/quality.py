@@ -51,7 +51,7 @@ def side_notes(measured: Measured) -> Iterator[str]:
     small = [f"{group.variable} {quoted(group.level)}" for group in summary.groups if group.too_small]
     if small:
         least = measured.basis.settings.min_group_size
-        yield f"Left out of gaps and checks for having fewer than {least:,} rows: {listed(small)}."
+        yield f"Left out of gaps and checks for having fewer than {least:,} usable rows: {listed(small)}."
     yield from summary.notes
     joined = [f"{group.variable} {quoted(group.level)} {group.note}" for group in summary.groups if group.note]
     if joined:

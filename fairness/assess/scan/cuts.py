@@ -76,7 +76,7 @@ def plan_cuts(table: Table, settings: AssessSettings, sensitive: list[Field]) ->
     # A column is banded in order to be compared, unless it has another role.
     singles = [Axis(column, edges=edges.get(column, ())) for column in sensitive]
     singles += [Axis(column, edges=edges[column]) for column in edges if column not in (*sensitive, *apart)]
-    crossings = [(single,) for single in singles]
+    crossings: list[tuple[Axis, ...]] = [(single,) for single in singles]
     for text in settings.intersections:
         if text != ALL_CROSSINGS:
             named = [table.field(name, "intersections") for name in crossed_names(text)]

@@ -56,10 +56,10 @@ def line_charts(view: Lines, panels: list[Panel]) -> list[LineChart]:
     for panel in panels:
         labels = list(panel.rows[view.label].astype(str).unique()) if view.label else [""]
         series = [(label, column) for label in labels for column in columns]
-        parts = panel.rows.groupby(panel.rows[view.label].astype(str)) if view.label else None
+        parts = dict(iter(panel.rows.groupby(panel.rows[view.label].astype(str)))) if view.label else None
         lines, notes = [], [left_out(view, most, len(series), "lines")]
         for label, column in series[:most]:
-            points = panel.rows if parts is None else parts.get_group(label)
+            points = panel.rows if parts is None else parts[label]
             if len(points) > _MOST_POINTS:
                 points = points.iloc[np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int)]
                 notes.append(f"Long lines are drawn through {_MOST_POINTS} of their points.")
