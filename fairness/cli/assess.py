@@ -6,7 +6,7 @@ from typing import Any
 from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser, add_flags
-from fairness.cli.job_file import read_job_file
+from fairness.yaml_files import read_job_file
 from fairness.errors import InputError
 from fairness.phrases import for_terminal
 from fairness.scoring.settings import is_sas_file

@@ -1,7 +1,7 @@
 import pytest
 
 from fairness import InputError
-from fairness.cli.job_file import read_job_file
+from fairness.yaml_files import read_job_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

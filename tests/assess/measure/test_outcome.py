@@ -28,7 +28,7 @@ def outcome(boxes, **settings):
     nothing = np.zeros((len(boxes), 3))
     summary = Summary(
         Design("classification", "y", "1", ("p",), 0, hard_decisions=False, single_precision=False),
-        tuple(Group("g", level, compared=level != "(missing)") for level in boxes),
+        tuple(Group("g", level, missing=level == "(missing)") for level in boxes),
         sums | dict.fromkeys(["misclassified", "squared_error", "log_loss"], nothing),
         dict.fromkeys(LEFT_OUT_REASONS, nothing),
         Cells(group, score, score, **per_cell),

@@ -1,0 +1,1 @@
+"""Counterfactual tests of moderation models: does a name change the verdict?"""
