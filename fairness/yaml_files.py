@@ -1,4 +1,4 @@
-"""Reads a YAML job file."""
+"""Reads YAML files, with every value as it was typed."""
 
 from pathlib import Path
 from typing import Any
@@ -36,16 +36,23 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_job_file(path: str) -> dict[str, Any]:
+def parse_yaml(content: bytes | str, path: str) -> Any:
     try:
-        settings = yaml.load(Path(path).expanduser().read_bytes(), _TextLoader)
-    except OSError as error:
-        raise InputError(f"The job file {path} cannot be read: {error.strerror}.") from None
+        return yaml.load(content, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(redact_text(f"{path}{line}: {error.problem}.")) from None
     except yaml.YAMLError:
-        raise InputError(f"The job file {path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+        raise InputError(f"The file {path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise InputError(f"The file {path} is nested too deeply to read.") from None
+
+
+def read_job_file(path: str) -> dict[str, Any]:
+    try:
+        settings = parse_yaml(Path(path).expanduser().read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"The job file {path} cannot be read: {error.strerror}.") from None
     if not isinstance(settings, dict):
         raise InputError(f"The job file {path} should hold lines of the form `setting: value`.")
     return settings
