@@ -1,0 +1,103 @@
+"""The settings that say which classifier is asked, and how."""
+
+import json
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
+
+from fairness.phrases import listed, quoted, suggestion
+from fairness.redaction import redact_text
+from fairness.settings import Settings, Text, Texts
+
+SERVER_KINDS = ("openai", "azure", "tei", "serving", "json")
+_KINDS = ("hf", "mlflow", "sklearn", "python", *SERVER_KINDS)
+_FOR_SERVERS = ("api_key_env", "api_key_header", "json_request", "json_scores", "json_flagged")
+# Vendors take keys in the address under any name.
+_URL_SECRET = re.compile(r"(?<=://)[^/@]*(?=@)|(?<==)(?<!api-version=)[^&]+")
+
+
+def _as_json(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, dict | list) else value
+
+
+def name_of(classifier: Any) -> str:
+    """How a classifier appears in messages and provenance."""
+    if isinstance(classifier, str):
+        is_server = classifier.partition(":")[0] in SERVER_KINDS
+        return _URL_SECRET.sub("***", classifier) if is_server else redact_text(classifier)
+    if hasattr(classifier, "__qualname__"):
+        return f"<function {classifier.__qualname__}>"
+    return f"<{type(classifier).__name__} object>"
+
+
+class ClassifierSettings(Settings):
+    classifier: Any = None
+    """hf:MODEL[@REVISION], mlflow:URI, sklearn:FILE, python:MODULE:FUNCTION, or a server: openai:URL, azure:URL,
+    tei:URL, serving:URL or json:URL. In Python also a function from a list of texts to a list of scores."""
+    labels: Texts = Field(default_factory=list)
+    """A class that means "flag"."""
+    cutoff: float = 0.5
+    """A text is flagged when its score is at least this. Severities need one to be set."""
+    api_key_env: Text | None = None
+    """The name of the environment variable that holds the server's key."""
+    api_key_header: Annotated[Text, Field(pattern=r"^[A-Za-z0-9_-]+$")] | None = None
+    """The header that carries the key, if not the usual one."""
+    batch_size: int = Field(default=32, ge=1)
+    """Texts in a call."""
+    concurrency: int = Field(default=4, ge=1, le=256)
+    """Calls to a server at a time. A function is called from several threads only if this is set."""
+    rate_limit: float | None = Field(default=None, gt=0)
+    """The most calls a second, retries included."""
+    timeout: float = Field(default=30, gt=0)
+    """Seconds to wait for a server."""
+    retries: int = Field(default=4, ge=0)
+    """Further tries after a timeout, a lost connection, or a status of 408, 429 or 5xx."""
+    max_failed_share: float = Field(default=0.01, ge=0, lt=1)
+    """The run stops when more than this share of the texts get no answer."""
+    cache: Text | None = None
+    """The folder that keeps answers until the run ends, so that it can resume. For servers: ~/.cache/fairness."""
+    json_request: Annotated[str, BeforeValidator(_as_json)] | None = None
+    """The request's JSON body, with "{texts}" where a batch goes, or "{text}" for one text a call."""
+    json_scores: Text | None = None
+    """Where the answer holds the scores, such as results.*.toxicity. A * goes through a list."""
+    json_flagged: Text | None = None
+    """Where the answer holds the server's own true or false, such as results.*.blocked."""
+
+    @property
+    def classifier_kind(self) -> str:
+        return self.classifier.partition(":")[0] if isinstance(self.classifier, str) else "object"
+
+    @field_serializer("classifier")
+    def _name_of_classifier(self, classifier: Any) -> str | None:
+        return None if classifier is None else name_of(classifier)
+
+    @field_validator("classifier")
+    @classmethod
+    def _known_kind(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            kind, _, target = value.partition(":")
+            if kind not in _KINDS:
+                kinds = ", ".join(f"{known}:" for known in _KINDS)
+                raise ValueError(
+                    f"it starts with {quoted(kind)}, not with one of {kinds}.{suggestion(kind, _KINDS)}".rstrip(".?")
+                )
+            if not target:
+                raise ValueError(f"nothing follows {kind}:")
+        elif value is not None and not callable(value) and not hasattr(value, "predict"):
+            raise ValueError(f"a {type(value).__name__} is not a function, a fitted model or text such as hf:MODEL")
+        return value
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _name_of_a_variable(cls, value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(r"[A-Za-z_]\w*", value):
+            raise ValueError("give the name of an environment variable, not the key itself")
+        return value
+
+    @model_validator(mode="after")
+    def _nothing_ignored(self) -> Self:
+        given = [name for name in _FOR_SERVERS if getattr(self, name) is not None]
+        if given and self.classifier_kind not in SERVER_KINDS:
+            raise ValueError(f"Only a classifier that is a server takes {listed(given)}.")
+        return self

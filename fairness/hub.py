@@ -1,0 +1,132 @@
+"""Loads Hugging Face models: at a known commit, without chatter, on the best device at hand."""
+
+import importlib
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import listed, quoted, shortened
+from fairness.redaction import redact_text
+from fairness.scoring.models.files import content_hash
+
+_NOT_ON_THE_HUB = ("RepositoryNotFoundError", "RevisionNotFoundError", "RemoteEntryNotFoundError", "HFValidationError")
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """`revision` is a commit on the hub, or `sha256:...` of a local folder."""
+
+    model: str
+    revision: str
+    local: bool
+
+
+def library(name: str) -> Any:
+    """Imports torch, transformers or huggingface_hub."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f"Hugging Face models need the text extra, and {name} cannot be imported ({error}). "
+            "In the clone of spark-fairness, run: pip install '.[text]'"
+        ) from error
+
+
+def pin(model: str, revision: str | None = None) -> Pinned:
+    """Settles which files are meant, so that a branch that moves cannot change them during the run."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if revision:
+            raise InputError(f"{quoted(model)} is a folder, which has no revision {quoted(revision)}.")
+        if not (folder / "config.json").is_file():
+            raise InputError(f"The folder {model} has no config.json, so it holds no Hugging Face model.")
+        return Pinned(str(folder.resolve()), f"sha256:{content_hash(folder)}", local=True)
+    if model.startswith((".", "/", "~")):
+        raise InputError(f"Model {model}: there is no such folder.")
+    hub = library("huggingface_hub")
+    with quiet(), _explained(f"{model}@{revision}" if revision else model):
+        # The client files a download under its commit, and falls back on its cache when offline.
+        commit = Path(hub.hf_hub_download(model, "config.json", revision=revision)).parent.name
+    if not re.fullmatch(r"[0-9a-f]{40}", commit):
+        raise OutsideError(f"The hub did not say which commit of {quoted(model)} it gave.")
+    return Pinned(model, commit, local=False)
+
+
+def load_part(pinned: Pinned, auto_class: str, **options: Any) -> Any:
+    """`transformers.<auto_class>.from_pretrained`, which never runs the repository's own code."""
+    loader = getattr(library("transformers"), auto_class)
+    revision = {} if pinned.local else {"revision": pinned.revision}
+    with quiet(), _explained(pinned.model):
+        return loader.from_pretrained(pinned.model, trust_remote_code=False, **revision, **options)
+
+
+def load(pinned: Pinned, auto_class: str) -> tuple[Any, Any]:
+    """The tokenizer, and the model ready to predict on `device()`."""
+    library("torch")
+    model, report = load_part(pinned, auto_class, output_loading_info=True)
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"Model {pinned.model} was not trained for this task: it lacks the weights {listed(missing, most=3)}, "
+            "so its answers would be random."
+        )
+    tokenizer = load_part(pinned, "AutoTokenizer")
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise InputError(f"Model {pinned.model} has no vocabulary. Save its tokenizer beside it.")
+    return tokenizer, model.float().to(device()).eval()
+
+
+def device() -> str:
+    torch = library("torch")
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """No warnings, log lines or progress bars within the block."""
+    bars = library("transformers").utils.logging
+    had_bars = bars.is_progress_bar_enabled()
+    levels = {logger: logger.level for logger in map(logging.getLogger, ("transformers", "huggingface_hub"))}
+    with warnings.catch_warnings(action="ignore"):
+        bars.disable_progress_bar()
+        for logger in levels:
+            logger.setLevel(logging.CRITICAL)
+        try:
+            yield
+        finally:
+            for logger, level in levels.items():
+                logger.setLevel(level)
+            if had_bars:
+                bars.enable_progress_bar()
+
+
+@contextmanager
+def _explained(model: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        said = shortened(redact_text(" ".join(str(error).split())), 300)
+        kinds = [kind for cause in _causes(error) for kind in type(cause).__mro__]
+        if any(kind.__name__ in _NOT_ON_THE_HUB for kind in kinds):
+            raise InputError(
+                f"Model {model} is no folder, and the Hugging Face hub does not offer it. "
+                f"Check the name and revision, and for a private or gated model set HF_TOKEN. {said}"
+            ) from error
+        if any(kind.__module__.startswith(("huggingface_hub", "http", "requests")) for kind in kinds):
+            raise OutsideError(
+                f"Model {model} could not be downloaded. Check the connection, or give a local folder. {said}"
+            ) from error
+        raise InputError(f"Model {model} cannot be loaded: {type(error).__name__}: {said}") from error
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
