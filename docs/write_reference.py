@@ -7,6 +7,7 @@ from pathlib import Path
 from fairness.assess.measure import metrics
 from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
+from fairness.counterfactual.settings import CounterfactualSettings
 from fairness.settings import Settings
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -33,6 +34,7 @@ def _metrics(declared: Iterable[metrics.Metric]) -> str:
 def with_current_tables(page: str) -> str:
     tables = {
         "assess settings": _settings(AssessSettings),
+        "counterfactual settings": _settings(CounterfactualSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),
         "regression metrics": _metrics(metrics.REGRESSION),

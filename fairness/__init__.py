@@ -11,16 +11,27 @@ from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from fairness.assess.audit import assess_bias
+    from fairness.counterfactual.audit import audit_counterfactuals
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
     from fairness.result import Result
 
-__all__ = ["InputError", "Result", "__version__", "assess_bias", "load", "log_to_mlflow", "save"]
+__all__ = [
+    "InputError",
+    "Result",
+    "__version__",
+    "assess_bias",
+    "audit_counterfactuals",
+    "load",
+    "log_to_mlflow",
+    "save",
+]
 
 # Loaded on first use: Spark, pandas and MLflow take seconds to import, and `--help` needs none of them.
 _HOMES = {
     "Result": "fairness.result",
     "assess_bias": "fairness.assess.audit",
+    "audit_counterfactuals": "fairness.counterfactual.audit",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
     "save": "fairness.publish.folder",

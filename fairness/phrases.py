@@ -51,3 +51,8 @@ def format_number(value: float, number_format: str) -> str:
 def for_terminal(text: str) -> str:
     """Shows control characters instead of obeying them."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def for_markdown(text: str) -> str:
+    """One line, with each mark escaped that could be Markdown or HTML."""
+    return re.sub(r"[\\`*_\[\]<>&!#|~$]", r"\\\g<0>", for_terminal(" ".join(text.split())))

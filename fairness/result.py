@@ -45,6 +45,7 @@ class Layout:
     """How an audit wants its tables published. It is saved with them.
 
     `tracked` is for MLflow, `shown` for the terminal, and `sections` and `definitions` for the report.
+    `private` lists, by table, the columns that stay out of MLflow.
     """
 
     title: str
@@ -52,6 +53,7 @@ class Layout:
     shown: list[ShownTable]
     sections: list[Section] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
+    private: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +66,7 @@ class Result:
         findings: What the figures say, in sentences, the most important first.
         settings: The settings in force, defaults included and secrets removed.
         provenance: What was read, when, and with which versions.
+        documents: Texts that are saved beside the tables, by file name.
     """
 
     audit: str
@@ -71,6 +74,7 @@ class Result:
     findings: list[str]
     settings: dict[str, Any]
     provenance: dict[str, Any]
+    documents: dict[str, str] = field(default_factory=dict, kw_only=True)
     _layout: Layout = field(kw_only=True)
 
     @property

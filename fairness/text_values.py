@@ -30,3 +30,8 @@ def label_value(text: str) -> float | str:
     if folded in ("true", "false"):
         return float(folded == "true")
     return float(folded) if is_number(folded) else folded
+
+
+def level_key(level: str) -> str:
+    """Levels with one key are one group: letter case, outer spaces and Unicode form do not count."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", level.strip().replace("\u00a0", " ")).casefold())

@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-import platform
+import time
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from fairness.assess.scan.summarize import summarize
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Summary
 from fairness.errors import InputError
+from fairness.provenance import started_now
 from fairness.redaction import redact
 from fairness.result import Result
 from fairness.tables.failures import explained
@@ -28,7 +28,6 @@ from fairness.tables.session import spark_session
 from fairness.tables.table import Table
 from fairness.tables.text_numbers import column_with_late_fraction
 from fairness.tables.write import Target
-from fairness.version import VERSION
 
 
 def assess_bias(table: Any = None, **settings: Any) -> Result:
@@ -86,7 +85,7 @@ def run_assessment(
 
 
 def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], None]) -> Result:
-    started = datetime.now(UTC)
+    started, provenance = time.monotonic(), started_now()
     target = Target(settings.scored_table, settings.replace) if settings.scored_table else None
     with explained(table.source["name"], settings.read_options):
         if target:
@@ -101,12 +100,9 @@ def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], No
                 progress("Writing the scored table")
                 with explained(f"scored_table {target.name}"):
                     target.write(predicted.whole)
-    provenance = {
-        "date": started.isoformat(timespec="seconds"),
-        "seconds": round((datetime.now(UTC) - started).total_seconds(), 2),
-        "fairness_version": VERSION,
+    provenance |= {
+        "seconds": round(time.monotonic() - started, 2),
         "spark_version": table.frame.sparkSession.version,
-        "python_version": platform.python_version(),
         "task": summary.design.task,
         "event": summary.design.event,
         "scans": scans,

@@ -1,6 +1,5 @@
 """The Summary: all that an assessment knows of its table, in a size that does not grow with the rows."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
@@ -184,8 +183,3 @@ def divide(numerator: Any, denominator: Any) -> Floats:
     """NaN, never infinity, where the denominator is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(denominator != 0, np.divide(numerator, denominator), np.nan)
-
-
-def level_key(level: str) -> str:
-    """Levels with one key are one group: letter case, outer spaces and Unicode form do not count."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", level.strip().replace("\u00a0", " ")).casefold())

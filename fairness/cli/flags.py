@@ -49,7 +49,7 @@ def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
     for name, field in model.model_fields.items():
         flags = [f"--{name.replace('_', '-')}"]
         shared: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": _help(field)}
-        if name in _SINGULAR:
+        if name in _SINGULAR and _repeats(field):
             flags.insert(0, f"--{_SINGULAR[name]}")
         if name in _BARE:
             shared |= {"nargs": "?", "const": "true"}

@@ -15,6 +15,7 @@ from fairness.version import VERSION
 # Each is a module of this package, with `add_arguments` and `run`.
 _COMMANDS = {
     "assess": "Measure how a model's predictions differ between groups.",
+    "counterfactual": "Test whether a name changes a moderation model's verdict.",
     "demo": "Assess a made-up loan table with a planted bias.",
     "log": "Log a saved result to MLflow.",
     "verdict": "Show a saved result's checks, and exit as its run did.",
@@ -65,6 +66,6 @@ def _run(arguments: list[str]) -> int:
 
 
 def _overview() -> str:
-    commands = "\n".join(f"  {name:<10}{purpose}" for name, purpose in _COMMANDS.items())
+    commands = "\n".join(f"  {name:<16}{purpose}" for name, purpose in _COMMANDS.items())
     usage, more = "usage: fairness COMMAND [flags]", "fairness COMMAND --help lists the flags."
     return "\n\n".join([usage, "Audit models for bias.", commands, more])

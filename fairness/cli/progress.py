@@ -1,5 +1,6 @@
 """Shows that a long run is alive: a spinner on a terminal, and a line now and then in a log."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.text import Text
+
+from fairness.result import Result
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -43,3 +46,13 @@ def showing_progress(
         reporter.join(timeout=2)
         if console.is_terminal:
             spinner.stop()
+
+
+def with_progress(audit: Callable[[Callable[[str], None]], Result]) -> Result:
+    def tasks() -> tuple[int, int] | None:
+        # An audit that has not imported Spark has no tasks.
+        session = sys.modules.get("fairness.tables.session")
+        return session.task_progress() if session else None
+
+    with showing_progress(Console(stderr=True), tasks) as progress:
+        return audit(progress)

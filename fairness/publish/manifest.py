@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from io import BytesIO
@@ -40,6 +41,7 @@ def result_files(result: Result) -> Iterator[tuple[str, bytes]]:
         "provenance": result.provenance,
         "layout": asdict(result._layout),
         "tables": list(result.tables),
+        "documents": list(result.documents),
         "files": hashes,
     }
     yield MANIFEST, json.dumps(manifest, indent=2, ensure_ascii=False, default=str).encode()
@@ -51,6 +53,10 @@ def _content(result: Result) -> Iterator[tuple[str, bytes]]:
             raise InputError(f"The table name {name!r} cannot be a file name. Use letters, digits and '_'.")
         yield f"{name}.parquet", table.to_parquet(index=False)
         yield f"{name}.csv", as_csv(table)
+    for name, text in result.documents.items():
+        if not re.fullmatch(r"\w+\.md", name):
+            raise InputError(f"The document name {name!r} should be letters, digits and '_', followed by .md.")
+        yield name, text.encode()
     yield REPORT, report_html(result).encode()
 
 
@@ -89,5 +95,6 @@ def result_from(manifest: dict[str, Any], read: Callable[[str], bytes], folder: 
         findings=manifest["findings"],
         settings=manifest["settings"],
         provenance=manifest["provenance"],
+        documents={name: files[name].decode() for name in manifest.get("documents", ()) if name in files},
         _layout=TypeAdapter(Layout).validate_python(manifest["layout"]),
     )

@@ -65,10 +65,10 @@ def _check_line(check: dict[Any, Any]) -> str:
     if pd.isna(check.get("value")):
         return f"{line}: {check.get('note', '')}"
     line += f": {format_number(check['value'], '.3g')}"
-    low, high = check.get("ci_low"), check.get("ci_high")
-    if pd.notna(low) and pd.notna(high) and low < high:
+    low, high = check.get("ci_low", 0), check.get("ci_high", 0)
+    if low < high:
         line += f" ({format_number(low, '.3g')} to {format_number(high, '.3g')})"
-    return line
+    return f"{line}, {check['note']}" if check.get("note") and "variable" not in check else line
 
 
 def _table(shown: ShownTable, heading: str, rows: pd.DataFrame) -> Table:

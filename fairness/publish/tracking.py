@@ -8,13 +8,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import mlflow
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from fairness.phrases import for_markdown
 from fairness.publish.manifest import result_files
 from fairness.publish.metric_keys import tracked_metrics
 from fairness.publish.mlflow_input import dataset_input
@@ -51,6 +52,7 @@ def log_to_mlflow(result: Result, *, experiment: str | None = None, run_name: st
 
 
 def log_result(result: Result, experiment: str | None, run_name: str | None) -> Logged:
+    result = _without_private_text(result)
     with _quiet():
         client = mlflow.MlflowClient()
         active = mlflow.active_run()
@@ -70,6 +72,14 @@ def log_result(result: Result, experiment: str | None, run_name: str | None) -> 
             client.set_terminated(run.info.run_id)
         name = client.get_experiment(run.info.experiment_id).name
         return Logged(run.info.run_id, name, redact_text(mlflow.get_tracking_uri()), notes)
+
+
+def _without_private_text(result: Result) -> Result:
+    private = result._layout.private
+    if not private:
+        return result
+    blanks = {name: dict.fromkeys(private.get(name, ())) for name in result.tables}
+    return replace(result, tables={name: table.assign(**blanks[name]) for name, table in result.tables.items()})
 
 
 @contextmanager
@@ -163,9 +173,4 @@ def _params(settings: dict[str, Any], taken: dict[str, str], prefix: str) -> Ite
 
 
 def _description(sentences: list[str]) -> str:
-    """The UI reads Markdown and HTML here, so each punctuation mark that could be either is escaped."""
-    lines = [
-        "".join(f"\\{mark}" if mark in "\\`*_[]<>&!#|~$" else mark for mark in " ".join(text.split()))
-        for text in sentences
-    ]
-    return "\n".join(f"- {line}" for line in lines)[:_LONGEST_VALUE]
+    return "\n".join(f"- {for_markdown(sentence)}" for sentence in sentences)[:_LONGEST_VALUE]

@@ -9,10 +9,11 @@ import pandas as pd
 from fairness.assess.measure.gaps import PARITIES, Gap
 from fairness.assess.measure.measured import Measured
 from fairness.assess.settings import CHECKED
-from fairness.assess.summary import Summary, divide, level_key
+from fairness.assess.summary import Summary, divide
 from fairness.errors import InputError
 from fairness.limits import Check, parse_check
 from fairness.phrases import listed, quoted
+from fairness.text_values import level_key
 
 _COLUMNS = {
     **dict.fromkeys(("check", "variable", "status", "metric"), object),

@@ -11,8 +11,9 @@ from fairness.assess.measure.gaps import first_highest
 from fairness.assess.measure.group_tables import group_columns
 from fairness.assess.measure.median import pooled_medians, pools_of
 from fairness.assess.measure.metrics import favorable_share
-from fairness.assess.summary import Flags, Floats, Ints, add_up, divide, level_key
+from fairness.assess.summary import Flags, Floats, Ints, add_up, divide
 from fairness.phrases import listed, quoted
+from fairness.text_values import level_key
 
 _FOUR_FIFTHS = 0.8
 

@@ -17,7 +17,7 @@ from fairness.assess.measure.findings import findings
 from fairness.assess.measure.impact import impact, impact_findings
 from fairness.assess.measure.intervals import group_intervals
 from fairness.assess.measure.layout import layout_of
-from fairness.assess.measure.measured import Measured, measure
+from fairness.assess.measure.measured import measure
 from fairness.assess.measure.references import find_references, reference_levels
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Summary
@@ -34,7 +34,9 @@ class Outcome:
 def outcome_of(summary: Summary, settings: AssessSettings, levels: Mapping[str, str] | None = None) -> Outcome:
     """`levels` are the references, when they were found in more than this Summary."""
     measured = measure(Basis(summary, settings))
-    references = find_references(summary, reference_levels(summary, settings.reference_level) if levels is None else levels)
+    references = find_references(
+        summary, reference_levels(summary, settings.reference_level) if levels is None else levels
+    )
     bias = gaps.bias_gaps(measured, references)
     tables = {
         "group_metrics": group_tables.group_metrics(measured),

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from fairness.assess.cut_settings import CROSS
-from fairness.assess.summary import Summary, level_key
+from fairness.assess.summary import Summary
 from fairness.errors import InputError
 from fairness.phrases import quoted, values_found
-from fairness.text_values import is_number
+from fairness.text_values import is_number, level_key
 
 ABSENT = -1
 

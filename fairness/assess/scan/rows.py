@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
-from fairness.assess.scan.matching import MISSING, Labels
 from fairness.assess.scan.roles import Roles
 from fairness.assess.scan.sums import event_is_likelier, sums_for
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
+from fairness.tables.labels import MISSING, Labels
 from fairness.tables.table import Table
 
 # A row that is not scored has a negative `cell` that says why.

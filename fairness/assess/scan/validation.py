@@ -6,13 +6,13 @@ from pyspark.sql import functions as sf
 
 from fairness.assess.scan import rows as codes
 from fairness.assess.scan.first_scan import MOST_LABELS, FirstScan, too_many_labels
-from fairness.assess.scan.matching import MISSING, UNNAMED
 from fairness.assess.scan.roles import Roles
 from fairness.assess.scan.rows import Rows
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import LEFT_OUT_REASONS, UNLABELED, Summary
 from fairness.errors import InputError
 from fairness.phrases import counted, listed, quoted, values_found
+from fairness.tables.labels import MISSING, UNNAMED
 from fairness.text_values import is_number, label_value
 
 

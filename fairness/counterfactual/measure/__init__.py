@@ -1,0 +1,1 @@
+"""From scored cases to tables, findings and the note for the vendor."""
