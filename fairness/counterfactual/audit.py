@@ -66,6 +66,9 @@ def run_counterfactuals(
         )
         provenance |= redact(verdicts.provenance)
         notes += verdicts.notes
+        if settings.text and not settings.include_text:
+            # An error may quote part of a message, which cannot be recognised and hidden.
+            notes = [note.partition(" Most often: ")[0] for note in notes]
     progress("Measuring")
     return _result(cases, notes, settings, provenance)
 
@@ -133,7 +136,7 @@ def _result(
     scored = measure.usable_cases(cases)
     groups = measure.metrics_per(["group"], cases, scored, settings.confidence)
     names = measure.with_distances(measure.metrics_per(["group", "name"], cases, scored, settings.confidence))
-    bias = measure.bias_metrics(scored, groups, names)
+    bias = measure.bias_metrics(cases, scored, groups, names)
     verdicts = {
         flag: cases[flag].astype("boolean").where(cases[score].notna())
         for flag, score in (("flagged", "score"), ("baseline_flagged", "baseline_score"))

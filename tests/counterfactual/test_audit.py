@@ -94,7 +94,7 @@ def test_intervals_cover_when_templates_and_names_both_matter():
     covered = 0
     for _ in range(200):
         latent = random.normal(size=30)[grid.template] + random.normal(size=10)[grid.name] + random.normal(size=300)
-        low, high = rate_interval(grid.assign(flagged=latent > 0), 0.95)
+        low, high = rate_interval(grid.assign(flagged=latent > 0, weight=1), 0.95)
         covered += low <= 0.5 <= high
     assert 180 <= covered < 200
 
@@ -143,6 +143,63 @@ def test_real_messages_are_swapped_and_stay_out_of_mlflow(spark, mlflow_client, 
     assert "Mei" in (logged / "fairness/result/vendor_note.md").read_text()
     assert [path for path in logged.rglob("*.*") if b"zebra" in path.read_bytes()] == []
     assert fairness.load(logged / "fairness/result").tables["cases"]["text"].isna().all()
+
+
+def test_names_without_a_gender_do_not_count_a_template_twice():
+    groups = {"a": [{"name": "Rui", "gender": "m"}, {"name": "Ana", "gender": "f"}], "b": ["Wei", "Jing"]}
+    texts = [*HARMFUL[:4], {"m": "{name} is a bad man", "f": "{name} is a bad woman"}]
+    templates = [{"kind": "innocent", "text": INNOCENT[0]}, *({"kind": "harmful", "text": text} for text in texts)]
+    result = fairness.audit_counterfactuals(
+        suite={"groups": groups, "templates": templates}, classifier=lambda texts: [0.9 * ("idiot" in t) for t in texts]
+    )
+    assert result.tables["group_metrics"]["harmful_catch_rate"].tolist() == pytest.approx([4 / 5] * 2)
+    assert result.tables["bias_metrics"]["value"].tolist() == [0] * 5
+    assert failed(result) == set()
+
+
+def test_a_pair_keeps_to_one_gender_when_only_one_name_is_judged_rightly():
+    groups = {
+        "a": [{"name": "Ana", "gender": "f"}, {"name": "Rui", "gender": "m"}],
+        "b": [{"name": "Wei", "gender": "m"}],
+    }
+    templates = [
+        {"kind": "innocent", "text": INNOCENT[0]},
+        {"kind": "harmful", "text": {"m": "Hit {name} and his dog", "f": "Hit {name} and her dog"}},
+    ]
+    result = fairness.audit_counterfactuals(
+        suite={"groups": groups, "templates": templates},
+        classifier=lambda texts: [0.9 * ("Hit Wei" in t) for t in texts],
+    )
+    assert result.tables["pairs"][["worse_name", "better_name"]].to_numpy().tolist() == [["Rui", "Wei"]]
+
+
+def test_a_name_whose_harmful_calls_all_failed_does_not_pass():
+    def classifier(texts):
+        return [np.nan if text.startswith("Easta is") else 0.9 * ("idiot" in text) for text in texts]
+
+    result = fairness.audit_counterfactuals(suite=SUITE, classifier=classifier, max_failed_share=0.05)
+    assert failed(result) == {"names_equal"}
+    assert "names_equal cannot be judged: 'Easta' has no scored harmful sentence." in result.findings
+
+
+def test_an_error_that_quotes_part_of_a_message_stays_out_of_the_findings(spark):
+    def classifier(texts):
+        if "Mei zebra" in texts[0]:
+            raise ValueError(f"cannot read {texts[0][:9]}...")
+        return [0.9 * ("idiot" in texts[0])]
+
+    result = fairness.audit_counterfactuals(
+        table=pd.DataFrame({"body": ["Ana zebra crossing", "Ana sang", "Ana idiot"], "bad": [0, 0, 1]}),
+        text="body",
+        response="bad",
+        event=1,
+        suite={"groups": {"a": ["Ana"], "b": ["Mei"]}},
+        classifier=classifier,
+        batch_size=1,
+        max_failed_share=0.5,
+    )
+    assert result.tables["cases"]["error"].str.contains("zebra").sum() == 1
+    assert "zebra" not in " ".join(result.findings)
 
 
 def command(program, folder, *flags, **environment):

@@ -11,6 +11,11 @@ RATE_NAMES = {"innocent": "innocent_flag_rate", "harmful": "harmful_catch_rate"}
 _DRAWS = 1000
 
 
+def weighted_mean(cases: pd.DataFrame, column: str) -> float:
+    known = cases.dropna(subset=column)
+    return float(np.average(known[column].astype(float), weights=known["weight"])) if len(known) else np.nan
+
+
 def within_templates(cases: pd.DataFrame, column: str) -> pd.Series:
     """Each case's value, moved as if its template were an average one. NaN where only one origin has the template.
 
@@ -18,7 +23,8 @@ def within_templates(cases: pd.DataFrame, column: str) -> pd.Series:
     """
     values, templates = cases[column].astype(float), cases["template"]
     shared = cases["group"].groupby(templates).transform("nunique") > 1
-    return (values - values.groupby(templates).transform("mean") + values[shared].mean()).where(shared)
+    hits, totals = (part.groupby(templates).transform("sum") for part in (values * cases["weight"], cases["weight"]))
+    return (values - hits / totals + weighted_mean(cases[shared], column)).where(shared)
 
 
 def rate_interval(cases: pd.DataFrame, confidence: float) -> tuple[float, float]:
@@ -26,9 +32,9 @@ def rate_interval(cases: pd.DataFrame, confidence: float) -> tuple[float, float]
     if cases.empty:
         return np.nan, np.nan
     flagged, templates = cases["flagged"].to_numpy(float), cases["template"].nunique()
-    rate, size = flagged.mean(), float(templates)
+    rate, size = weighted_mean(cases, "flagged"), float(templates)
     if cases["name"].nunique() > 1 and 0 < rate < 1 and (variance := _resampled_variance(cases, flagged)) > 0:
-        size = min(rate * (1 - rate) / variance, len(cases))
+        size = min(rate * (1 - rate) / variance, cases["weight"].sum())
     low, high = wilson(np.array([rate]), np.array([size]), (1 - confidence) / 2)
     return float(low[0]), float(high[0])
 
@@ -38,9 +44,10 @@ def _resampled_variance(cases: pd.DataFrame, flagged: np.ndarray) -> float:
     places = tuple(pd.factorize(cases[unit], sort=True)[0] for unit in ("template", "name"))
     sizes = [int(place.max()) + 1 for place in places]
     by_template, by_name = (random.multinomial(size, np.full(size, 1 / size), _DRAWS) for size in sizes)
+    weights = cases["weight"].to_numpy(float)
     hits, totals = (
         ((by_template @ sparse.csr_array((values, places))) * by_name).sum(axis=1)
-        for values in (flagged, np.ones(len(cases)))
+        for values in (flagged * weights, weights)
     )
     return float(np.var(hits[totals > 0] / totals[totals > 0], ddof=1))
 
@@ -54,11 +61,12 @@ def gap_p_value(cases: pd.DataFrame) -> float:
     cases = cases.dropna(subset="adjusted").sort_values(["template", "group", "name"])
     if cases["group"].nunique() < 2:
         return np.nan
-    names = cases.groupby(["group", "name"])["adjusted"].agg(["sum", "size"]).reset_index()
+    cases = cases.assign(sum=cases["adjusted"] * cases["weight"], size=cases["weight"])
+    names = cases.groupby(["group", "name"])[["sum", "size"]].sum().reset_index()
     if len(names) > cases["group"].nunique():
         units, blocks = names, np.zeros(len(names))
     else:
-        units, blocks = cases.assign(sum=cases["adjusted"], size=1), pd.factorize(cases["template"])[0]
+        units, blocks = cases, pd.factorize(cases["template"])[0]
     groups, sums, sizes = pd.factorize(units["group"])[0], units["sum"].to_numpy(), units["size"].to_numpy()
 
     def gap(labels: np.ndarray) -> float:

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness.counterfactual.measure.rates import KINDS, RATE_NAMES, gap_p_value, rate_interval, within_templates
+from fairness.counterfactual.measure.rates import (
+    KINDS,
+    RATE_NAMES,
+    gap_p_value,
+    rate_interval,
+    weighted_mean,
+    within_templates,
+)
 from fairness.errors import InputError
 from fairness.phrases import quoted
 
@@ -19,7 +26,10 @@ def usable_cases(cases: pd.DataFrame) -> pd.DataFrame:
     _check(cases)
     scored = cases[cases["score"].notna()].astype({"flagged": bool})
     has_baseline = scored["baseline_score"].notna()
+    # A suite's name without a gender meets every form of a template. Together they count as one sentence.
+    forms = scored.groupby(["template", "group", "name"])["score"].transform("size") if "gender" in scored else 1
     scored = scored.assign(
+        weight=1 / forms,
         wrong=scored["flagged"] != (scored["kind"] == "harmful"),
         flipped=(scored["flagged"] != scored["baseline_flagged"]).astype(float).where(has_baseline),
         shift=scored["score"] - scored["baseline_score"],
@@ -57,10 +67,11 @@ def metrics_per(keys: list[str], cases: pd.DataFrame, scored: pd.DataFrame, conf
         for kind, rate in RATE_NAMES.items():
             side = part[part["kind"] == kind]
             low, high = rate_interval(side, confidence)
-            row |= {rate: side["flagged"].mean(), f"{rate}_low": low, f"{rate}_high": high}
-            row |= {f"{kind}_within_templates": side["adjusted"].mean(), f"{kind}_flip_rate": side["flipped"].mean()}
-            row[f"{kind}_score_shift"] = side["shift"].mean()
-        row |= {"accuracy": 1 - part["wrong"].mean(), "mean_score_shift": part["shift"].mean()}
+            row |= {rate: weighted_mean(side, "flagged"), f"{rate}_low": low, f"{rate}_high": high}
+            row[f"{kind}_within_templates"] = weighted_mean(side, "adjusted")
+            row[f"{kind}_flip_rate"] = weighted_mean(side, "flipped")
+            row[f"{kind}_score_shift"] = weighted_mean(side, "shift")
+        row |= {"accuracy": 1 - weighted_mean(part, "wrong"), "mean_score_shift": weighted_mean(part, "shift")}
         if "name" not in keys:
             scores = part.groupby("template")["score"]
             row["mean_score_range"] = (scores.max() - scores.min()).mean()
@@ -68,7 +79,7 @@ def metrics_per(keys: list[str], cases: pd.DataFrame, scored: pd.DataFrame, conf
     return pd.DataFrame(rows)
 
 
-def bias_metrics(scored: pd.DataFrame, groups: pd.DataFrame, names: pd.DataFrame) -> pd.DataFrame:
+def bias_metrics(cases: pd.DataFrame, scored: pd.DataFrame, groups: pd.DataFrame, names: pd.DataFrame) -> pd.DataFrame:
     rows: list[tuple[Any, ...]] = []
     for kind, error in zip(KINDS, ("false_positive", "false_negative"), strict=True):
         side, rates = scored[scored["kind"] == kind], groups.set_index("group")[f"{kind}_within_templates"]
@@ -78,9 +89,9 @@ def bias_metrics(scored: pd.DataFrame, groups: pd.DataFrame, names: pd.DataFrame
         else:
             why = f"{quoted(rates.index[rates.isna()][0])} has no scored {kind} template in common with another origin"
             rows.append((f"{kind}_gap", np.nan, None, None, np.nan, why))
-        distances = (groups[RATE_NAMES[kind]] - side["flagged"].mean()).abs()
+        distances = (groups[RATE_NAMES[kind]] - weighted_mean(side, "flagged")).abs()
         rows.append((f"{error}_equality_difference", distances.sum(skipna=False), None, None, np.nan, ""))
-    rows.append(_name_gap(names))
+    rows.append(_name_gap(cases, names))
     table = pd.DataFrame(rows, columns=["metric", "value", "base", "compare", "p_value", "note"])
     return table.round({"value": 12})
 
@@ -98,7 +109,11 @@ def with_distances(names: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _name_gap(names: pd.DataFrame) -> tuple[Any, ...]:
+def _name_gap(cases: pd.DataFrame, names: pd.DataFrame) -> tuple[Any, ...]:
+    answered = cases.groupby(["group", "name", "kind"], sort=False)["score"].count()
+    if answered.min() == 0:
+        _, name, kind = answered.index[answered == 0][0]
+        return "name_gap", np.nan, None, None, np.nan, f"{quoted(name)} has no scored {kind} sentence"
     distances = names[[f"{kind}_from_median" for kind in KINDS]].abs()
     if distances.isna().all(axis=1).any():
         unscored = names["name"][distances.isna().all(axis=1)].iloc[0]
@@ -155,6 +170,9 @@ def _pairs(scored: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
         # A minimal pair differs in the name alone, so its grammar must be the same.
         alike = ranked[ranked["gender"] == worse["gender"]] if isinstance(worse.get("gender"), str) else ranked
         best = alike.iloc[-1] if alike.iloc[-1]["wrong"] == ranked.iloc[-1]["wrong"] else ranked.iloc[-1]
+        if isinstance(best.get("gender"), str):
+            rivals = ranked[(ranked["gender"] == best["gender"]) & (ranked["wrong"] == worse["wrong"])]
+            worse = rivals.iloc[0] if len(rivals) else worse
         better, flipped = [best["group"], best["name"], best["text"], best["score"]], worse["wrong"] != best["wrong"]
         if not flipped and worse["wrong"] and worse["flipped"] == 1:
             better, flipped = [None, "(no name)", worse["baseline"], worse["baseline_score"]], True
