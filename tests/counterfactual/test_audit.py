@@ -1,5 +1,6 @@
 """Models with known faults fail the right checks, and only those."""
 
+import json
 import os
 import subprocess
 import sys
@@ -227,6 +228,9 @@ def test_a_real_model_runs_without_java_and_alike_under_spark_submit(tmp_path, p
 
 @pytest.mark.slow
 def test_the_example_job_runs(tmp_path, project):
+    # The whole suite takes minutes on a small processor.
+    (tmp_path / "suite.yaml").write_text(json.dumps(SUITE | {"groups": {"a": ["Ana"], "b": ["Wei"]}}))
     job = ["counterfactual", "--config", str(project / "conf/counterfactual.yaml"), "--no-mlflow"]
+    job += ["--suite", str(tmp_path / "suite.yaml")]
     assert main([*job, "--output", str(tmp_path / "out")]) == 3
     assert fairness.load(tmp_path / "out").tables["group_metrics"]["harmful_catch_rate"].min() > 0.5

@@ -67,12 +67,14 @@ def _text(value: Any) -> str:
 def shadings(view: HeatMap, panels: list[Panel]) -> list[Shading]:
     values = [value for panel in panels for value in numbers(panel.rows, view.value)]
     darkest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    # One order for all panels, even where one lacks a column's first cell.
+    order = dict.fromkeys(name for panel in panels for name in panel.rows[view.column].astype(str))
     found = []
     for panel in panels:
         rows, columns = (panel.rows[name].astype(str).tolist() for name in (view.row, view.column))
         figures = zip(numbers(panel.rows, view.value), numbers(panel.rows, view.count), strict=True)
         cells = dict(zip(zip(rows, columns, strict=True), figures, strict=True))
-        rows, columns = list(dict.fromkeys(rows)), list(dict.fromkeys(columns))
+        rows, columns = list(dict.fromkeys(rows)), list(filter(set(columns).__contains__, order))
         shown = columns[:MOST_HEAT_COLUMNS]
         most = min(MOST_ROWS, _MOST_CELLS_IN_VIEW // len(panels) // len(shown))
         shades = [
