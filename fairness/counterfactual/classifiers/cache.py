@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import marshal
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -21,10 +22,16 @@ def cache_file(texts: Sequence[str], classifier: Classifier, settings: Classifie
     if settings.cache is None and settings.classifier_kind not in SERVER_KINDS:
         return None
     folder = settings.cache or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "fairness"
-    source = settings.classifier if isinstance(settings.classifier, str) else name_of(settings.classifier)
+    source = settings.classifier if isinstance(settings.classifier, str) else _identity(settings.classifier)
     mapping = [settings.api_key_env, settings.json_request, settings.json_scores, settings.json_flagged]
     run = json.dumps([source, classifier.provenance, mapping, list(texts)], default=str)
     return Path(folder).expanduser() / f"{hashlib.sha256(run.encode()).hexdigest()}.jsonl"
+
+
+def _identity(classifier: object) -> str:
+    """A function that was edited is another classifier, whatever its name."""
+    # Later versions of the format depend on reference counts.
+    return name_of(classifier) + marshal.dumps(getattr(classifier, "__code__", None), 2).hex()
 
 
 def resume(file: Path) -> dict[int, Answer]:

@@ -31,6 +31,7 @@ def ask_on_executors(
     batches: Sequence[Batch],
     tasks: int | None,
     interval: float,
+    most_failed: int,
     receive: Receive,
 ) -> int:
     """Like `ask_here`. Without a number of `tasks`, there is one for each of the cluster's cores."""
@@ -46,7 +47,7 @@ def ask_on_executors(
                 work = [json.dumps([(place, texts[place]) for place in batch]) for batch in part]
                 width = min(tasks, len(work))
                 # Each task keeps to its share of the rate.
-                run = partial(_run_task, shipped, interval * width)
+                run = partial(_run_task, shipped, interval * width, most_failed)
                 frame = to_spark(spark, pd.DataFrame({"work": work})).repartition(width)
                 calls += _hand_over(to_driver(frame.mapInArrow(run, "outcome string"))["outcome"], receive)
     finally:
@@ -69,7 +70,9 @@ def _hand_over(rows: Iterable[str], receive: Receive) -> int:
     return sum(outcome["calls"] for outcome in outcomes)
 
 
-def _run_task(shipped: Shipped[Ask], interval: float, rows: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _run_task(
+    shipped: Shipped[Ask], interval: float, most_failed: int, rows: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     """A failure is returned, not raised: Spark would run the task again, and pay for its calls twice."""
     pacer, stop = Pacer(interval), None
     # The task before this one may just have called.
@@ -83,6 +86,8 @@ def _run_task(shipped: Shipped[Ask], interval: float, rows: Iterable[pa.RecordBa
             places, texts = zip(*batch, strict=True)
             with threadpool_limits(task_cores()):
                 answers += zip(places, map(asdict, ask(texts, pacer)), strict=True)
+            if sum(bool(answer["error"]) for _, answer in answers) > most_failed:
+                break
     except (InputError, OutsideError) as error:
         stop = error
     outcome = {

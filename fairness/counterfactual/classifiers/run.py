@@ -61,21 +61,22 @@ def classify(
     answers = resume(file) if file else {}
     resumed, lock = len(answers), threading.Lock()
     errors: Counter[str] = Counter()
+    most_failed = min(math.floor(round(settings.max_failed_share * len(texts), 6)), len(texts) - 1)
 
     def receive(new: dict[int, Answer]) -> None:
         with lock:
+            if usable := [answer for answer in new.values() if not answer.error]:
+                decide(usable, classifier, settings)  # Refuses unusable answers before more are paid for.
             if file:
                 keep(file, new)
             answers.update(new)
             errors.update(answer.error for answer in new.values() if answer.error)
-            if errors.total() / len(texts) > settings.max_failed_share:
+            if errors.total() > most_failed:
                 raise OutsideError(
-                    f"{name_of(settings.classifier)} failed on {errors.total():,} of the {len(answers):,} texts asked so "
-                    f"far, more than max_failed_share ({settings.max_failed_share:g}) of all {len(texts):,}. "
+                    f"{name_of(settings.classifier)} failed on {errors.total():,} of the {len(answers):,} texts asked, "
+                    f"more than max_failed_share ({settings.max_failed_share:g}) of all {len(texts):,}. "
                     f"Most often: {errors.most_common(1)[0][0]}"
                 )
-            if usable := [answer for answer in new.values() if not answer.error]:
-                decide(usable, classifier, settings)  # Refuses unusable answers before more are paid for.
             progress(f"Classified {len(answers):,} of {len(texts):,} texts")
 
     waiting, size = [place for place in range(len(texts)) if place not in answers], _batch_size(settings)
@@ -86,7 +87,7 @@ def classify(
     else:
         from fairness.counterfactual.classifiers.executors import ask_on_executors
 
-        calls = ask_on_executors(spark, classifier, texts, batches, at_once, interval, receive)
+        calls = ask_on_executors(spark, classifier, texts, batches, at_once, interval, most_failed, receive)
     verdicts = _verdicts([answers[place] for place in range(len(texts))], classifier, settings, calls, resumed)
     if file:
         file.unlink(missing_ok=True)
