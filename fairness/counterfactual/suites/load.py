@@ -29,7 +29,7 @@ def load_suite(
     *,
     needs_templates: bool = True,
 ) -> Suite:
-    """`suite` is a built-in name, a YAML path or a dict. The CSV files `names` and `templates` add to it, or make it."""
+    """`suite` is a built-in name, a YAML path or a dict. CSV files of `names` and `templates` add to it or make it."""
     parts = [] if suite is None else _suite_parts(suite)
     parts += [read(os.fspath(path)) for read, path in ((read_names, names), (read_templates, templates)) if path]
     if not parts:
