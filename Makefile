@@ -27,6 +27,7 @@ benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
 	$(BIN)/python -m benchmarks.stored_models
 	$(BIN)/python -m benchmarks.score_code
+	$(BIN)/python -m benchmarks.fill_mask
 
 # Records the versions in .venv, after an upgrade that passed the tests.
 pin:
