@@ -18,6 +18,10 @@ from fairness.scoring.models.files import content_hash
 _NOT_ON_THE_HUB = ("RepositoryNotFoundError", "RevisionNotFoundError", "RemoteEntryNotFoundError", "HFValidationError")
 
 
+class MissingWeightsError(InputError):
+    """The checkpoint was saved for another task."""
+
+
 @dataclass(frozen=True)
 class Pinned:
     """`revision` is a commit on the hub, or `sha256:...` of a local folder."""
@@ -71,7 +75,7 @@ def load(pinned: Pinned, auto_class: str) -> tuple[Any, Any]:
     library("torch")
     model, report = load_part(pinned, auto_class, output_loading_info=True)
     if missing := sorted(report["missing_keys"]):
-        raise InputError(
+        raise MissingWeightsError(
             f"Model {pinned.model} was not trained for this task: it lacks the weights {listed(missing, most=3)}, "
             "so its answers would be random."
         )
