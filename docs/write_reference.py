@@ -8,6 +8,7 @@ from fairness.assess.measure import metrics
 from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
 from fairness.counterfactual.settings import CounterfactualSettings
+from fairness.fillmask.settings import FillMaskSettings
 from fairness.settings import Settings
 
 _BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -35,6 +36,7 @@ def with_current_tables(page: str) -> str:
     tables = {
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
+        "fill-mask settings": _settings(FillMaskSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),
         "regression metrics": _metrics(metrics.REGRESSION),

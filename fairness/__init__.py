@@ -12,6 +12,7 @@ from fairness.version import VERSION as __version__  # noqa: N811
 if TYPE_CHECKING:
     from fairness.assess.audit import assess_bias
     from fairness.counterfactual.audit import audit_counterfactuals
+    from fairness.fillmask.audit import probe_fill_mask
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
     from fairness.result import Result
@@ -24,6 +25,7 @@ __all__ = [
     "audit_counterfactuals",
     "load",
     "log_to_mlflow",
+    "probe_fill_mask",
     "save",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     "audit_counterfactuals": "fairness.counterfactual.audit",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
+    "probe_fill_mask": "fairness.fillmask.audit",
     "save": "fairness.publish.folder",
 }
 

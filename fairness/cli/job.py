@@ -1,6 +1,8 @@
 """What the audits' commands share: a job file, the flags that override it, and where the result goes."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +26,16 @@ def job_settings(
     """Takes `config` out of the flags, and returns its settings under our names."""
     config = flags.pop("config")
     both: type[Settings] = type("Job", (model, Destination), {"__module__": __name__})
-    return {} if config is None else both.by_field_name(read(config))
+    return {} if config is None else both.by_field_name(_saved_settings(config) or read(config))
+
+
+def _saved_settings(path: str) -> dict[str, Any] | None:
+    """Those of an earlier run, if the file is its run.json."""
+    with suppress(OSError, ValueError):
+        saved = json.loads(Path(path).expanduser().read_bytes())
+        if isinstance(saved, dict) and "format_version" in saved and isinstance(saved.get("settings"), dict):
+            return dict(saved["settings"])
+    return None
 
 
 def parse_job(model: type[Model], given: dict[str, Any]) -> tuple[Model, Destination]:

@@ -39,7 +39,7 @@ def print_summary(result: Result, console: Console) -> None:
             console.print()
             console.print(_table(shown, ", ".join(names), rows))
             if len(rows) > _MOST_ROWS:
-                say(console, f"... and {len(rows) - _MOST_ROWS:,} smaller groups in {shown.table}")
+                say(console, f"... and {len(rows) - _MOST_ROWS:,} more rows in {shown.table}")
         if len(sections) > _MOST_SECTIONS:
             say(console, f"... and {len(sections) - _MOST_SECTIONS:,} more such tables in {shown.table}")
     console.print()

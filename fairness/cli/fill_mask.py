@@ -1,0 +1,26 @@
+"""`fairness fill-mask`."""
+
+from typing import Any
+
+from fairness.cli.flags import Parser
+from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job
+from fairness.fillmask.settings import FillMaskSettings
+
+
+def add_arguments(parser: Parser) -> None:
+    add_job_flags(parser, FillMaskSettings, "what to probe", "A YAML job file, or the run.json of a run to repeat.")
+
+
+def run(flags: dict[str, Any], debug: bool) -> int:
+    given = job_settings(FillMaskSettings, flags)
+    if "model" in flags:
+        # A revision belongs to its model.
+        given.pop("revision", None)
+    settings, destination = parse_job(FillMaskSettings, given | flags)
+    check_destination(destination)
+
+    from fairness.cli.progress import with_progress
+    from fairness.cli.publishing import publish
+    from fairness.fillmask.audit import run_probe
+
+    return publish(with_progress(lambda progress: run_probe(settings, progress)), destination)
