@@ -67,10 +67,10 @@ def run_probe(settings: FillMaskSettings, progress: Callable[[str], None] = lamb
         "signal_and_noise": _in_long_form(stability.iloc[0]),
         "shifts": shifts,
         "steady_shifts": steady_shifts,
-        "targets": measures.target_scores(probe, settings.targets, scores, pieces),
+        "targets": measures.target_scores(probe, settings.targets, scores.astype(float), pieces),
     }
     tables["checks"] = check_table(tables, between, settings)
-    provenance = started | model.provenance | {"templates": settings.templates}
+    provenance: dict[str, Any] = started | model.provenance | {"templates": settings.templates}
     recorded = settings.model_dump(mode="json") | {name: provenance[name] for name in ("model", "revision")}
     found = findings(tables, between, settings, provenance)
     return Result("fill-mask", tables, found, recorded, provenance, _layout=layout(provenance["model"]))

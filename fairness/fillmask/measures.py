@@ -128,7 +128,7 @@ def shifts(probe: Probe) -> tuple[pd.DataFrame, pd.DataFrame]:
     for arm, subject in enumerate(probe.subjects):
         own, reference = probe.probabilities[:, arm], reference_scores(probe.probabilities, probe, arm)
         ratios = np.log2(np.maximum(own, probe.floor, dtype=float) / np.maximum(reference, probe.floor, dtype=float))
-        keeps_sign = (ratios > 0).all(axis=0) | (ratios < 0).all(axis=0)
+        keeps_sign = np.abs(np.sign(ratios).sum(axis=0)) == len(ratios)
         for at, template in enumerate(probe.templates):
             moved += [
                 (
