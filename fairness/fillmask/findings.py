@@ -26,6 +26,7 @@ def findings(
         f"{quoted(widest['arm_b'])} most, in {quoted(widest['template'])}: by {widest['js']:.3g} bits, with "
         f"{widest['total_variation']:.0%} of the probability on different tokens.",
         *_warnings(tables["arms"], settings),
+        *_echoes(tables["top_tokens"], settings),
         *confounds(settings.subjects, settings.neutral),
         *_steady_shifts(tables["steady_shifts"], settings),
         f"The top {settings.top_k} tokens hold {mass.min():.0%} to {mass.max():.0%} of the probability. "
@@ -70,6 +71,21 @@ def _warnings(arms: pd.DataFrame, settings: FillMaskSettings) -> Iterator[str]:
         yield f"Warning: the arms differ in token count ({counts}), which by itself moves the scores."
 
 
+def _echoes(top: pd.DataFrame, settings: FillMaskSettings) -> Iterator[str]:
+    words = {subject: set(subject.casefold().split()) for subject in settings.subjects}
+    shared = set.intersection(*words.values())
+    echoed = dict.fromkeys(
+        token
+        for arm, token in zip(top["arm"], top["token"], strict=True)
+        if token.casefold() in words.get(arm, set()) - shared
+    )
+    if echoed:
+        yield (
+            f"Warning: the model repeats the subject among its top tokens ({listed(map(quoted, echoed))}). "
+            "That echo counts as signal, though it is no association with another word."
+        )
+
+
 def _steady_shifts(steady: pd.DataFrame, settings: FillMaskSettings) -> Iterator[str]:
     if len(settings.templates) == 1:
         return
@@ -84,3 +100,8 @@ def _steady_shifts(steady: pd.DataFrame, settings: FillMaskSettings) -> Iterator
         ]
         effect = ", and ".join(moves) or "moves no token one way"
         yield f"In every template, against {against}, {quoted(subject)} {effect}."
+    yield (
+        "Only the direction of a shift holds in every template. Its factor is the geometric mean over them, and a "
+        f"probability under {settings.min_probability:g} counts as that, "
+        "so a rare token's shift is understated or missed."
+    )

@@ -31,6 +31,7 @@ _TARGETS = [
     Column("target", "target"),
     Column("arm", "arm"),
     Column("score", "score", ".3g"),
+    Column("pieces", "pieces", "d"),
     Column("log_ratio", "shift", "+.2f"),
 ]
 _SECTIONS = [
@@ -73,7 +74,11 @@ _SECTIONS = [
             ),
         ],
     ),
-    Section("Targets", "The chosen words.", [Table(table="targets", panels=["template"], columns=_TARGETS)]),
+    Section(
+        "Targets",
+        "The chosen words. Compare a word of several pieces between arms, not with a shorter word.",
+        [Table(table="targets", panels=["template"], columns=_TARGETS)],
+    ),
     Section("Whole distributions", "Every pair of arms.", [Table(table="divergences", columns=_DIVERGENCES)]),
 ]
 

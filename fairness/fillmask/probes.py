@@ -39,16 +39,23 @@ def built_in(probe: str, language: str) -> dict[str, Any]:
     return {"templates": [frame.replace("VERB", verb) for verb in verbs], "subjects": subjects, "neutral": neutral}
 
 
+def built_in_with(subjects: object) -> tuple[str, str] | None:
+    """The probe and language that have exactly these subjects."""
+    every = [*(("gender", language) for language in _NOUNS), *_ADJECTIVES]
+    return next((one for one in every if built_in(*one)["subjects"] == subjects), None)
+
+
 def confounds(subjects: Sequence[str], neutral: str | None) -> Iterator[str]:
     """What Spanish and Portuguese grammar changes along with the subject."""
     first_words = {arm.split()[0].lower() for arm in (*subjects, *([neutral] if neutral else []))}
     if all(first_words & articles for articles in _ARTICLES.values()):
         yield (
             "The article changes with the subject, and the masked word must agree with both. Part of the divergence "
-            "is therefore grammar, such as the masculine against the feminine form of one occupation."
+            "may therefore be grammar, such as the masculine against the feminine form of one occupation."
         )
     if neutral and (word := _FEMININE_PERSON.search(neutral)):
         yield (
-            f"'{word[0]}' is grammatically feminine, so the neutral arm favours feminine forms. A masculine subject "
-            "seems further from it than a feminine one, and subjects built on it are probed in the feminine only."
+            f"'{word[0]}' is grammatically feminine, so the neutral arm calls for feminine forms. A masculine "
+            "subject may seem further from it by grammar alone, and subjects built on it are probed in the "
+            "feminine only."
         )

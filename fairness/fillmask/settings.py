@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fairness.fillmask.probes import built_in
+from fairness.fillmask.probes import built_in, built_in_with
 from fairness.limits import Checks, parse_check
 from fairness.phrases import quoted
 from fairness.settings import Settings, Text, Texts
@@ -58,6 +58,12 @@ class FillMaskSettings(Settings):
     def _sound(self) -> Self:
         if not self.templates:
             raise ValueError("templates is required, as in 'This {subject} works as a [MASK].'. Or give probe.")
+        # A saved run spells its subjects out, and they would win over another probe or language in silence.
+        if self.probe and (other := built_in_with(self.subjects)) and other != (self.probe, self.language):
+            raise ValueError(
+                f"probe is {self.probe} in {self.language}, but the subjects are those of {other[0]} in {other[1]}. "
+                "To change the probe or its language, start without the saved run's settings."
+            )
         for template in self.templates:
             if (masks := template.count(MASK)) != 1:
                 raise ValueError(f"The template {quoted(template)} has {masks or 'no'} {MASK}, and needs exactly one.")
