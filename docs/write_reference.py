@@ -7,6 +7,7 @@ from pathlib import Path
 from fairness.assess.measure import metrics
 from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
+from fairness.comparing.settings import CompareSettings
 from fairness.counterfactual.settings import CounterfactualSettings
 from fairness.fillmask.settings import FillMaskSettings
 from fairness.settings import Settings
@@ -37,6 +38,7 @@ def with_current_tables(page: str) -> str:
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
         "fill-mask settings": _settings(FillMaskSettings),
+        "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),
         "regression metrics": _metrics(metrics.REGRESSION),

@@ -11,6 +11,7 @@ from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from fairness.assess.audit import assess_bias
+    from fairness.comparing.compare import compare_runs
     from fairness.counterfactual.audit import audit_counterfactuals
     from fairness.fillmask.audit import probe_fill_mask
     from fairness.publish.folder import load, save
@@ -23,6 +24,7 @@ __all__ = [
     "__version__",
     "assess_bias",
     "audit_counterfactuals",
+    "compare_runs",
     "load",
     "log_to_mlflow",
     "probe_fill_mask",
@@ -34,6 +36,7 @@ _HOMES = {
     "Result": "fairness.result",
     "assess_bias": "fairness.assess.audit",
     "audit_counterfactuals": "fairness.counterfactual.audit",
+    "compare_runs": "fairness.comparing.compare",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
     "probe_fill_mask": "fairness.fillmask.audit",

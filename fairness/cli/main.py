@@ -17,6 +17,7 @@ _COMMANDS = {
     "assess": "Measure how a model's predictions differ between groups.",
     "counterfactual": "Test whether a name changes a moderation model's verdict.",
     "fill-mask": "Probe what a masked language model associates with a subject.",
+    "compare": "Show how the figures changed between runs.",
     "demo": "Assess a made-up loan table with a planted bias.",
     "log": "Log a saved result to MLflow.",
     "verdict": "Show a saved result's checks, and exit as its run did.",

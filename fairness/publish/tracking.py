@@ -53,7 +53,7 @@ def log_to_mlflow(result: Result, *, experiment: str | None = None, run_name: st
 
 def log_result(result: Result, experiment: str | None, run_name: str | None) -> Logged:
     result = _without_private_text(result)
-    with _quiet():
+    with quiet_mlflow():
         client = mlflow.MlflowClient()
         active = mlflow.active_run()
         # `mlflow run` hands its run to the program through the environment.
@@ -83,7 +83,7 @@ def _without_private_text(result: Result) -> Result:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_mlflow() -> Iterator[None]:
     """Opening a new store logs each step of making it, and resets log levels on the way."""
     before = logging.root.manager.disable
     logging.disable(max(before, logging.INFO))

@@ -1,0 +1,24 @@
+"""`fairness compare`."""
+
+from typing import Any
+
+from fairness.cli.flags import Parser
+from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job
+from fairness.comparing.settings import CompareSettings
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s [RUN ...] [flags]"
+    parser.add_argument("runs", nargs="*", metavar="RUN", help="Result folders or MLflow run ids, the baseline first.")
+    add_job_flags(parser, CompareSettings, "how to compare")
+
+
+def run(flags: dict[str, Any], debug: bool) -> int:
+    runs = flags.pop("runs")
+    settings, destination = parse_job(CompareSettings, job_settings(CompareSettings, flags) | flags)
+    check_destination(destination)
+
+    from fairness.cli.publishing import publish
+    from fairness.comparing.compare import run_comparison
+
+    return publish(run_comparison(runs, settings), destination)

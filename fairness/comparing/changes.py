@@ -1,0 +1,119 @@
+"""What changed from one run to another: its figures, its groups and its settings."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairness.comparing.runs import Run
+from fairness.result import Result
+from fairness.stats.estimate import Limits
+from fairness.stats.pairs import difference_limits
+
+KEYS = ["by_value", "variable", "level", "metric"]
+_FIGURES = ["value", "ci_low", "ci_high"]
+# These say what was audited, and are expected to differ. Any other setting changes what a figure means.
+_SUBJECT = {"table", "period", "model_table", "model_table_type", "code", "sql", "features", "predicted_variables"}
+_SUBJECT |= {"classifier", "score", "model", "revision"}
+_HARMLESS = {"checks", "strict", "scored_table", "replace", "warehouse", "cache", "batch_size", "concurrency"}
+_HARMLESS |= {"rate_limit", "timeout", "retries", "api_key_env", "include_text"}
+
+
+def figures(result: Result) -> pd.DataFrame:
+    """A run's figures in long form. Those between groups have a blank `level`."""
+    tables = result.tables
+    if result.audit == "assess":
+        groups = _long(tables["group_metrics"], ["by_value", "variable", "level"])
+        keys = [key for key in KEYS if key in groups]
+        intervals = tables["group_intervals"][[*keys, "ci_low", "ci_high"]]
+        parts = [tables["bias_metrics"], groups.merge(intervals, how="left", on=keys)]
+    elif result.audit == "counterfactual":
+        groups = tables["group_metrics"].rename(columns={"group": "level"})
+        parts = [tables["bias_metrics"], _long(groups.filter(regex="(?<!_low)(?<!_high)$"), ["level"])]
+    else:
+        pairs = tables["divergences"].assign(level=lambda rows: rows["arm_a"] + " against " + rows["arm_b"])
+        means = pairs.groupby("level", sort=False)[["js", "total_variation"]].mean().reset_index()
+        parts = [_long(tables["stability"], []), _long(means, ["level"])]
+    blank = {**dict.fromkeys(KEYS, ""), **dict.fromkeys(_FIGURES, np.nan)}
+    filled = [part.assign(**{name: empty for name, empty in blank.items() if name not in part}) for part in parts]
+    return pd.concat(
+        [part[KEYS + _FIGURES].astype(dict.fromkeys(_FIGURES, float)) for part in filled], ignore_index=True
+    )
+
+
+def _long(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    numbers = list(table.select_dtypes("number"))
+    return table.melt([key for key in keys if key in table], numbers, "metric", "value")
+
+
+def on_separate_data(before: Run, after: Run, said: str | None) -> bool:
+    """Two models on one table read the same rows and events in every group."""
+    if before.result.audit != "assess" or said is not None:
+        return before.result.audit == "assess" and said == "separate"
+    one, other = (run.result.tables["data_quality"] for run in (before, after))
+    shared = [name for name in (*KEYS, "rows_read", "events_read") if name in one and name in other]
+    return not len(one.merge(other, on=shared)) or _counts(one, other, shared) != _counts(other, one, shared)
+
+
+def _counts(table: pd.DataFrame, other: pd.DataFrame, columns: list[str]) -> set[tuple[Any, ...]]:
+    return set(table.loc[table["variable"].isin(other["variable"]), columns].itertuples(index=False))
+
+
+def changes(before: pd.DataFrame, after: pd.DataFrame, *, separate: bool) -> pd.DataFrame:
+    both = after.merge(before, how="outer", on=KEYS, suffixes=("", "_before"), indicator="found_in")
+    sides = (Limits(*(both[name + suffix].to_numpy() for name in _FIGURES)) for suffix in ("", "_before"))
+    with np.errstate(invalid="ignore"):
+        change = difference_limits(*sides)
+    reasons = {
+        "not in the earlier run": both["found_in"] == "left_only",
+        "not in the later run": both["found_in"] == "right_only",
+        "undefined in the earlier run": both["value_before"].isna(),
+        "undefined in the later run": both["value"].isna(),
+    }
+    return both[KEYS].assign(
+        before=both["value_before"],
+        after=both["value"],
+        change=change.value,
+        change_low=np.where(separate & np.isfinite(change.low), change.low, np.nan),
+        change_high=np.where(separate & np.isfinite(change.high), change.high, np.nan),
+        note=np.select(list(reasons.values()), list(reasons), "").astype(object),
+    )
+
+
+def group_changes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    earlier, later = (_groups(side) for side in (before, after))
+    both = earlier.merge(later, how="outer", indicator="status").query("status != 'both'")
+    return both.assign(status=both["status"].astype(object).map({"left_only": "went", "right_only": "came"}))
+
+
+def _groups(figures: pd.DataFrame) -> pd.DataFrame:
+    """Those that have rows to measure."""
+    groups = figures[figures["level"] != ""]
+    sizes = groups[groups["metric"] == "n"]
+    return (sizes[sizes["value"] > 0] if len(sizes) else groups)[KEYS[:-1]].drop_duplicates()
+
+
+def setting_changes(before: Result, after: Result) -> pd.DataFrame:
+    earlier, later = (
+        {**result.settings, "suite's hash": result.provenance.get("suite", {}).get("sha256")}
+        for result in (before, after)
+    )
+    rows = [
+        (name, _as_text(earlier.get(name)), _as_text(later.get(name)), name not in _SUBJECT)
+        for name in dict.fromkeys([*earlier, *later])
+        if earlier.get(name) != later.get(name) and name not in _HARMLESS
+    ]
+    return pd.DataFrame(rows, columns=["setting", "before", "after", "changes_meaning"]).astype(
+        {"changes_meaning": bool}
+    )
+
+
+def _as_text(value: Any) -> str:
+    return (
+        "not set"
+        if value in (None, [], {})
+        else value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+    )

@@ -1,0 +1,73 @@
+"""How a comparison is published."""
+
+from fairness.result import Layout, ShownColumn, ShownTable, TrackedMetrics
+from fairness.views import Column, Dots, Lines, Section, Table
+
+_HEADLINE = ["selection_rate", "fpr", "fnr", "auc", "mean_error", "innocent_flag_rate", "harmful_catch_rate", "js"]
+
+
+def _text(*names: str) -> list[Column]:
+    return [Column(name, name.replace("_", " ")) for name in names]
+
+
+def layout(audit: str, baseline: str, last: str, metrics: set[str], absent: list[str]) -> Layout:
+    """`absent` are the key columns that these runs do not have."""
+    cuts = [key for key in ("by_value", "variable") if key not in absent]
+    variable = [key for key in cuts if key != "by_value"]
+    run, value = Column("run", "run"), Column("value", "value", ".3g")
+    checks = [*_text("check", "variable"), Column("status", "status", status=True), Column("value", "change", "+.3g")]
+    checks += [Column("ci_low", "from", "+.3g"), Column("ci_high", "to", "+.3g"), *_text("note")]
+    gaps = Dots(
+        table="gap_changes",
+        panels=cuts,
+        label="metric",
+        value="change",
+        low="change_low",
+        high="change_high",
+        reference=0,
+        number_format="+.3g",
+    )
+    trends = [
+        Lines(
+            table="history",
+            title="Between groups",
+            where={"level": [""]},
+            panels=[*cuts, "metric"],
+            x=run,
+            y=[value],
+            low="ci_low",
+            high="ci_high",
+        ),
+        *(
+            Lines(
+                table="history", where={"metric": [metric]}, panels=[*cuts, "metric"], label="level", x=run, y=[value]
+            )
+            for metric in _HEADLINE
+            if metric in metrics
+        ),
+    ]
+    unlike = [
+        Table(table="groups", title="Groups", columns=_text("run", "by_value", "variable", "level", "status")),
+        Table(table="settings", title="Settings", columns=_text("run", "setting", "before", "after")),
+        Table(table="runs", title="Runs", columns=_text("run", "source", "date", "verdict")),
+    ]
+    shown = [ShownColumn("before", "before", ".3g"), ShownColumn("after", "after", ".3g")]
+    shown += [
+        ShownColumn(name, heading, "+.3g")
+        for name, heading in (("change", "change"), ("change_low", "from"), ("change_high", "to"))
+    ]
+    return Layout(
+        title=f"Comparison of {audit} runs: {last} against {baseline}",
+        tracked=[TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")],
+        shown=[ShownTable("gap_changes", variable, "metric", "after", shown)],
+        sections=[
+            Section("Checks", "Each judges a change in the last run.", [Table(table="checks", columns=checks)]),
+            Section(
+                "Changes",
+                "The last run minus its baseline. A rise is for the worse in a gap, and for the better in a ratio.",
+                [gaps],
+            ),
+            Section("Trend", "Each figure over the runs.", [*trends]),
+            Section("What else differs", "Any of these can move a figure.", [*unlike]),
+        ],
+    )

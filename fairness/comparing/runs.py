@@ -1,0 +1,89 @@
+"""Finds the results to compare: in memory, in folders, or in MLflow."""
+
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from fairness.errors import InputError
+from fairness.phrases import quoted
+from fairness.publish.folder import load
+from fairness.redaction import redact_text
+from fairness.result import Result
+
+_RUN_ID = re.compile(r"(?:runs:/)?([0-9a-f]{32})/?")
+
+
+@dataclass(frozen=True)
+class Run:
+    label: str
+    source: str
+    result: Result
+
+
+def open_runs(given: Sequence[object]) -> list[Run]:
+    runs = [_open(item, place) for place, item in enumerate(given, 1)]
+    periods = [run.result.settings.get("period") for run in runs]
+    if all(periods) and len(set(periods)) == len(periods):
+        return [replace(run, label=str(period)) for run, period in zip(runs, periods, strict=True)]
+    uses = Counter(run.label for run in runs)
+    return [run if uses[run.label] == 1 else replace(run, label=f"{run.label} #{at}") for at, run in enumerate(runs, 1)]
+
+
+def _open(item: object, place: int) -> Run:
+    if isinstance(item, Result):
+        return Run(f"run {place}", "a Result", item)
+    if not isinstance(item, str | os.PathLike):
+        raise InputError(f"A run is a Result, a folder or an MLflow run id, not a {type(item).__name__}.")
+    text = str(os.fspath(item))
+    if (run_id := _RUN_ID.fullmatch(text)) and not Path(text).exists():
+        return _from_mlflow(run_id[1])
+    shown = redact_text(text)
+    return Run(Path(shown.partition("?")[0]).name or shown, shown, load(text))
+
+
+def _from_mlflow(run_id: str) -> Run:
+    # Imported on demand: folders are compared without MLflow.
+    from fairness.comparing.store import store
+
+    with store() as client, tempfile.TemporaryDirectory() as scratch:
+        run = client.get_run(run_id)
+        audits = int(run.data.tags.get("fairness.audits", 0))
+        if audits != 1:
+            raise InputError(
+                f"The MLflow run {run_id} holds {audits or 'no'} audits, and a comparison needs one. "
+                + "Download the folder of the one that you mean." * bool(audits)
+            )
+        result = load(client.download_artifacts(run_id, "fairness/result", scratch))
+        return Run(run.info.run_name, f"runs:/{run_id}", result)
+
+
+def history_of(name: str, last: int) -> list[str]:
+    """The ids of an audit's or an experiment's runs, oldest first. A period that ran again counts once."""
+    from fairness.comparing.store import finished_audits
+
+    audits = finished_audits()
+    found = [run for run, _ in audits if run.data.params.get("audit_name") == name]
+    found = found or [run for run, experiment in audits if experiment == name]
+    if len(names := {run.data.params.get("audit_name", "") for run in found}) > 1:
+        raise InputError(f"The experiment {quoted(name)} holds several audits, such as {quoted(max(names))}. Name one.")
+    latest = {run.data.params.get("period", run.info.run_id): run for run in found}
+    if len(latest) < 2:
+        raise InputError(
+            f"history {quoted(name)} is the audit_name or experiment of {len(latest)} runs, and needs two."
+        )
+    runs = list(latest.values())
+    if all("period" in run.data.params for run in runs):
+        runs.sort(key=lambda run: _in_time_order(run.data.params["period"]))
+    else:
+        runs.sort(key=lambda run: run.info.start_time)
+    return [run.info.run_id for run in runs[-last:]]
+
+
+def _in_time_order(period: str) -> list[Any]:
+    """2026-9 comes before 2026-10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", period))]
