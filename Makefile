@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-all lint docs benchmarks pin java
+.PHONY: demo test test-slow test-all lint docs benchmarks pin spark3 java
 
 demo: java .venv/installed
 	$(BIN)/fairness demo
@@ -9,7 +9,7 @@ demo: java .venv/installed
 test: java .venv/installed
 	$(BIN)/pytest -m "not slow"
 
-test-slow: java .venv/installed
+test-slow: java .venv/installed spark3
 	$(BIN)/pytest -m slow
 
 test-all: test test-slow
@@ -42,4 +42,14 @@ java:
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev,text,connect]"
+	touch $@
+
+# Spark 3.5, for the tests. A .pth file lends it the project and every other package of .venv.
+spark3: .venv-spark3/installed
+
+SITE := -c "import site; print(site.getsitepackages()[0])"
+.venv-spark3/installed: | .venv/installed
+	$(BIN)/python -m venv .venv-spark3
+	.venv-spark3/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.10
+	{ pwd; $(BIN)/python $(SITE); } > "$$(.venv-spark3/bin/python $(SITE))/borrowed.pth"
 	touch $@
