@@ -1,15 +1,15 @@
 """Reads the small text files that settings name."""
 
 import codecs
-from pathlib import Path
 
 from fairness.errors import InputError
+from fairness.submission import find_file
 
 
 def read_sas_text(path: str) -> str:
     """SAS saves programs in UTF-8 or in Windows' Latin-1, and Notepad also in UTF-16."""
     try:
-        content = Path(path.strip()).expanduser().read_bytes()
+        content = find_file(path.strip()).read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     try:

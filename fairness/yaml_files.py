@@ -1,6 +1,5 @@
 """Reads YAML files, with every value as it was typed."""
 
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -8,6 +7,7 @@ import yaml
 from fairness.errors import InputError
 from fairness.phrases import quoted
 from fairness.redaction import redact_text
+from fairness.submission import find_file
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -50,7 +50,7 @@ def parse_yaml(content: bytes | str, path: str) -> Any:
 
 def read_job_file(path: str) -> dict[str, Any]:
     try:
-        settings = parse_yaml(Path(path).expanduser().read_bytes(), path)
+        settings = parse_yaml(find_file(path).read_bytes(), path)
     except OSError as error:
         raise InputError(f"The job file {path} cannot be read: {error.strerror}.") from None
     if not isinstance(settings, dict):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser, add_flags
+from fairness.cli.lasting import require_lasting_result
 from fairness.settings import Settings
 from fairness.yaml_files import read_job_file
 
@@ -45,6 +46,7 @@ def parse_job(model: type[Model], given: dict[str, Any]) -> tuple[Model, Destina
 
 def check_destination(destination: Destination) -> Path | None:
     """Before the work, so that none of it is lost."""
+    require_lasting_result(destination)
     if not destination.output:
         return None
     # Imported only now, so that a mistake in the settings is reported at once.

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from pathlib import Path
 
 from fairness.counterfactual.suites.parts import (
     Part,
@@ -15,6 +14,7 @@ from fairness.counterfactual.suites.parts import (
 )
 from fairness.errors import InputError
 from fairness.phrases import listed, quoted, suggestion
+from fairness.submission import find_file
 from fairness.text_files import read_sas_text
 from fairness.yaml_files import parse_yaml
 
@@ -46,7 +46,7 @@ def read_templates(path: str) -> Part:
 
 
 def _read(path: str) -> str:
-    file = Path(path.strip()).expanduser()
+    file = find_file(path.strip())
     if file.is_file() and (size := file.stat().st_size) > MOST_BYTES:
         raise InputError(f"{path} has {size:,} bytes, and the limit for a suite's file is {MOST_BYTES:,}.")
     text = read_sas_text(path)

@@ -7,7 +7,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from fairness.counterfactual.suites.files import read_names, read_templates, read_yaml
@@ -15,6 +14,7 @@ from fairness.counterfactual.suites.parts import MOST_NAMES, MOST_TEMPLATES, Par
 from fairness.counterfactual.suites.suite import Name, Suite, Template
 from fairness.errors import InputError
 from fairness.phrases import counted, listed, quoted
+from fairness.submission import find_file
 from fairness.yaml_files import parse_yaml
 
 BUILT_IN = ("en", "es", "pt")
@@ -58,7 +58,7 @@ def _suite_parts(suite: str | Mapping[str, Any]) -> list[Part]:
     elif suite in BUILT_IN:
         content = files("fairness.counterfactual.suites").joinpath(f"{suite}.yaml").read_bytes()
         part = parse_part(parse_yaml(content, suite), f"built-in {suite}")
-    elif Path(suite).expanduser().exists():
+    elif find_file(os.fspath(suite)).exists():
         part = read_yaml(os.fspath(suite))
     else:
         raise InputError(f"The suite {suite} is not a file, and the built-in suites are {listed(BUILT_IN)}.")

@@ -23,6 +23,7 @@ from fairness.errors import InputError, OutsideError
 from fairness.phrases import quoted, shortened
 from fairness.redaction import redact_text
 from fairness.scoring.models.files import content_hash, read_model_file, refuse_analytic_store
+from fairness.submission import find_file
 
 # Loaded as themselves: through pyfunc, a classifier gives labels and hides its classes.
 _NATIVE_FLAVOURS = ("sklearn", "xgboost", "lightgbm")
@@ -59,7 +60,7 @@ def load_model(model: object, setting: str = "model_table") -> Stored:
     text = os.fspath(model)
     described = f"{setting} {quoted(redact_text(text))}"
     refuse_analytic_store(redact_text(text))
-    path = Path(text).expanduser()
+    path = find_file(text)
     pinned: dict[str, Any] = {}
     with blaming(f"{described} cannot be loaded"):
         if not path.exists():

@@ -1,0 +1,34 @@
+"""What spark-submit was told: where the driver runs, and which files came with the job."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+
+def driver_is_on_cluster() -> bool:
+    # A Kubernetes driver's pod submits the job again, in client mode, and leaves only the second mark.
+    return _setting("spark.submit.deployMode") == "cluster" or _setting("spark.kubernetes.submitInDriver") == "true"
+
+
+def find_file(name: str) -> Path:
+    """A bare name means the file of that name in --files, if there is one, whichever the deploy mode.
+
+    A cluster manager puts those files in its driver's working folder. In client mode they stay where they were.
+    """
+    if Path(name).name == name and not driver_is_on_cluster():
+        for address in filter(None, f"{_setting('spark.files')},{_setting('spark.yarn.dist.files')}".split(",")):
+            sent = urlsplit(address)
+            path = Path(unquote(sent.path))
+            if sent.scheme in ("", "file", "local") and name == (unquote(sent.fragment) or path.name):
+                return path
+    return Path(name).expanduser()
+
+
+def _setting(name: str) -> str:
+    """Read from the JVM that spark-submit started, without a session. Empty outside spark-submit."""
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+        return ""
+    from pyspark import SparkConf, SparkContext
+
+    SparkContext._ensure_initialized()
+    return SparkConf().get(name, "")
