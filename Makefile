@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-all lint docs benchmarks pin spark3 java
+.PHONY: demo test test-slow test-all lint docs benchmarks pin spark3 java zip environment
 
 demo: java .venv/installed
 	$(BIN)/fairness demo
@@ -53,3 +53,25 @@ SITE := -c "import site; print(site.getsitepackages()[0])"
 	.venv-spark3/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.10
 	{ pwd; $(BIN)/python $(SITE); } > "$$(.venv-spark3/bin/python $(SITE))/borrowed.pth"
 	touch $@
+
+# For spark-submit: the package goes in --py-files, and its dependencies in --archives.
+DIST ?= dist
+STAGE = $(DIST)/$@.partial
+
+zip:
+	rm -rf "$(STAGE)" && mkdir -p "$(STAGE)"
+	tar -cf - --exclude=__pycache__ fairness | tar -xf - -C "$(STAGE)"
+	$(PYTHON) -m zipfile --create "$(STAGE)/fairness.zip" "$(STAGE)/fairness"
+	mv "$(STAGE)/fairness.zip" "$(DIST)/" && rm -r "$(STAGE)"
+
+# Without PySpark: the cluster brings the one that matches its JVM. WITH adds what a model needs.
+DEPENDENCIES := -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')"
+environment:
+	rm -rf "$(STAGE)"
+	$(PYTHON) -m venv "$(STAGE)/venv"
+	$(PYTHON) $(DEPENDENCIES) | grep -v ^pyspark > "$(STAGE)/requirements.txt"
+	"$(STAGE)/venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+	  --constraint constraints.txt --requirement "$(STAGE)/requirements.txt" $(WITH)
+	tar -cf "$(STAGE)/environment.tar" -C "$(STAGE)/venv" .
+	gzip -1 "$(STAGE)/environment.tar"
+	mv "$(STAGE)/environment.tar.gz" "$(DIST)/" && rm -r "$(STAGE)"
