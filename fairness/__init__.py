@@ -10,10 +10,8 @@ from fairness.errors import InputError
 from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from fairness.assess.audit import assess_bias
+    from fairness.api import assess_bias, audit_counterfactuals, probe_fill_mask
     from fairness.comparing.compare import compare_runs
-    from fairness.counterfactual.audit import audit_counterfactuals
-    from fairness.fillmask.audit import probe_fill_mask
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
     from fairness.result import Result
@@ -34,12 +32,12 @@ __all__ = [
 # Loaded on first use: Spark, pandas and MLflow take seconds to import, and `--help` needs none of them.
 _HOMES = {
     "Result": "fairness.result",
-    "assess_bias": "fairness.assess.audit",
-    "audit_counterfactuals": "fairness.counterfactual.audit",
+    "assess_bias": "fairness.api",
+    "audit_counterfactuals": "fairness.api",
     "compare_runs": "fairness.comparing.compare",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
-    "probe_fill_mask": "fairness.fillmask.audit",
+    "probe_fill_mask": "fairness.api",
     "save": "fairness.publish.folder",
 }
 

@@ -3,23 +3,50 @@
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote, quote_plus, unquote
 
 _HIDDEN = "***"
 _SECRET_WORD = r"password|passwd|pwd|secret|token|credential|signature|(?:api|access|account|private)[._-]?key"
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}|(?:^|\.)sas(?:\.|$)", re.IGNORECASE)
+# These say where a key is, and are not the key.
+_NAMES_OF_SECRETS = ("api_key_env", "api_key_header")
+# PWD by itself is the working folder.
+_SECRET_VARIABLE = re.compile(rf"password|secret|(?:{_SECRET_WORD}|credentials|(?:^|_)(?:pass|pw))$", re.IGNORECASE)
 # Digits and a slash are a port, whatever `@` the path holds.
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)(?![0-9]+/)(?:[^\s/]+|[^\s@]+)(?=@)")
-_URL_PARAMETER = re.compile(rf"([?&;](?:[\w.-]*(?:{_SECRET_WORD})[\w.-]*|sig)=)[^&;\s'\"]+", re.IGNORECASE)
+_ORACLE_PASSWORD = re.compile(r"(jdbc:oracle:\w+:[^/@\s]+/)\S+(?=@)", re.IGNORECASE)
+_URL_PARAMETER = re.compile(
+    rf"((?:[?&;,(]|(?<=\w):)(?:[\w.-]*(?:{_SECRET_WORD})[\w.-]*|sig)=)(?:\{{(?:[^}}]|\}}\}})*\}}|[^&;\s'\"]+)",
+    re.IGNORECASE,
+)
+# A shorter secret is hidden only where it stands by itself: it may well be part of an innocent word.
+_UNMISTAKABLE = 10
+_kept: set[str] = set()
+
+
+def names_a_secret(variable: str) -> bool:
+    return variable != "PWD" and _SECRET_VARIABLE.search(variable) is not None
+
+
+def keep_secret(value: str) -> None:
+    """From now on this process hides the value wherever it turns up, in the spellings that messages give it."""
+    spellings = (value, value.strip(), repr(value)[1:-1], quote(value, safe=""), quote_plus(value), unquote(value))
+    _kept.update(spelling for spelling in spellings if spelling.strip())
 
 
 def redact_text(text: str) -> str:
-    return _URL_PARAMETER.sub(rf"\1{_HIDDEN}", _URL_PASSWORD.sub(rf"\1{_HIDDEN}", text))
+    for secret in sorted(_kept, key=len, reverse=True):
+        pattern = re.escape(secret)
+        text = re.sub(pattern if len(secret) >= _UNMISTAKABLE else rf"(?<![^\W_]){pattern}(?![^\W_])", _HIDDEN, text)
+    for address_part in (_URL_PASSWORD, _ORACLE_PASSWORD, _URL_PARAMETER):
+        text = address_part.sub(rf"\1{_HIDDEN}", text)
+    return text
 
 
 def redact(value: Any) -> Any:
     """A copy of JSON-like settings without their secrets."""
     if isinstance(value, Mapping):
-        return {key: _HIDDEN if _SECRET_NAME.search(key) else redact(item) for key, item in value.items()}
+        return {key: _HIDDEN if item is not None and _is_secret(key) else redact(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [redact(item) for item in value]
     return redact_text(value) if isinstance(value, str) else value
@@ -28,6 +55,10 @@ def redact(value: Any) -> Any:
 def without_secrets(message: str, options: Mapping[str, str]) -> str:
     """Another program's message, which may repeat the options that it was given."""
     for name, value in options.items():
-        if value and _SECRET_NAME.search(name):
+        if value and _is_secret(name):
             message = message.replace(value, _HIDDEN)
     return redact_text(message)
+
+
+def _is_secret(name: str) -> bool:
+    return name not in _NAMES_OF_SECRETS and _SECRET_NAME.search(name) is not None

@@ -21,3 +21,8 @@ def test_options_are_hidden_by_name():
     options = {"fs.s3a.secret.key": "hunter2", "sep": ";"}
     assert redact({"read_options": options}) == {"read_options": {"fs.s3a.secret.key": "***", "sep": ";"}}
     assert without_secrets("hunter2; was refused", options) == "***; was refused"
+
+
+def test_what_is_unset_or_only_names_a_secret_is_kept():
+    settings = {"api_key_env": "MY_KEY", "api_key_header": "x-key", "token": None}
+    assert redact(settings) == settings

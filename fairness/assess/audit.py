@@ -1,7 +1,6 @@
 """An assessment from end to end: settings, table, Summary, Result."""
 
 import hashlib
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,30 +27,6 @@ from fairness.tables.session import spark_session
 from fairness.tables.table import Table
 from fairness.tables.text_numbers import column_with_late_fraction
 from fairness.tables.write import Target
-
-
-def assess_bias(table: Any = None, **settings: Any) -> Result:
-    """Measures how a model's predictions differ between the groups of sensitive variables.
-
-    Args:
-        table: A file, a folder, a catalog table, or a Spark or pandas DataFrame.
-        **settings: `sensitive_variable` and `predicted_variables`, usually `response` and `event`,
-            and any other setting that `fairness assess --help` lists.
-
-    Returns:
-        The tables, findings and provenance. Nothing is printed or logged, and only `scored_table` is written.
-
-    Raises:
-        InputError: The settings or the data are wrong.
-
-    Example:
-        >>> result = assess_bias(loans, sensitive_variable="race", response="default", event=1,
-        ...                      predicted_variables="p_default")  # doctest: +SKIP
-        >>> result.tables["bias_metrics"]  # doctest: +SKIP
-    """
-    named = isinstance(table, str | os.PathLike)
-    parsed = AssessSettings.parse({"table": table if named else None, **settings})
-    return run_assessment(parsed, None if named else table)
 
 
 def start_spark(settings: AssessSettings, *, show_logs: bool = False) -> None:

@@ -10,6 +10,7 @@ from fairness.limits import Checks, parse_check
 from fairness.phrases import listed, quoted
 from fairness.scoring.settings import ScoringSettings
 from fairness.settings import Pairs, Settings, Text, Texts, as_list, as_text
+from fairness.tables.warehouse_settings import WarehouseSettings
 from fairness.text_values import label_value
 
 CHECKED = (
@@ -28,7 +29,7 @@ class _Assessment(Settings):
     other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency", "check": "checks"}
 
     table: Text | None = None
-    """A file, a folder or a catalog table. In Python, also a Spark or pandas DataFrame."""
+    """A file, a folder, a catalog table or a JDBC URL. In Python, also a Spark or pandas DataFrame."""
     where: Text | None = None
     """A Spark SQL condition that picks the rows to assess."""
     sensitive_variable: Texts = Field(min_length=1)
@@ -83,12 +84,12 @@ class _Assessment(Settings):
     min_impact_share: float = Field(default=0, ge=0, le=0.02)
     """Groups with a smaller share of the rows are set aside from the ratios of the impact table."""
     format: Text | None = None
-    """The table's format, such as parquet, orc, csv or json. Inferred from file names when not given."""
+    """The table's format, such as parquet, csv or any other that Spark reads. Inferred from file names when not given."""
     read_options: Pairs = Field(default_factory=dict)
     """Options for Spark's reader, as NAME=value."""
 
 
-class AssessSettings(ScoringSettings, _Assessment):
+class AssessSettings(WarehouseSettings, ScoringSettings, _Assessment):
     @property
     def columns_read(self) -> list[tuple[str, str]]:
         """Each column that is read beside the predictions, after the setting that names it."""

@@ -1,12 +1,11 @@
 """`fairness assess`."""
 
-from pathlib import Path
 from typing import Any
 
 from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser
-from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job
+from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job, prepared_warehouse
 from fairness.errors import InputError
 from fairness.phrases import for_terminal
 from fairness.scoring.settings import is_sas_file
@@ -48,13 +47,15 @@ def assess(settings: AssessSettings, destination: Destination, debug: bool) -> i
     if settings.table is None:
         raise InputError("table is required: a file, a folder or a catalog table.")
     check_location(settings.table, settings.format)
-    folder = check_destination(destination)
-    if folder and settings.scored_table and Path(settings.scored_table).expanduser().resolve().is_relative_to(folder):
-        raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
+    check_destination(destination, to_warehouse=settings.writes_warehouse)
 
     from fairness.assess.audit import run_assessment, start_spark
     from fairness.cli.progress import with_progress
     from fairness.cli.publishing import publish
+    from fairness.publish.folder import lies_in
 
+    if destination.output and settings.scored_table and lies_in(settings.scored_table, destination.output):
+        raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
+    warehouse = prepared_warehouse(settings, debug)
     start_spark(settings, show_logs=debug)
-    return publish(with_progress(lambda progress: run_assessment(settings, progress=progress)), destination)
+    return publish(with_progress(lambda progress: run_assessment(settings, progress=progress)), destination, warehouse)

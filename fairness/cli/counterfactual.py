@@ -3,7 +3,7 @@
 from typing import Any
 
 from fairness.cli.flags import Parser
-from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job
+from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job, prepared_warehouse
 from fairness.counterfactual.settings import CounterfactualSettings
 from fairness.phrases import for_terminal
 from fairness.tables.location import check_location
@@ -17,15 +17,16 @@ def run(flags: dict[str, Any], debug: bool) -> int:
     settings, destination = parse_job(CounterfactualSettings, job_settings(CounterfactualSettings, flags) | flags)
     if settings.table:
         check_location(settings.table, settings.format)
-    check_destination(destination)
+    check_destination(destination, to_warehouse=settings.writes_warehouse)
 
     from fairness.cli.progress import with_progress
     from fairness.cli.publishing import publish
     from fairness.counterfactual.audit import run_counterfactuals
 
+    warehouse = prepared_warehouse(settings, debug)
     result = with_progress(lambda progress: run_counterfactuals(settings, progress=progress))
     if settings.dry_run:
         destination = destination.updated(mlflow=False)
         if not destination.output:
             print(*map(for_terminal, result.tables["cases"]["text"]), sep="\n", end="\n\n", flush=True)
-    return publish(result, destination)
+    return publish(result, destination, warehouse)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fairness.cli.flags import Parser
-from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job
+from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job, prepared_warehouse
 from fairness.fillmask.settings import FillMaskSettings
 
 
@@ -17,10 +17,11 @@ def run(flags: dict[str, Any], debug: bool) -> int:
         # A revision belongs to its model.
         given.pop("revision", None)
     settings, destination = parse_job(FillMaskSettings, given | flags)
-    check_destination(destination)
+    check_destination(destination, to_warehouse=settings.writes_warehouse)
 
     from fairness.cli.progress import with_progress
     from fairness.cli.publishing import publish
     from fairness.fillmask.audit import run_probe
 
-    return publish(with_progress(lambda progress: run_probe(settings, progress)), destination)
+    warehouse = prepared_warehouse(settings, debug)
+    return publish(with_progress(lambda progress: run_probe(settings, progress)), destination, warehouse)

@@ -4,19 +4,32 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser, add_flags
 from fairness.cli.lasting import require_lasting_result
+from fairness.cli.parameters import with_parameters
+from fairness.scoring.settings import is_sas_file
 from fairness.settings import Settings
+from fairness.tables.warehouse_settings import WarehouseSettings
 from fairness.yaml_files import read_job_file
+
+if TYPE_CHECKING:
+    from fairness.publish.warehouse import Warehouse
 
 Model = TypeVar("Model", bound=Settings)
 
 
 def add_job_flags(parser: Parser, model: type[Settings], title: str, config: str = "A YAML job file.") -> None:
     parser.add_argument("--config", metavar="FILE", help=f"{config} Flags override it.")
+    parser.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        metavar="NAME=value",
+        help="The value of ${NAME} in the job file, which otherwise comes from the environment. Repeat it for more.",
+    )
     add_flags(parser, model, title)
     add_flags(parser, Destination, "where the result goes")
 
@@ -24,10 +37,15 @@ def add_job_flags(parser: Parser, model: type[Settings], title: str, config: str
 def job_settings(
     model: type[Settings], flags: dict[str, Any], read: Callable[[str], dict[str, Any]] = read_job_file
 ) -> dict[str, Any]:
-    """Takes `config` out of the flags, and returns its settings under our names."""
-    config = flags.pop("config")
+    """Takes `config` and `param` out of the flags, and returns the file's settings under our names."""
+    config, pairs = flags.pop("config"), flags.pop("param")
     both: type[Settings] = type("Job", (model, Destination), {"__module__": __name__})
-    return {} if config is None else both.by_field_name(_saved_settings(config) or read(config))
+    saved = {} if config is None else _saved_settings(config)
+    settings = both.by_field_name(read(config) if saved is None else saved)
+    # A saved run's values are final, and a SAS call has macro variables of its own.
+    if saved is not None or is_sas_file(config):
+        return settings | with_parameters({}, pairs, flags)
+    return with_parameters(settings, pairs, flags)
 
 
 def _saved_settings(path: str) -> dict[str, Any] | None:
@@ -44,12 +62,21 @@ def parse_job(model: type[Model], given: dict[str, Any]) -> tuple[Model, Destina
     return model.parse(given), destination
 
 
-def check_destination(destination: Destination) -> Path | None:
-    """Before the work, so that none of it is lost."""
-    require_lasting_result(destination)
-    if not destination.output:
+def prepared_warehouse(settings: WarehouseSettings, debug: bool) -> "Warehouse | None":
+    if not settings.writes_warehouse:
         return None
+    from fairness.publish.warehouse import open_warehouse
+
+    return open_warehouse(settings, show_logs=debug)
+
+
+def check_destination(destination: Destination, *, to_warehouse: bool = False) -> None:
+    """Before the work, so that none of it is lost."""
+    if not to_warehouse:
+        require_lasting_result(destination)
+    if not destination.output:
+        return
     # Imported only now, so that a mistake in the settings is reported at once.
     from fairness.publish.folder import check_output
 
-    return check_output(destination.output)
+    check_output(destination.output)

@@ -22,7 +22,7 @@ def require_lasting_result(destination: Destination) -> None:
 def result_lasts(destination: Destination) -> bool:
     store = os.environ.get("MLFLOW_TRACKING_URI", "") if destination.mlflow else ""
     tracked = store == "databricks" or _lasts(store.removeprefix("sqlite:///"))
-    return tracked or _lasts(destination.output or "") or bool(getattr(destination, "warehouse", None))
+    return tracked or _lasts(destination.output or "")
 
 
 def _lasts(place: str) -> bool:

@@ -26,24 +26,6 @@ _CASE_COLUMNS = ["template", "kind", "group", "name", "text", "score", "flagged"
 _CASE_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
 
 
-def audit_counterfactuals(**settings: Any) -> Result:
-    """Tests whether a name changes a moderation model's verdict, on innocent and on harmful sentences.
-
-    Args:
-        **settings: `suite` and `classifier`, or `table` and `score`, and any other setting that
-            `fairness counterfactual --help` lists.
-
-    Returns:
-        The tables, findings and provenance. Nothing is printed, saved or logged.
-
-    Raises:
-        InputError: The settings or the data are wrong.
-    """
-    named = isinstance(settings.get("table"), str | os.PathLike)
-    frame = None if named else settings.pop("table", None)
-    return run_counterfactuals(CounterfactualSettings.parse(settings), frame)
-
-
 def run_counterfactuals(
     settings: CounterfactualSettings, frame: object = None, progress: Callable[[str], None] = lambda _: None
 ) -> Result:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fairness.counterfactual.classifiers.settings import ClassifierSettings
 from fairness.settings import Pairs, Settings, Text
+from fairness.tables.warehouse_settings import WarehouseSettings
 
 
 def _as_suite(value: Any) -> Any:
@@ -57,8 +58,12 @@ class _Cases(Settings):
     """Write the sentences and count the calls, without calling the classifier."""
 
 
-class CounterfactualSettings(ClassifierSettings, _Cases):
+class CounterfactualSettings(WarehouseSettings, ClassifierSettings, _Cases):
     other_names: ClassVar[Mapping[str, str]] = {"label": "labels"}
+
+    @property
+    def writes_warehouse(self) -> bool:
+        return super().writes_warehouse and not self.dry_run
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

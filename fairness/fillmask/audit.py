@@ -17,22 +17,6 @@ from fairness.provenance import started_now
 from fairness.result import Result
 
 
-def probe_fill_mask(**settings: Any) -> Result:
-    """Compares a masked language model's distributions for sentences that differ in their subject.
-
-    Args:
-        **settings: `model`, and either `templates`, `subjects` and `neutral` or a built-in `probe`.
-            `fairness fill-mask --help` lists the others.
-
-    Returns:
-        The tables, findings and provenance. `probe_fill_mask(**result.settings)` repeats it on the same weights.
-
-    Raises:
-        InputError: The settings or the model are wrong.
-    """
-    return run_probe(FillMaskSettings.parse(settings))
-
-
 def run_probe(settings: FillMaskSettings, progress: Callable[[str], None] = lambda _: None) -> Result:
     started = started_now()
     progress("Loading the model")

@@ -8,14 +8,15 @@ from pydantic import Field, model_validator
 from fairness.fillmask.probes import built_in, built_in_with
 from fairness.limits import Checks, parse_check
 from fairness.phrases import quoted
-from fairness.settings import Settings, Text, Texts
+from fairness.settings import Text, Texts
+from fairness.tables.warehouse_settings import WarehouseSettings
 
 SUBJECT, MASK = "{subject}", "[MASK]"
 CHECKED = ("signal", "noise", "signal_to_noise", "order_signal", "order_noise", "js", "total_variation", "target_gap")
 MOST_SENTENCES = 1000
 
 
-class FillMaskSettings(Settings):
+class FillMaskSettings(WarehouseSettings):
     other_names: ClassVar[Mapping[str, str]] = {
         name[:-1]: name for name in ("templates", "subjects", "targets", "checks")
     }

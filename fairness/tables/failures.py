@@ -60,7 +60,7 @@ def explained(subject: str, options: Mapping[str, str] | None = None) -> Iterato
     try:
         yield
     except (PySparkException, Py4JError) as error:
-        kind, message = _diagnose(error, subject)
+        kind, message = _diagnose(error, subject, options or {})
         raise kind(without_secrets(message, options or {})) from error
     finally:
         for logger in loggers:
@@ -75,8 +75,9 @@ def _query_logger(name: str) -> logging.Logger:
     return PySparkLogger.getLogger(name)
 
 
-def _diagnose(error: Exception, subject: str) -> tuple[type[Exception], str]:
-    text = _with_causes(error)
+def _diagnose(error: Exception, subject: str, options: Mapping[str, str]) -> tuple[type[Exception], str]:
+    # Before anything is shortened, which could leave half a secret.
+    text = without_secrets(with_causes(error), options)
     if isinstance(error, AnalysisException):
         return InputError, f"{subject}: {_headline(text)}"
     if ours := _OURS.search(text):
@@ -94,7 +95,7 @@ def _diagnose(error: Exception, subject: str) -> tuple[type[Exception], str]:
     return OutsideError, f"Spark failed on {subject}: {_headline(causes[-1] if causes else text)}"
 
 
-def _with_causes(error: Exception) -> str:
+def with_causes(error: Exception) -> str:
     stack = getattr(error, "_stackTrace", None) or getattr(error, "stackTrace", None) or ""
     return f"{error}\n{stack}"
 

@@ -14,7 +14,8 @@ from fairness.redaction import redact_text
 from fairness.tables import location
 from fairness.tables.delimited import strict_options, with_types
 from fairness.tables.failures import explained
-from fairness.tables.folders import folder_layout, list_files
+from fairness.tables.folders import folder_layout, has_delta_log, list_files
+from fairness.tables.jdbc import is_jdbc, read_jdbc
 from fairness.tables.session import spark_session
 from fairness.tables.table import Table
 from fairness.tables.transfer import to_spark
@@ -65,6 +66,8 @@ def _from_pandas(table: pd.DataFrame, is_needed: Callable[[str], bool]) -> Table
 
 
 def _read_named(table: str, file_format: str | None, options: Mapping[str, str], fractional: Collection[str]) -> Table:
+    if is_jdbc(table, file_format):
+        return read_jdbc(table, options)
     if file_format is None and location.is_catalog_name(table):
         spark = spark_session(needs_catalog=True)
         if not spark.catalog.tableExists(table):
@@ -89,7 +92,8 @@ def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame
     chosen_by_user = any(name.lower() in ("recursivefilelookup", "pathglobfilter", "basepath") for name in options)
     plain_files = file_format in ("parquet", "orc", "csv", "json") and not chosen_by_user
     layout = folder_layout(redact_text(table), _files_within(table) if plain_files else [])
-    reader = spark_session().read.format(file_format).option("recursiveFileLookup", layout.nested).options(**options)
+    nested = {"recursiveFileLookup": "true"} if layout.nested else {}
+    reader = spark_session().read.format(file_format).options(**{**nested, **options})
     frame = reader.load(location.spark_path(table))
     if not layout.coded:
         return frame
@@ -100,6 +104,8 @@ def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame
 def _infer_format(table: str) -> str:
     local = location.local_path(table)
     if local is None:
+        if not location.is_glob(table) and has_delta_log(spark_session(), table):
+            return "delta"
         return location.format_of_name(table) or location.format_of_files(table, list_files(spark_session(), table))
     return location.local_format(table, local)
 

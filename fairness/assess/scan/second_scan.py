@@ -43,7 +43,7 @@ def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[
         parents = cells.take(split)
         children = _split(rows, scan, parents, keys[split], pieces[split])
         parent = children.group
-        if not np.array_equal(add_up(children.rows, parent, len(parents)), parents.rows):
+        if not _add_up_to(children, parents):
             raise OutsideError(
                 "The table gave other rows when it was read a second time, so no figure can be trusted. "
                 "Assess a snapshot of it, with nothing random in where or in the DataFrame."
@@ -57,6 +57,21 @@ def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[
         for_ranking = plan_further_splits(cells, groups, n_bins, lumped) if ranks and lumped.any() else 1
         pieces = np.maximum(for_ranking, plan_median_splits(cells, pools))
     return cells, scans
+
+
+def _add_up_to(children: Cells, parents: Cells) -> bool:
+    """Whether this scan saw in these cells what the first one did. Every other figure rests on the first alone."""
+    if not np.array_equal(add_up(children.rows, children.group, len(parents)), parents.rows):
+        return False
+    # Adding the same rows in another order moves a sum by at most this share of its terms' sizes.
+    rounding = 1e-12 + 2 * np.finfo(float).eps * parents.rows
+    largest = np.maximum(np.abs(parents.low), np.abs(parents.high))[:, None]
+    sizes = {"weight": parents.weight, "weight_squared": parents.weight_squared, "score": parents.weight * largest}
+    for name, size in sizes.items():
+        again = add_up(getattr(children, name), children.group, len(parents))
+        if (np.abs(again - getattr(parents, name)) > rounding * size + np.finfo(float).tiny).any():
+            return False
+    return True
 
 
 def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floats) -> Cells:

@@ -1,0 +1,92 @@
+"""The audits as Python functions: settings, then the audit, then the warehouse if one is named.
+
+Each imports its audit when called, so that a text audit needs no Spark.
+"""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from fairness.result import Result
+from fairness.tables.warehouse_settings import WarehouseSettings
+
+
+def assess_bias(table: Any = None, **settings: Any) -> Result:
+    """Measures how a model's predictions differ between the groups of sensitive variables.
+
+    Args:
+        table: A file, a folder, a catalog table, or a Spark or pandas DataFrame.
+        **settings: `sensitive_variable` and `predicted_variables`, usually `response` and `event`,
+            and any other setting that `fairness assess --help` lists.
+
+    Returns:
+        The tables, findings and provenance. Nothing is printed or logged.
+        Only `scored_table` and `warehouse` are written.
+
+    Raises:
+        InputError: The settings or the data are wrong.
+
+    Example:
+        >>> result = assess_bias(loans, sensitive_variable="race", response="default", event=1,
+        ...                      predicted_variables="p_default")  # doctest: +SKIP
+        >>> result.tables["bias_metrics"]  # doctest: +SKIP
+    """
+    from fairness.assess.audit import run_assessment
+    from fairness.assess.settings import AssessSettings
+
+    named = isinstance(table, str | os.PathLike)
+    parsed = AssessSettings.parse({"table": table if named else None, **settings})
+    return _stored(parsed, lambda: run_assessment(parsed, None if named else table))
+
+
+def audit_counterfactuals(**settings: Any) -> Result:
+    """Tests whether a name changes a moderation model's verdict, on innocent and on harmful sentences.
+
+    Args:
+        **settings: `suite` and `classifier`, or `table` and `score`, and any other setting that
+            `fairness counterfactual --help` lists.
+
+    Returns:
+        The tables, findings and provenance. Nothing is printed or logged, and only `warehouse` is written.
+
+    Raises:
+        InputError: The settings or the data are wrong.
+    """
+    from fairness.counterfactual.audit import run_counterfactuals
+    from fairness.counterfactual.settings import CounterfactualSettings
+
+    named = isinstance(settings.get("table"), str | os.PathLike)
+    frame = None if named else settings.pop("table", None)
+    parsed = CounterfactualSettings.parse(settings)
+    return _stored(parsed, lambda: run_counterfactuals(parsed, frame))
+
+
+def probe_fill_mask(**settings: Any) -> Result:
+    """Compares a masked language model's distributions for sentences that differ in their subject.
+
+    Args:
+        **settings: `model`, and either `templates`, `subjects` and `neutral` or a built-in `probe`.
+            `fairness fill-mask --help` lists the others.
+
+    Returns:
+        The tables, findings and provenance. `probe_fill_mask(**result.settings)` repeats it on the same weights.
+
+    Raises:
+        InputError: The settings or the model are wrong.
+    """
+    from fairness.fillmask.audit import run_probe
+    from fairness.fillmask.settings import FillMaskSettings
+
+    parsed = FillMaskSettings.parse(settings)
+    return _stored(parsed, lambda: run_probe(parsed))
+
+
+def _stored(settings: WarehouseSettings, audit: Callable[[], Result]) -> Result:
+    if not settings.writes_warehouse:
+        return audit()
+    from fairness.publish.warehouse import open_warehouse
+
+    warehouse = open_warehouse(settings)
+    result = audit()
+    warehouse.write(result)
+    return result

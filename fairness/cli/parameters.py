@@ -1,0 +1,98 @@
+"""Fills `${NAME}` in a job file's values, once it is parsed, so that no value can change its structure."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from fairness.errors import InputError
+from fairness.phrases import listed, quoted, suggestion
+from fairness.redaction import keep_secret, names_a_secret, redact
+from fairness.settings import as_list
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_REFERENCE = re.compile(rf"(?P<literal>\$\$\{{)|\$\{{(?:(?P<name>{_NAME})\}})?")
+# Other settings become labels of the result, in which nothing could be hidden.
+_MAY_HOLD_SECRETS = ("table", "read_options", "model_table", "classifier", "json_request", "scored_table", "output")
+
+
+def with_parameters(settings: Mapping[str, Any], pairs: Sequence[str], overridden: Collection[str]) -> dict[str, Any]:
+    """`pairs` are the --param flags. The settings that a flag overrides need no values, and are left out."""
+    given = _parse(pairs)
+    uses = {setting: _names(value, setting) for setting, value in settings.items()}
+    used = {name for names in uses.values() for name in names}
+    for name in given.keys() - used:
+        raise InputError(f"--param {name} is given, but no YAML job file uses ${{{name}}}.{suggestion(name, used)}")
+    kept = {setting: value for setting, value in settings.items() if setting not in overridden}
+    values = {name: _value(name, setting, given) for setting in kept for name in uses[setting]}
+    for name, value in values.items():
+        users = [setting for setting in kept if name in uses[setting]]
+        carriers = {setting: kept[setting] for setting in users if setting in _MAY_HOLD_SECRETS}
+        if names_a_secret(name) or _stands_for_a_secret(name, carriers):
+            keep_secret(value)
+            if exposed := [setting for setting in users if setting not in carriers]:
+                raise InputError(
+                    f"${{{name}}} is taken for a secret, and {exposed[0]} would show it. "
+                    f"Secrets may go in {listed(_MAY_HOLD_SECRETS, most=10)}. If it is none, rename it."
+                )
+    return {setting: _filled(value, setting, values.__getitem__) for setting, value in kept.items()}
+
+
+def _parse(pairs: Sequence[str]) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals or not re.fullmatch(_NAME, name):
+            raise InputError("Write each --param as NAME=value, with letters, digits and '_' in the name.")
+        if name in given:
+            raise InputError(f"--param {name} is given twice.")
+        given[name] = value
+    return given
+
+
+def _value(name: str, setting: str, given: Mapping[str, str]) -> str:
+    value = given.get(name, os.environ.get(name))
+    # An empty value is most often a scheduler's variable that was never set.
+    if not value:
+        raise InputError(
+            f"{setting} uses ${{{name}}}, which is {'not set' if value is None else 'empty'}. Give --param "
+            f"{name}=value or set it in the environment. For the text itself, write $${{{name}}}."
+        )
+    return value
+
+
+def _names(value: Any, setting: str) -> list[str]:
+    names: list[str] = []
+
+    def note(name: str) -> str:
+        names.append(name)
+        return ""
+
+    _filled(value, setting, note)
+    return names
+
+
+def _stands_for_a_secret(name: str, settings: Mapping[str, Any]) -> bool:
+    """Whether it is used where a password goes, whatever it is called."""
+    mark = "MarkOfTheParameter"
+    marked = {key: _filled(value, key, lambda used: mark if used == name else "x") for key, value in settings.items()}
+    if isinstance(marked.get("read_options"), str | list):
+        marked["read_options"] = dict(str(pair).partition("=")[::2] for pair in as_list(marked["read_options"]))
+    return repr(redact(marked)).count(mark) < repr(marked).count(mark)
+
+
+def _filled(value: Any, setting: str, look_up: Callable[[str], str]) -> Any:
+    def fill(found: re.Match[str]) -> str:
+        if found["literal"]:
+            return "${"
+        if not found["name"]:
+            raise InputError(f"{setting} has a ${{ that is not of the form ${{NAME}}. For the text itself, write $${{.")
+        return look_up(found["name"])
+
+    if isinstance(value, Mapping):
+        for key in value:
+            if "${" in key:
+                raise InputError(f"{setting} has a parameter in the name {quoted(key)}. Only values take them.")
+        return {key: _filled(item, setting, look_up) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, setting, look_up) for item in value]
+    return _REFERENCE.sub(fill, value) if isinstance(value, str) else value

@@ -1,0 +1,126 @@
+"""Writes a Result to catalog tables, in place of the rows of the same audit and period."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sf
+
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import listed
+from fairness.publish.warehouse_rows import COLUMNS, FORMAT_VERSION, warehouse_rows
+from fairness.result import Result
+from fairness.tables.failures import explained
+from fairness.tables.session import spark_session
+from fairness.tables.transfer import to_spark
+from fairness.tables.warehouse_settings import WarehouseSettings
+
+_PARTITIONS = {"period_key": "string", "format_version": "int"}
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """One audit's period in a schema whose tables are known to take rows."""
+
+    spark: SparkSession
+    schema: str
+    audit_name: str
+    period: str
+
+    def write(self, result: Result) -> None:
+        # A hash, because file systems and metastores fold the case of partition values, or read 01 as 1.
+        key = "k" + hashlib.sha256(json.dumps([self.audit_name, self.period]).encode()).hexdigest()[:32]
+        run = {"audit_name": self.audit_name, "period": self.period, "run_id": uuid.uuid4().hex}
+        for name, rows in warehouse_rows(result, run).items():
+            table = f"{self.schema}.{name}"
+            with _as_outside_failure(table):
+                if len(rows):
+                    self._overwrite(name, key, to_spark(self.spark, rows).coalesce(1))
+                elif self._stored(table, key):
+                    self._overwrite(name, key, self._no_rows(name), clear=True)
+                if self._stored(table, key) != ({run["run_id"]: len(rows)} if len(rows) else {}):
+                    raise OutsideError(
+                        f"{table} does not hold what was just written. Is another job writing the same period? "
+                        "Run it again."
+                    )
+
+    def prepare(self) -> None:
+        with explained(f"warehouse {self.schema}"):
+            if not self.spark.catalog.databaseExists(self.schema):
+                raise InputError(f"warehouse {self.schema} is not in the catalog. Run CREATE SCHEMA {self.schema}.")
+        for name in COLUMNS:
+            table = f"{self.schema}.{name}"
+            with _as_outside_failure(table):
+                if not self.spark.catalog.tableExists(table):
+                    self._create(name)
+                found = dict(self.spark.table(table).dtypes)
+            wanted = COLUMNS[name] | _PARTITIONS
+            if unlike := [column for column, kind in wanted.items() if found.get(column) != kind]:
+                raise InputError(
+                    f"{table} is not a table of results: it lacks {listed(unlike, most=5)}, or their types differ. "
+                    "Rename it, or name another warehouse."
+                )
+            # Writing no rows, under a key that no period has, needs every permission that the real write does.
+            with _as_outside_failure(table):
+                self._overwrite(name, "none", self._no_rows(name))
+
+    def _create(self, name: str) -> None:
+        source = self.spark.conf.get("spark.sql.sources.default")
+        source = source if source in ("delta", "iceberg", "orc") else "parquet"
+        # Each write is then staged by itself: a failed one leaves the earlier rows, and two jobs do not collide.
+        staged = "OPTIONS (partitionOverwriteMode 'dynamic')" if source in ("parquet", "orc") else ""
+        self.spark.sql(
+            f"CREATE TABLE IF NOT EXISTS {self.schema}.{name} ({_declared(COLUMNS[name] | _PARTITIONS)}) "
+            f"USING {source} {staged} PARTITIONED BY ({', '.join(_PARTITIONS)})"
+        )
+
+    def _no_rows(self, name: str) -> DataFrame:
+        nulls = (sf.lit(None).cast(kind).alias(column) for column, kind in COLUMNS[name].items())
+        return self.spark.range(0, 0, 1, 1).select(*nulls)
+
+    def _overwrite(self, name: str, key: str, frame: DataFrame, *, clear: bool = False) -> None:
+        """The key is in the statement, so no overwrite mode of the session or the table can reach another period.
+
+        A staged write replaces only partitions that get rows, so clearing has to name the whole partition.
+        """
+        table = f"{self.schema}.{name}"
+        # Columns that a user or a later release has added stay null.
+        known = {column: sf.col(column) for column in COLUMNS[name]} | {"format_version": sf.lit(FORMAT_VERSION)}
+        values = [
+            known.get(field.name, sf.lit(None).cast(field.dataType))
+            for field in self.spark.table(table).schema
+            if field.name not in (_PARTITIONS if clear else ("period_key",))
+        ]
+        rows = frame.select(*(value.alias(f"c{position}") for position, value in enumerate(values)))
+        partition = f"period_key = '{key}', format_version" + (f" = {FORMAT_VERSION}" if clear else "")
+        self.spark.sql(f"INSERT OVERWRITE TABLE {table} PARTITION ({partition}) SELECT * FROM {{rows}}", rows=rows)
+
+    def _stored(self, table: str, key: str) -> dict[str, int]:
+        rows = self.spark.table(table).where(sf.col("period_key") == key).coalesce(1)
+        return {run_id: count for run_id, count in rows.groupBy("run_id").count().collect()}
+
+
+def open_warehouse(settings: WarehouseSettings, *, show_logs: bool = False) -> Warehouse:
+    """Makes the tables that are missing. Call it before the work, and before anything else starts Spark."""
+    spark = spark_session(writes_catalog=True, show_logs=show_logs)
+    warehouse = Warehouse(spark, str(settings.warehouse), str(settings.audit_name), str(settings.period))
+    warehouse.prepare()
+    return warehouse
+
+
+def _declared(columns: dict[str, str]) -> str:
+    return ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
+
+
+@contextmanager
+def _as_outside_failure(table: str) -> Iterator[None]:
+    """Spark reports a metastore's refusal as it does a mistake in a query."""
+    try:
+        with explained(table):
+            yield
+    except (InputError, OutsideError) as error:
+        raise OutsideError(f"The warehouse cannot be written. {error}") from error
