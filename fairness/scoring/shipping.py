@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar
 from pyspark import cloudpickle
 from pyspark.sql import SparkSession
 
+from fairness.tables.session import is_connected
+
 Built = TypeVar("Built")
 # Workers outlive tasks. Only the latest is kept, so that a long session does not fill them with models.
 _built: dict[str, Any] = {}
@@ -34,5 +36,5 @@ class Shipped(Generic[Built]):
 
 def ship(spark: SparkSession, build: Callable[[], Built]) -> Shipped[Built]:
     content = cloudpickle.dumps(build)  # type: ignore[no-untyped-call]
-    connected = type(spark).__module__.startswith("pyspark.sql.connect")
-    return Shipped(hashlib.sha256(content).hexdigest(), content if connected else spark.sparkContext.broadcast(content))
+    parcel = content if is_connected(spark) else spark.sparkContext.broadcast(content)
+    return Shipped(hashlib.sha256(content).hexdigest(), parcel)

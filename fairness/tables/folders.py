@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
 from fairness.errors import InputError
@@ -34,6 +35,16 @@ def folder_layout(name: str, files: Iterable[str]) -> FolderLayout:
     return FolderLayout(
         coded=frozenset(unquote(key) for found in steps.values() for key, _, value in found if is_code(value))
     )
+
+
+def has_delta_log(spark: SparkSession, path: str) -> bool:
+    """A listing of `path` itself hides the log, and its Parquet files alone would count deleted rows."""
+    try:
+        # HDFS raises when asked for a folder within a file.
+        is_file = [unquote(file).rpartition("/")[2] for file in list_files(spark, path)] == [path.rpartition("/")[2]]
+        return not is_file and bool(list_files(spark, f"{path.rstrip('/')}/_delta_log"))
+    except AnalysisException:
+        return False
 
 
 def list_files(spark: SparkSession, path: str) -> list[str]:

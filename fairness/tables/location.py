@@ -28,22 +28,29 @@ _GLOB_CHARACTER = re.compile(r"([*?\[\]{}\\])")
 def is_catalog_name(table: str) -> bool:
     ending = table.rpartition(".")[2].lower() if "." in table else ""
     looks_like_file = ending in _FORMATS or ending in _OTHER_FILE_ENDINGS
-    return bool(_CATALOG_NAME.fullmatch(table)) and not looks_like_file and not Path(table).exists()
+    return bool(_CATALOG_NAME.fullmatch(table)) and not looks_like_file and local_path(table) is None
 
 
 def is_glob(table: str) -> bool:
     return _GLOB_CHARACTER.search(table) is not None
 
 
+def under_connect() -> bool:
+    """PySpark sets the second variable when a Connect session is made in Python."""
+    return bool(os.environ.get("SPARK_REMOTE")) or "SPARK_CONNECT_MODE_ENABLED" in os.environ
+
+
 def is_on_this_machine(path: str) -> bool:
-    """With Hadoop's settings, or under Spark Connect, a bare path is on the cluster's file system."""
-    elsewhere = any(name in os.environ for name in ("HADOOP_CONF_DIR", "SPARK_REMOTE"))
+    """With Hadoop's settings a bare path is the cluster's. Under Spark Connect even file:// is the server's."""
+    if under_connect():
+        return False
+    elsewhere = "HADOOP_CONF_DIR" in os.environ
     return path.startswith("file://") or not (elsewhere or re.match(r"\w{2,}:/", path))
 
 
 def local_path(table: str) -> Path | None:
     path = Path(table.removeprefix("file://")).expanduser()
-    return path.absolute() if path.exists() else None
+    return path.absolute() if path.exists() and not under_connect() else None
 
 
 def spark_path(table: str) -> str:
@@ -94,7 +101,7 @@ def check_location(table: str, file_format: str | None) -> None:
             local_format(table, path)
         return
     # With a cluster's settings, a bare path may be on the cluster's file system.
-    on_cluster = any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "SPARK_REMOTE"))
+    on_cluster = under_connect() or any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR"))
     if not (on_cluster or is_catalog_name(table) or ":" in table or is_glob(table)):
         raise InputError(f"table {table} does not exist. The working folder is {Path.cwd()}.")
 

@@ -1,9 +1,11 @@
 """Finds the caller's Spark session, or starts a quiet one."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -11,11 +13,15 @@ from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
-from pyspark.errors import PySparkRuntimeError
+from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
-from fairness.errors import OutsideError
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import shortened
+from fairness.redaction import redact_text
 
+# Their waits add up to about 5 seconds.
+_FIRST_CALL_RETRIES = 4
 _LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 _ONE_MACHINE = {
     **_LOOPBACK,
@@ -34,7 +40,9 @@ def spark_session(
     running = running_session()
     if running is not None:
         return running
-    if os.environ.get("SPARK_REMOTE") or SparkContext._active_spark_context is not None:
+    if address := os.environ.get("SPARK_REMOTE"):
+        return _connect(address)
+    if SparkContext._active_spark_context is not None:
         return SparkSession.builder.getOrCreate()
     # spark-submit starts the JVM first, and tells Python where it listens.
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
@@ -71,6 +79,10 @@ def running_session() -> SparkSession | None:
         return None
 
 
+def is_connected(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
 def task_progress() -> tuple[int, int] | None:
     """Tasks done and tasks in all, of the stages that are running now."""
     context = SparkContext._active_spark_context
@@ -81,6 +93,40 @@ def task_progress() -> tuple[int, int] | None:
     if not stages:
         return None
     return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
+
+
+def _connect(address: str) -> SparkSession:
+    # The parameters may hold a token, and PySpark's messages repeat them.
+    server, *parameters = address.split(";")
+    try:
+        spark = SparkSession.builder.getOrCreate()
+    except ImportError as error:
+        raise OutsideError(f"SPARK_REMOTE is set, but the connect extra is not installed: {error}") from error
+    except ValueError as error:
+        said = "" if parameters else f" {error}"
+        raise InputError(f"SPARK_REMOTE should be like sc://host:15002/;name=value.{said}") from None
+    if hasattr(spark.client, "set_retry_policies"):  # From Spark 4 on.
+        _require_answer(spark, server)
+    return spark
+
+
+def _require_answer(spark: SparkSession, server: str) -> None:
+    """Left alone, the client tries a wrong address for ten minutes, in silence."""
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+
+    patient = spark.client.get_retry_policies()
+    spark.client.set_retry_policies([DefaultPolicy(max_retries=_FIRST_CALL_RETRIES)])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            spark.version  # noqa: B018
+    except PySparkException as error:
+        spark.client.set_retry_policies([])
+        with warnings.catch_warnings(action="ignore"):
+            spark.stop()
+        details = re.search(r'details = "(.*)"', str(error))
+        said = shortened(redact_text(details[1] if details else " ".join(str(error).split())), 300)
+        raise OutsideError(f"The Spark Connect server {server} in SPARK_REMOTE gave no answer: {said}") from error
+    spark.client.set_retry_policies(patient)
 
 
 def _set_log_level_early(level: str) -> None:

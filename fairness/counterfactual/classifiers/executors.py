@@ -18,6 +18,7 @@ from fairness.scoring.batches import task_cores
 from fairness.scoring.models.loading import blaming
 from fairness.scoring.shipping import Shipped, ship
 from fairness.tables.failures import explained
+from fairness.tables.session import is_connected
 from fairness.tables.transfer import to_driver, to_spark
 
 # Answers reach the driver, and so the cache, after this many calls in each task.
@@ -56,7 +57,7 @@ def ask_on_executors(
 
 
 def _cores(spark: SparkSession) -> int:
-    if type(spark).__module__.startswith("pyspark.sql.connect"):
+    if is_connected(spark):
         return 8  # Connect does not tell.
     return spark.sparkContext.defaultParallelism
 

@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pyspark import ml
+from pyspark.errors import AnalysisException
 from pyspark.ml import classification, feature, regression, tuning
 from pyspark.ml.functions import vector_to_array
-from pyspark.sql import Column
+from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as sf
 
 from fairness.errors import InputError
@@ -18,6 +21,7 @@ from fairness.scoring.models.loading import SavedPipeline, Stored, blaming
 from fairness.scoring.models.outputs import read_decisions, read_number, read_probabilities
 from fairness.scoring.request import Predictions, Request
 from fairness.tables.failures import refuse_row
+from fairness.tables.session import is_connected
 from fairness.tables.table import Table
 from fairness.text_values import is_number
 
@@ -26,7 +30,8 @@ _CHANGES_ROWS = re.compile(r"\b(where|join|limit|distinct|union|explode|group\s+
 
 def score_pipeline(table: Table, stored: Stored, features: Sequence[str], request: Request) -> Predictions:
     with blaming("The Spark ML model cannot be loaded"):
-        stages = _stages(_opened(stored.model) if isinstance(stored.model, SavedPipeline) else stored.model)
+        is_saved = isinstance(stored.model, SavedPipeline)
+        stages = _stages(_opened(stored.model, table.frame.sparkSession) if is_saved else stored.model)
     predictors = [
         stage for stage in stages if isinstance(stage, ml.PredictionModel) or _columns(stage, "predictionCol")
     ]
@@ -59,8 +64,10 @@ def score_pipeline(table: Table, stored: Stored, features: Sequence[str], reques
         *(_input(table, name, needed, stored).alias(name) for name in names),
     )
     with blaming("The Spark ML model failed"):
-        for stage in needed:
-            frame = _keeping_rows(stage).transform(frame)
+        # A Connect server drops a stage once Python frees it, so this list holds them until the release.
+        running = [_keeping_rows(stage) for stage in needed]
+        for stage in running:
+            frame = stage.transform(frame)
         outputs = [frame[final.getPredictionCol()]]
         if reading.holds == "decisions":
             outputs = [sf.array(*map(sf.lit, classes or ()))[outputs[0].cast("int")]]
@@ -71,23 +78,45 @@ def score_pipeline(table: Table, stored: Stored, features: Sequence[str], reques
             outputs = [sf.when(outputs[0].between(0, 1), outputs[0]).otherwise(refusal)]
         frame = frame.select(*kept, *outputs).toDF(*request.keep, *(f"out{place}" for place in range(len(outputs))))
     provenance = {**stored.provenance, "features": names}
-    return Predictions(frame, provenance, costly=True, task=reading.task, notes=(*reading.notes, *notes))
+    notes = (*reading.notes, *notes)
+    return Predictions(frame, provenance, costly=True, task=reading.task, notes=notes, release=running.clear)
 
 
-def _opened(saved: SavedPipeline) -> Any:
-    if saved.in_mlflow_format:
+def _opened(saved: SavedPipeline, spark: SparkSession) -> Any:
+    folder = saved.folder
+    if saved.in_mlflow_format and is_connected(spark):
+        # MLflow's loader needs a JVM in this process.
+        from mlflow.models import Model
+
+        folder /= Model.load(str(folder)).flavors["spark"]["model_data"]
+    elif saved.in_mlflow_format:
         import mlflow.spark
 
         from fairness.scoring.models.registry import quiet_mlflow
 
         with quiet_mlflow():
-            return mlflow.spark.load_model(str(saved.folder))
-    description = json.loads(next((saved.folder / "metadata").glob("part-*")).read_text(encoding="utf-8"))
-    name = description["class"].rpartition(".")[2]
+            return mlflow.spark.load_model(str(folder))
+    description = next((folder / "metadata").glob("part-*"))
+    if is_connected(spark):
+        _require_on_server(description, spark)
+    name = json.loads(description.read_text(encoding="utf-8"))["class"].rpartition(".")[2]
     for module in (ml, classification, regression, tuning):
         if hasattr(module, name):
-            return getattr(module, name).load(f"file://{saved.folder}")
-    raise InputError(f"{saved.folder} holds a {name}, which is not a pipeline, a classifier or a regressor.")
+            return getattr(module, name).load(f"file://{folder}")
+    raise InputError(f"{folder} holds a {name}, which is not a pipeline, a classifier or a regressor.")
+
+
+def _require_on_server(description: Path, spark: SparkSession) -> None:
+    """The server opens the folder itself, and may have nothing at that path, or another model."""
+    if not spark.version.startswith("3."):
+        with suppress(AnalysisException):
+            seen = [row.value for row in spark.read.text(f"file://{description}").collect()]
+            if seen == description.read_text(encoding="utf-8").splitlines():
+                return
+    raise InputError(
+        f"The Spark Connect server cannot open the Spark ML model in {description.parents[1]}: that takes Spark 4 "
+        "and a disk that both share. Load it from a path that the server sees, and give the object as model_table."
+    )
 
 
 def _stages(model: Any) -> list[Any]:
