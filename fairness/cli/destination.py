@@ -24,6 +24,6 @@ class Tracking(Settings):
 
 class Destination(Tracking):
     output: Text | None = None
-    """The folder to save the result in. An earlier result there is replaced."""
+    """The folder or URI to save the result in. An earlier result is replaced, except behind a URI such as s3://."""
     mlflow: bool = True
     """Log to MLFLOW_TRACKING_URI, else to mlflow.db in the working folder. On by default."""

@@ -4,17 +4,27 @@ from typing import Any
 
 from fairness.cli.destination import Tracking
 from fairness.cli.flags import Parser, add_flags
+from fairness.errors import OutsideError
+from fairness.phrases import for_terminal
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("folder", metavar="DIR", help="A folder that --output or fairness.save wrote.")
+    parser.add_argument("folder", metavar="DIR", help="A folder or URI that --output or fairness.save wrote.")
     add_flags(parser, Tracking, "where the result goes")
 
 
 def run(flags: dict[str, Any], debug: bool) -> int:
     from fairness.cli.publishing import log
-    from fairness.publish.folder import load
+    from fairness.publish.folder import open_place, pending_steps
 
     folder = flags.pop("folder")
-    log(load(folder), Tracking.parse(flags), folder)
+    place = open_place(folder)
+    marks = [mark for mark, step in pending_steps(place).items() if step == "mlflow"]
+    log(place.read(), Tracking.parse(flags), folder)
+    try:
+        for mark in marks:
+            place.remove(mark)
+    except (OSError, OutsideError) as error:
+        # Failing now would make a scheduler log the run twice.
+        print(for_terminal(f"The folder still counts as not logged: {error}"))
     return 0

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from fairness.errors import InputError
+from fairness.periods import in_time_order
 from fairness.phrases import quoted
 from fairness.publish.folder import load
-from fairness.redaction import redact_text
+from fairness.publish.place import shown
 from fairness.result import Result
 
 _RUN_ID = re.compile(r"(?:runs:/)?([0-9a-f]{32})/?")
@@ -42,8 +42,8 @@ def _open(item: object, place: int) -> Run:
     text = str(os.fspath(item))
     if (run_id := _RUN_ID.fullmatch(text)) and not Path(text).exists():
         return _from_mlflow(run_id[1])
-    shown = redact_text(text)
-    return Run(Path(shown.partition("?")[0]).name or shown, shown, load(text))
+    source = shown(text)
+    return Run(Path(source.partition("?")[0]).name or source, source, load(text))
 
 
 def _from_mlflow(run_id: str) -> Run:
@@ -76,14 +76,5 @@ def history_of(name: str, last: int) -> list[str]:
         raise InputError(
             f"history {quoted(name)} is the audit_name or experiment of {len(latest)} runs, and needs two."
         )
-    runs = list(latest.values())
-    if all("period" in run.data.params for run in runs):
-        runs.sort(key=lambda run: _in_time_order(run.data.params["period"]))
-    else:
-        runs.sort(key=lambda run: run.info.start_time)
-    return [run.info.run_id for run in runs[-last:]]
-
-
-def _in_time_order(period: str) -> list[Any]:
-    """2026-9 comes before 2026-10."""
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", period))]
+    # Periods of no known form keep the order in which each first ran.
+    return [latest[period].info.run_id for period in (in_time_order(latest, "period") or list(latest))[-last:]]

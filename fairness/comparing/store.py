@@ -9,15 +9,15 @@ import mlflow
 
 from fairness.errors import InputError, OutsideError
 from fairness.phrases import shortened
-from fairness.publish.tracking import quiet_mlflow
+from fairness.publish.mlflow_store import opened_store
 from fairness.redaction import redact_text
 
 
 @contextmanager
 def store() -> Iterator[Any]:
     try:
-        with quiet_mlflow():
-            yield mlflow.MlflowClient()
+        with opened_store() as client:
+            yield client
     except mlflow.MlflowException as error:
         kind = InputError if error.error_code == "RESOURCE_DOES_NOT_EXIST" else OutsideError
         said = shortened(" ".join(str(error).split()), 400)

@@ -1,93 +1,75 @@
-"""The result folder: written whole or not at all, and never over anyone's other files."""
+"""Saves and opens a result folder, on this machine or behind a URI."""
 
 import os
-import shutil
-import tempfile
+import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from urllib.parse import unquote
 
 from fairness.errors import InputError
-from fairness.folder_swap import beside, swap_in
-from fairness.phrases import listed
-from fairness.publish.manifest import MANIFEST, digest, parse_manifest, result_files, result_from
+from fairness.publish.local_folder import LocalFolder
+from fairness.publish.manifest import result_files
+from fairness.publish.place import PENDING, Place, credentials, is_uri, shown
+from fairness.publish.remote_folder import RemoteFolder
 from fairness.result import Result
-
-# A file manager leaves these in any folder that it shows.
-_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def save(result: Result, dir: str | os.PathLike[str]) -> None:
-    """Writes each table as Parquet and CSV, then `run.json`.
+    """Writes each table as Parquet and CSV, then `run.json`, to a folder or a URI such as `s3://bucket/folder`.
 
-    The folder appears whole or not at all. An earlier result there is replaced.
+    No half result ever looks whole. An earlier result is replaced on this machine, and never behind a URI.
 
     Raises:
-        InputError: The folder holds anything but an unchanged earlier result.
+        InputError: The folder holds anything but an unchanged earlier result that can be replaced.
     """
-    folder = check_output(dir)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = beside(folder, "draft")
-    draft.mkdir()
-    try:
-        for name, content in result_files(result):
-            with (draft / name).open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        _refuse_other_files(folder)
-        swap_in(draft, folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    save_marked(result, open_place(dir), ())
 
 
 def load(dir: str | os.PathLike[str]) -> Result:
-    """Opens a saved result, after checking every file against its hash in `run.json`.
+    """Opens a result saved in a folder or at a URI, after checking every file against its hash in `run.json`.
 
     Raises:
         InputError: The folder holds no result, or a file is missing or has changed.
     """
-    folder = Path(dir).expanduser()
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} is not a saved result: it has no {MANIFEST}.")
-    manifest = parse_manifest((folder / MANIFEST).read_bytes(), folder)
-    return result_from(manifest, lambda name: (folder / name).read_bytes(), folder)
+    return open_place(dir).read()
 
 
-def check_output(dir: str | os.PathLike[str]) -> Path:
-    """The folder's full path, if a result can be saved there. Cheap enough to call before the work."""
-    if "://" in os.fspath(dir):
-        raise InputError("output must be a folder on this machine, not a URI.")
-    folder = Path(dir).expanduser().resolve()
-    if folder == Path.cwd():
-        raise InputError("output cannot be the working folder, since it is replaced whole. Name a folder in it.")
-    _refuse_other_files(folder)
-    parent = next(parent for parent in folder.parents if parent.exists())
-    if not parent.is_dir():
-        raise InputError(f"output {folder} cannot be made, because {parent} is a file.")
-    try:
-        tempfile.TemporaryFile(dir=parent).close()
-    except OSError as error:
-        raise OSError(f"output {folder} cannot be written in {parent}: {error.strerror}") from error
-    return folder
+def save_marked(result: Result, place: Place, marks: Iterable[str]) -> None:
+    """The marks of pending steps appear together with the result, so that a killed job cannot seem done."""
+    place.check()
+    place.write(chain(((mark, b"") for mark in marks), result_files(result)))
 
 
-def _refuse_other_files(folder: Path) -> None:
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise InputError(f"output {folder} is a file. Name a folder.")
-    try:
-        hashes = parse_manifest((folder / MANIFEST).read_bytes(), folder)["files"]
-    except (OSError, InputError):
-        hashes = {}
+def pending_steps(place: Place) -> dict[str, str]:
+    """By their marks, the steps that the job which saved the result did not finish."""
+    return {name: found[1] for name in place.names() if (found := PENDING.fullmatch(name))}
 
-    def is_ours(path: Path) -> bool:
-        if (path.name in _CLUTTER and path.is_file()) or (path.name == MANIFEST and hashes):
-            return True
-        return path.name in hashes and path.is_file() and digest(path.read_bytes()) == hashes[path.name]
 
-    others = sorted(path.name for path in folder.iterdir() if not is_ours(path))
-    if others:
-        raise InputError(
-            f"output {folder} holds files that were added or changed, or that no audit wrote: "
-            f"{listed(others, most=5)}. Move them, or name another folder."
-        )
+def check_output(dir: str | os.PathLike[str]) -> None:
+    """Raises unless a result can be saved there. Cheap enough to call before the work."""
+    open_place(dir).check()
+
+
+def lies_in(name: str, dir: str) -> bool:
+    """Whether a path or URI is the folder or lies below it."""
+
+    def spelled(text: str) -> Path:
+        return _local_path(text) or Path(re.sub(r"^s3[an]:", "s3:", text.replace(credentials(text), "")).split("?")[0])
+
+    return spelled(name).is_relative_to(spelled(dir))
+
+
+def open_place(dir: str | os.PathLike[str]) -> Place:
+    path = _local_path(os.fspath(dir))
+    return LocalFolder(path) if path else RemoteFolder(os.fspath(dir))
+
+
+def _local_path(text: str) -> Path | None:
+    if not is_uri(text):
+        return Path(text).expanduser().resolve()
+    if not text.lower().startswith("file:"):
+        return None
+    if found := re.fullmatch(r"file:(?://(?:localhost)?)?(/(?!/).*)", text, re.IGNORECASE):
+        return Path(unquote(found[1])).resolve()
+    raise InputError(f"{shown(text)} names another machine. A folder on this one is file:///path, with three slashes.")

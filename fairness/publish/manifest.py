@@ -80,7 +80,11 @@ def parse_manifest(content: bytes, folder: object) -> dict[str, Any]:
     return dict(manifest)
 
 
-def result_from(manifest: dict[str, Any], read: Callable[[str], bytes], folder: object) -> Result:
+def read_result(read: Callable[[str], bytes], folder: object) -> Result:
+    try:
+        manifest = parse_manifest(read(MANIFEST), folder)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        raise InputError(f"{folder} is not a saved result: it has no {MANIFEST}.") from None
     files = {}
     for name, expected in manifest["files"].items():
         try:

@@ -12,7 +12,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
 
 from fairness.errors import InputError
-from fairness.folder_swap import beside, swap_in
+from fairness.folder_swap import drafting, swap_in
 from fairness.redaction import redact_text
 from fairness.tables import location
 from fairness.tables.folders import list_files
@@ -34,6 +34,7 @@ class Target:
         files = self._files(source.frame)
         if self._overlaps(source, files or []):
             raise InputError(f"scored_table {redact_text(self.name)} is, holds or lies in the input. Name another.")
+        self._refuse_to_replace_in_place(files)
         if files is not None and not self.replace:
             raise InputError(f"scored_table {redact_text(self.name)} exists. Set replace to overwrite it.")
         is_folder = not (self._local and self._local.is_file())
@@ -41,7 +42,7 @@ class Target:
             raise InputError(f"scored_table {redact_text(self.name)} holds files that Spark did not write. Move them.")
 
     def write(self, frame: DataFrame) -> None:
-        mode = "overwrite" if self.replace else "errorifexists"
+        mode = "overwrite" if self.replace else "error"
         if self._in_catalog:
             frame.write.mode(mode).saveAsTable(self.name)
             return
@@ -49,15 +50,20 @@ class Target:
         options = _CSV | ({"sep": "\t"} if self.name.lower().endswith((".tsv", ".tab")) else {})
         writer = frame.write.format(file_format).options(**(options if file_format == "csv" else {}))
         if self._local is None:
+            self._refuse_to_replace_in_place(self._files(frame))
             writer.mode(mode).save(self.name)
             return
         # Spark would delete the earlier table first, and lose it if the writing then failed.
-        draft = beside(self._local, "draft")
-        try:
+        with drafting(self._local) as draft:
             writer.save(f"file://{draft}")
             swap_in(_joined(draft, file_format) if file_format in ("csv", "json") else draft, self._local)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+
+    def _refuse_to_replace_in_place(self, files: list[str] | None) -> None:
+        if files and not self._in_catalog and self._local is None:
+            raise InputError(
+                f"scored_table {redact_text(self.name)} exists, and Spark would delete it before writing the new one. "
+                "Name a new place for each run, such as one with the date, or delete that one first."
+            )
 
     @property
     def _in_catalog(self) -> bool:

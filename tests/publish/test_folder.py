@@ -9,6 +9,9 @@ import pandas as pd
 import pytest
 
 import fairness
+from fairness.cli.main import main
+from fairness.publish.folder import lies_in
+from fairness.publish.place import shown
 from fairness.publish.spreadsheet import as_csv
 
 
@@ -114,3 +117,48 @@ def test_each_way_to_start_a_formula(dtype):
     table = pd.DataFrame({"=name": pd.Series(["+A1", "-A1", "@SUM(A1)", " =A1", "-1.5", "a=b", None], dtype=dtype)})
     cells = [cell for (cell,) in csv.reader(as_csv(table).decode("utf-8-sig").splitlines())]
     assert cells == ["'=name", "'+A1", "'-A1", "'@SUM(A1)", "' =A1", "-1.5", "a=b", ""]
+
+
+def test_a_file_uri_is_a_folder_on_this_machine(published, tmp_path):
+    folder = tmp_path / "two words"
+    for _ in range(2):
+        fairness.save(published, folder.as_uri())
+    assert fairness.load(folder).findings == fairness.load(f"file:{folder}").findings == published.findings
+
+
+@pytest.mark.parametrize(
+    ("uri", "message"), [("file://out/x", "three slashes"), ("nowhere:/out", "s3://bucket"), ("mock:///out", "memory")]
+)
+def test_uris_that_lead_nowhere(uri, message, published, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(fairness.InputError, match=message):
+        fairness.save(published, uri)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("uri", "expected"),
+    [
+        ("s3://key:12/3+x@bucket/a@b", "s3://***@bucket/a@b"),
+        ("s3://key:a@b@bucket/out?region=x", "s3://***@bucket/out?region=x"),
+        ("hdfs://host:8020/a@b", "hdfs://host:8020/a@b"),
+        ("abfs://box@account/out?sig=secret", "abfs://box@account/out?sig=***"),
+    ],
+)
+def test_a_uri_is_shown_without_its_keys(uri, expected):
+    assert shown(uri) == expected
+
+
+@pytest.mark.parametrize(("table", "inside"), [("s3a://b/out/scored", True), ("s3a://b/outer", False), ("out", False)])
+def test_a_table_in_the_output_is_seen_through_its_spelling(table, inside):
+    assert lies_in(table, "s3://key:secret@b/out/?region=x") is inside
+
+
+@pytest.mark.parametrize(
+    ("since", "code"),
+    [("2026-03-01", 0), ("2026-03-01T02:00:00.5", 0), ("2026-03-01T03:00+02:00", 0), ("2026-03-02", 1), ("today", 2)],
+)
+def test_verdict_tells_last_nights_result_from_tonights(since, code, published, tmp_path):
+    dated = replace(published, provenance=published.provenance | {"date": "2026-03-01T02:00:00+00:00"})
+    fairness.save(dated, tmp_path / "out")
+    assert main(["verdict", str(tmp_path / "out"), "--since", since]) == code

@@ -1,0 +1,101 @@
+"""A result folder on this machine: swapped in whole, and never over anyone's other files."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from fairness.errors import InputError
+from fairness.folder_swap import drafting, recover, swap_in
+from fairness.publish.manifest import MANIFEST, digest, parse_manifest, read_result
+from fairness.publish.place import CLUTTER, PENDING, refuse_others
+from fairness.result import Result
+
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True)
+class LocalFolder:
+    path: Path
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def check(self) -> None:
+        if self.path == Path.cwd():
+            raise InputError("output cannot be the working folder, since it is replaced whole. Name a folder in it.")
+        if os.path.ismount(self.path):
+            raise InputError(f"output {self} is a mount point, which cannot be replaced. Name a folder in it.")
+        self._undisturbed(self._refuse_other_files)
+        parent = next(parent for parent in self.path.parents if parent.exists())
+        if not parent.is_dir():
+            raise InputError(f"output {self} cannot be made, because {parent} is a file.")
+        try:
+            # A full disk still takes an empty file.
+            with tempfile.TemporaryFile(dir=parent) as probe:
+                probe.write(bytes(4096))
+        except OSError as error:
+            raise OSError(f"output {self} cannot be written in {parent}: {error.strerror}") from error
+
+    def write(self, files: Iterable[tuple[str, bytes]]) -> None:
+        try:
+            with drafting(self.path) as draft:
+                draft.mkdir()
+                for name, content in files:
+                    with (draft / name).open("wb") as file:
+                        file.write(content)
+                        file.flush()
+                        os.fsync(file.fileno())
+                self._undisturbed(self._refuse_other_files)
+                swap_in(draft, self.path)
+        except OSError as error:
+            raise OSError(f"output {self} was not saved: {error.strerror or error}") from error
+
+    def read(self) -> Result:
+        if not self.path.exists():
+            recover(self.path)
+        return self._undisturbed(lambda: read_result(lambda name: (self.path / name).read_bytes(), self))
+
+    def names(self) -> list[str]:
+        return [path.name for path in self.path.iterdir()] if self.path.is_dir() else []
+
+    def remove(self, name: str) -> None:
+        (self.path / name).unlink(missing_ok=True)
+
+    def _undisturbed(self, look: Callable[[], Found]) -> Found:
+        """Looks again if another job swapped the folder meanwhile, since its files then seem to have changed."""
+        while True:
+            before = self._identity()
+            try:
+                return look()
+            except (InputError, OSError):
+                if self._identity() == before:
+                    raise
+
+    def _identity(self) -> tuple[int, int] | None:
+        try:
+            status = self.path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_ctime_ns
+
+    def _refuse_other_files(self) -> None:
+        if self.path.is_file():
+            raise InputError(f"output {self} is a file. Name a folder.")
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise PermissionError(f"output {self} cannot be written: it is read-only, or another user's.")
+        try:
+            hashes = parse_manifest((self.path / MANIFEST).read_bytes(), self)["files"]
+        except (OSError, InputError):
+            hashes = {}
+
+        def is_ours(path: Path) -> bool:
+            if path.is_dir():
+                return False
+            if path.name in CLUTTER or PENDING.fullmatch(path.name) or (path.name == MANIFEST and hashes):
+                return True
+            return path.name in hashes and digest(path.read_bytes()) == hashes[path.name]
+
+        refuse_others(self, [name for name in self.names() if not is_ours(self.path / name)])

@@ -1,0 +1,172 @@
+"""A result folder behind a URI, where nothing can be swapped in one step, and so no result is ever replaced.
+
+An upload first leaves a claim that lists its files, and ends with the manifest. The claim keeps a second job out, and
+tells a later one which files a killed upload left.
+"""
+
+import random
+import re
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow
+from pyarrow import fs
+
+from fairness.errors import InputError, OutsideError
+from fairness.phrases import shortened
+from fairness.publish.manifest import MANIFEST, parse_manifest, read_result
+from fairness.publish.place import CLUTTER, credentials, refuse_others, shown
+from fairness.redaction import redact_text
+from fairness.result import Result
+
+# An upload that has added no file for this long is taken for dead.
+QUIET_SECONDS = 120
+_CLAIM, _PROBE = ".upload-", ".probe-"
+
+
+class RemoteFolder:
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+        try:
+            # s3a is Hadoop's name for the same store.
+            self._store, path = fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", uri))
+        except (ValueError, ImportError, NotImplementedError) as error:
+            raise InputError(
+                f"{self} cannot be opened: {self._said(error)}. Use a folder or a URI such as s3://bucket/folder, "
+                "gs://bucket/folder or hdfs://host:port/folder, with special characters percent-encoded."
+            ) from None
+        except (OSError, pyarrow.ArrowException) as error:
+            raise OutsideError(f"{self} cannot be reached: {self._said(error)}") from None
+        if self._store.type_name == "mock":
+            raise InputError(f"{self} is in memory, and would be lost. Name a folder.")
+        self._path = path.rstrip("/")
+
+    def __str__(self) -> str:
+        return shown(self._uri)
+
+    def check(self) -> None:
+        with self._explained("written"):
+            if self._store.get_file_info(self._path).is_file:
+                raise InputError(f"output {self} is a file. Name a folder.")
+            self._leftovers(self._listing())
+            probe = _PROBE + uuid.uuid4().hex
+            self._put(probe, b"")
+            self._delete(probe)
+
+    def write(self, files: Iterable[tuple[str, bytes]]) -> None:
+        contents, claim = dict(files), _CLAIM + uuid.uuid4().hex
+        with self._explained("written"):
+            started = []
+            try:
+                self._take_turn(claim, "\n".join(contents).encode())
+                for name, content in contents.items():
+                    if not self._exists(claim):
+                        raise OSError("the upload stalled, and another job took its place")
+                    started.append(name)
+                    self._put(name, content)
+            except BaseException:
+                # Spares the retry its wait. The manifest goes first and the claim last.
+                with suppress(OSError):
+                    for name in [*reversed(started), claim] if self._exists(claim) else []:
+                        self._delete(name)
+                raise
+            with suppress(OSError):
+                self._delete(claim)
+
+    def read(self) -> Result:
+        with self._explained("read"):
+            return read_result(self._get, self)
+
+    def names(self) -> list[str]:
+        with self._explained("read"):
+            return list(self._listing())
+
+    def remove(self, name: str) -> None:
+        with self._explained("written"):
+            self._delete(name)
+
+    def _take_turn(self, claim: str, names: bytes) -> None:
+        """Each job claims first and looks second, so two cannot both find themselves alone."""
+        while True:
+            self._put(claim, names)
+            found = self._listing()
+            # The store's own clock, which this machine's may be far from.
+            now = found.pop(claim).mtime_ns
+            leftovers = self._leftovers(found)
+            claimed = any(name.startswith(_CLAIM) for name in leftovers)
+            if not claimed or now - max(found[name].mtime_ns for name in leftovers) > QUIET_SECONDS * 1e9:
+                for name in leftovers:
+                    self._delete(name)
+                return
+            self._delete(claim)
+            time.sleep(random.uniform(0.5, 3))
+
+    def _leftovers(self, found: dict[str, Any]) -> list[str]:
+        """The files of unfinished uploads, their claims last. Anything else there is refused."""
+        claims = [name for name in found if name.startswith(_CLAIM)]
+        claimed: set[str] = set()
+        for claim in claims:
+            with suppress(FileNotFoundError):
+                claimed.update(self._get(claim).decode(errors="replace").splitlines())
+        if self._is_whole():
+            raise InputError(
+                f"output {self} already holds a result, which cannot be replaced there in one step. "
+                "Name a new folder for each run, such as one with the date, or delete that one first."
+            )
+        others = [name for name in found.keys() - claimed - CLUTTER if not name.startswith((_CLAIM, _PROBE))]
+        refuse_others(self, [name for name in others if not found[name].is_file or self._exists(name)])
+        return [name for name in found if name in claimed or name.startswith(_PROBE)] + claims
+
+    def _is_whole(self) -> bool:
+        try:
+            content = self._get(MANIFEST)
+        except FileNotFoundError:
+            return False
+        try:
+            parse_manifest(content, self)
+        except InputError:
+            # HDFS shows a file from its first byte on.
+            return False
+        return True
+
+    def _listing(self) -> dict[str, Any]:
+        entries = self._store.get_file_info(fs.FileSelector(self._path, allow_not_found=True))
+        return {entry.base_name: entry for entry in entries}
+
+    def _exists(self, name: str) -> bool:
+        return bool(self._store.get_file_info(f"{self._path}/{name}").is_file)
+
+    def _get(self, name: str) -> bytes:
+        with self._store.open_input_stream(f"{self._path}/{name}", compression=None) as file:
+            return bytes(file.read())
+
+    def _put(self, name: str, content: bytes) -> None:
+        with self._store.open_output_stream(f"{self._path}/{name}", compression=None) as file:
+            file.write(content)
+
+    def _delete(self, name: str) -> None:
+        try:
+            self._store.delete_file(f"{self._path}/{name}")
+        except OSError:
+            if self._exists(name):
+                raise
+
+    @contextmanager
+    def _explained(self, done: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, pyarrow.ArrowException) as error:
+            # The cause stays out of the traceback, since it may repeat the URI.
+            raise OutsideError(f"{self} cannot be {done}: {self._said(error)}") from None
+
+    def _said(self, error: Exception) -> str:
+        said = str(error).replace(self._uri.partition(":")[2], str(self).partition(":")[2])
+        # A URI that is badly encoded comes back in pieces.
+        for part in re.split("[:/@]", credentials(self._uri)):
+            if len(part) > 3:
+                said = said.replace(part, "***").replace(unquote(part), "***")
+        return shortened(redact_text(" ".join(said.split())), 400).rstrip(".")
