@@ -91,8 +91,21 @@ def _diagnose(error: Exception, subject: str, options: Mapping[str, str]) -> tup
             return InputError, f"{file[1] if file else subject} cannot be read: {cause}."
     if bad_value := _BAD_VALUE.search(text):
         return InputError, f"{subject}: {_headline(bad_value[1])}"
-    causes = re.findall(r"^(?:Caused by)?: (.*)", text, re.MULTILINE)
-    return OutsideError, f"Spark failed on {subject}: {_headline(causes[-1] if causes else text)}"
+    return OutsideError, f"Spark failed on {subject}: {root_cause(text)}"
+
+
+def root_cause(text: str) -> str:
+    """The line that tells most, from a Python worker's traceback, a Connect client's report or a Java stack."""
+    if missing := re.search(r"ModuleNotFoundError: No module named ('[\w.]+')", text):
+        return f"the executors' Python has no module {missing[1]}. Install it there, or ship it with the job."
+    if re.search(r"RESOURCE_EXHAUSTED.*(larger than max|exceeds maximum size)", text, re.DOTALL):
+        return "the model or the query is larger than one Spark Connect message may be. Run the job with spark-submit."
+    causes = (
+        re.findall(r"^(?:pyspark[\w.]*\.)?(\w+Error: .*)", text, re.MULTILINE)
+        or re.findall(r'^\s*details = "(.*)"', text, re.MULTILINE)
+        or re.findall(r"^(?:Caused by)?: (.*)", text, re.MULTILINE)
+    )
+    return _headline(causes[-1] if causes else text)
 
 
 def with_causes(error: Exception) -> str:

@@ -1,7 +1,6 @@
 """Finds the caller's Spark session, or starts a quiet one."""
 
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -17,8 +16,8 @@ from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from fairness.errors import InputError, OutsideError
-from fairness.phrases import shortened
 from fairness.redaction import redact_text
+from fairness.tables.failures import root_cause
 
 # Their waits add up to about 5 seconds.
 _FIRST_CALL_RETRIES = 4
@@ -123,8 +122,7 @@ def _require_answer(spark: SparkSession, server: str) -> None:
         spark.client.set_retry_policies([])
         with warnings.catch_warnings(action="ignore"):
             spark.stop()
-        details = re.search(r'details = "(.*)"', str(error))
-        said = shortened(redact_text(details[1] if details else " ".join(str(error).split())), 300)
+        said = root_cause(redact_text(str(error)))
         raise OutsideError(f"The Spark Connect server {server} in SPARK_REMOTE gave no answer: {said}") from error
     spark.client.set_retry_policies(patient)
 
