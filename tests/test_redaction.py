@@ -10,6 +10,9 @@ from fairness.redaction import redact, redact_text, without_secrets
         ("postgresql://ann:hun@ter2@db/runs", "postgresql://ann:***@db/runs"),
         ("jdbc:sqlserver://db;user=ann;password=hunter2;x=1", "jdbc:sqlserver://db;user=ann;password=***;x=1"),
         ("wasbs://box@store/a.csv?sv=1&sig=hunter2", "wasbs://box@store/a.csv?sv=1&sig=***"),
+        ("jdbc:sqlserver://db;password={hun;ter2};x=1", "jdbc:sqlserver://db;password=***;x=1"),
+        ("jdbc:oracle:thin:ann/hunter2@db", "jdbc:oracle:thin:ann/***@db"),
+        ("if(password_resets=0,token_count=1,2)", "if(password_resets=0,token_count=1,2)"),
         ("hdfs://node:8020/home/ann@bank/a.csv", "hdfs://node:8020/home/ann@bank/a.csv"),
     ],
 )

@@ -84,7 +84,7 @@ class _Assessment(Settings):
     min_impact_share: float = Field(default=0, ge=0, le=0.02)
     """Groups with a smaller share of the rows are set aside from the ratios of the impact table."""
     format: Text | None = None
-    """The table's format, such as parquet, csv or any other that Spark reads. Inferred from file names when not given."""
+    """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
     read_options: Pairs = Field(default_factory=dict)
     """Options for Spark's reader, as NAME=value."""
 

@@ -101,7 +101,7 @@ class Warehouse:
 
     def _stored(self, table: str, key: str) -> dict[str, int]:
         rows = self.spark.table(table).where(sf.col("period_key") == key).coalesce(1)
-        return {run_id: count for run_id, count in rows.groupBy("run_id").count().collect()}
+        return {row["run_id"]: row["count"] for row in rows.groupBy("run_id").count().collect()}
 
 
 def open_warehouse(settings: WarehouseSettings, *, show_logs: bool = False) -> Warehouse:

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
-from fairness.errors import InputError
+from fairness.errors import InputError, OutsideError
 from fairness.phrases import quoted, shortened
 from fairness.redaction import redact_text, without_secrets
 from fairness.tables.failures import with_causes
@@ -42,8 +42,8 @@ def read_jdbc(table: str, given: Mapping[str, str]) -> Table:
     """`table` is the URL, or the database's table if the options hold the URL."""
     options = _options(table, given)
     # The parameters of a URL may hold anything, so none of them is part of the name.
-    address = re.split(r"[?;]", redact_text(given.get("url", table) if not table.startswith("jdbc:") else table))[0]
-    name = f"{shortened(redact_text(options.get('dbtable', 'a query')))} at {address}"
+    address = re.split(r"[?;]", redact_text(options["url"]))[0]
+    name = f"{address} ({shortened(redact_text(options.get('dbtable', 'a query')))})"
     jar = Path(options.pop("driver_jar")).expanduser().absolute() if "driver_jar" in options else None
     if jar:
         options = _driver_in(jar) | options
@@ -131,4 +131,8 @@ def _refusals_explained(name: str, options: Mapping[str, str]) -> Iterator[None]
             ) from None
         if refusal := _REFUSED.search(text):
             raise InputError(f"{name}: {shortened(refusal[0], 300)}") from None
+        # Spark 4 reports this as it does a mistake in a query.
+        if "[FAILED_JDBC.CONNECTION]" in text:
+            cause = re.search(r"^Caused by: \S+: (.*)", text, re.MULTILINE)
+            raise OutsideError(f"{name} cannot be reached. {shortened(cause[1], 300) if cause else ''}") from None
         raise

@@ -78,10 +78,8 @@ def test_a_partitioned_read_takes_each_row_once_and_only_the_columns_needed(spar
     result = fairness.assess_bias(postgres.url, read_options=options, where="day > DATE '2025-01-01'", **AUDIT)
     assert_figures(result)
     scans = [line for line in postgres.log.read_text()[already:].splitlines() if re.search('"Id" [<>]', line)]
-    assert (len(scans), len({scan.rpartition("WHERE")[2] for scan in scans}) >= 3) == (
-        3 * result.provenance["scans"],
-        True,
-    )
+    assert len(scans) == 3 * result.provenance["scans"]
+    assert len({scan.rpartition("WHERE")[2] for scan in scans}) >= 3
     assert all("2025-01-01" in scan and "unused" not in scan for scan in scans)
     assert "tiger" not in json.dumps([result.settings, result.provenance])
 
@@ -172,8 +170,8 @@ runs = lambda: spark.sql("SELECT period, rows_read, settings FROM fairness_runs 
 first = runs()
 spark.sql("CREATE TABLE scores (g STRING, y INT, p DOUBLE, unused STRING) PARTITIONED BY (day INT) STORED AS PARQUET")
 for day in (1, 2):
-    spark.sql(f"INSERT INTO scores PARTITION (day = {day}) SELECT string(id % 2), int(id % 3 = 0), id / 1e3, 'x' "
-              f"FROM range(0, {day * 300}, 1, 1)")
+    spark.sql(f"INSERT INTO scores PARTITION (day = {day}) SELECT string(id % 2), int(id % 3 = 0), "
+              f"0.6 + id / 1e6, 'x' FROM range(0, {day * 300}, 1, 1)")
 result = fairness.assess_bias("default.scores", where="day = 2", sensitive_variable="g", response="y", event=1,
                               sql="p * p", warehouse="default", audit_name="loans", period="01")
 spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
