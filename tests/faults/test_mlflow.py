@@ -3,12 +3,16 @@
 import shutil
 import signal
 import time
+from unittest.mock import Mock
 
 import mlflow
 import pytest
 
 import fairness
+from fairness.cli.destination import Destination
 from fairness.cli.main import main
+from fairness.cli.publishing import publish
+from fairness.errors import OutsideError
 from tests.faults import jobs
 
 pytestmark = pytest.mark.slow
@@ -65,3 +69,11 @@ def test_two_jobs_at_once_both_succeed(new, audit, start, forks, empty_store, tm
     assert statuses(mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")) == ["FINISHED", "FINISHED"]
     assert main(["verdict", str(tmp_path / "out")]) == 3
     assert not list(tmp_path.glob(".*"))
+
+
+def test_a_failed_warehouse_spares_mlflow_and_outlasts_fairness_log(mlflow_client):
+    warehouse = Mock(**{"write.side_effect": OutsideError("The metastore is down.")})
+    with pytest.raises(OutsideError, match="metastore"):
+        publish(jobs.made("new"), Destination(output="out"), warehouse)
+    assert statuses(mlflow_client) == ["FINISHED"]
+    assert [main([name, "out"]) for name in ("verdict", "log", "verdict")] == [1, 0, 1]
