@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from fairness.periods import in_time_order
 from fairness.result import Result
 
 # Four parts of this length, with their prefixes, stay within MLflow's 250 characters.
@@ -52,3 +53,18 @@ def tracked_metrics(result: Result) -> tuple[dict[str, float], pd.DataFrame, lis
                 if np.isfinite(value):
                     metrics[stem if tracked.value else f"{stem}/{key_part(column)}"] = float(value)
     return metrics, pd.DataFrame(legend, columns=["key", "table", "stands_for"]), notes
+
+
+def period_steps(result: Result) -> list[str]:
+    """The values of `by` in the order of time, if they are periods."""
+    tables = (result.tables[tracked.table] for tracked in result._layout.tracked)
+    values = {value for table in tables for value in table.get("by_value", ())} - {"(missing)"}
+    column = result.settings.get("by")
+    return (column and len(values) > 1 and in_time_order(values, column)) or []
+
+
+def stepped_metrics(metrics: dict[str, float], periods: list[str]) -> list[tuple[str, float, int]]:
+    """Each period's metrics again without `by/<value>/`, with the period's position as the step."""
+    steps = {key_part(period): step for step, period in enumerate(periods)}
+    keys = (key.split("/", 2) for key in metrics if key.startswith("by/"))
+    return [(rest, metrics[f"by/{period}/{rest}"], steps[period]) for _, period, rest in keys if period in steps]

@@ -1,13 +1,12 @@
 """Logs a Result to MLflow."""
 
 import json
-import logging
 import os
 import sys
 import tempfile
+import textwrap
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,20 +14,21 @@ from typing import Any
 import mlflow
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from fairness.phrases import for_markdown
+from fairness.phrases import for_markdown, for_terminal, shortened
 from fairness.publish.manifest import result_files
-from fairness.publish.metric_keys import tracked_metrics
+from fairness.publish.metric_keys import period_steps, stepped_metrics, tracked_metrics
 from fairness.publish.mlflow_input import dataset_input
+from fairness.publish.mlflow_store import new_run, opened_store
+from fairness.publish.model_link import link_model
 from fairness.publish.report.page import REPORT, report_html
 from fairness.redaction import redact_text
 from fairness.result import Result
 
-DEFAULT_EXPERIMENT = "fairness"
 _LONGEST_VALUE = 6000
 # The UI loads a table artifact whole. A longer table is there as CSV and Parquet only.
 _LONGEST_SHOWN_TABLE = 100_000
 _TABLES_TAG, _DESCRIPTION_TAG, _COUNT_TAG = "mlflow.loggedArtifacts", "mlflow.note.content", "fairness.audits"
-_VERDICT_TAG = "fairness.verdict"
+_VERDICT_TAG, _STEPS_TAG = "fairness.verdict", "fairness.steps"
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ def log_to_mlflow(result: Result, *, experiment: str | None = None, run_name: st
 
 def log_result(result: Result, experiment: str | None, run_name: str | None) -> Logged:
     result = _without_private_text(result)
-    with quiet_mlflow():
-        client = mlflow.MlflowClient()
+    with opened_store() as client:
         active = mlflow.active_run()
         # `mlflow run` hands its run to the program through the environment.
         callers_run = active.info.run_id if active else os.environ.get("MLFLOW_RUN_ID")
@@ -62,14 +61,8 @@ def log_result(result: Result, experiment: str | None, run_name: str | None) -> 
             run = client.get_run(callers_run)
             notes = _log(client, run, result)
         else:
-            run = client.create_run(_experiment_id(client, experiment), run_name=run_name, tags=_origin())
-            try:
+            with new_run(client, experiment, run_name or _run_name(result), _origin()) as run:
                 notes = _log(client, run, result)
-            except BaseException:
-                with suppress(Exception):
-                    client.set_terminated(run.info.run_id, "FAILED")
-                raise
-            client.set_terminated(run.info.run_id)
         name = client.get_experiment(run.info.experiment_id).name
         return Logged(run.info.run_id, name, redact_text(mlflow.get_tracking_uri()), notes)
 
@@ -82,36 +75,14 @@ def _without_private_text(result: Result) -> Result:
     return replace(result, tables={name: table.assign(**blanks[name]) for name, table in result.tables.items()})
 
 
-@contextmanager
-def quiet_mlflow() -> Iterator[None]:
-    """Opening a new store logs each step of making it, and resets log levels on the way."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.INFO))
-    suppressed = os.environ.get("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT")
-    os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
-    try:
-        yield
-    finally:
-        logging.disable(before)
-        if suppressed is None:
-            del os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"]
-        else:
-            os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = suppressed
-
-
-def _experiment_id(client: Any, name: str | None) -> str:
-    # set_experiment has no public getter, but it also sets MLFLOW_EXPERIMENT_ID.
-    if name is None and "MLFLOW_EXPERIMENT_NAME" not in os.environ and "MLFLOW_EXPERIMENT_ID" in os.environ:
-        return os.environ["MLFLOW_EXPERIMENT_ID"]
-    name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME") or DEFAULT_EXPERIMENT
-    if client.get_experiment_by_name(name) is None:
-        try:
-            return str(client.create_experiment(name))
-        except mlflow.MlflowException:
-            # Another job may have made it in the meantime.
-            if client.get_experiment_by_name(name) is None:
-                raise
-    return str(client.get_experiment_by_name(name).experiment_id)
+def _run_name(result: Result) -> str:
+    """MLflow's own, such as bold-eel-822, would head a column in a comparison and tell nothing."""
+    settings = result.settings
+    subjects = (settings.get(name) for name in ("model_table", "classifier", "model", "table"))
+    subject = next((text for text in subjects if isinstance(text, str)), "")
+    short = subject if subject.startswith("models:") else subject.partition("?")[0].rstrip("/").rpartition("/")[2]
+    name = settings.get("audit_name") or f"{result.audit} {shortened(short)}".strip()
+    return f"{name} {settings.get('period') or ''}".strip()[:200]
 
 
 def _origin() -> dict[str, str]:
@@ -125,16 +96,25 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
     earlier = int(run.data.tags.get(_COUNT_TAG, 0))
     folder = f"fairness-{earlier + 1}" if earlier else "fairness"
     metrics, legend, notes = tracked_metrics(result)
+    periods = period_steps(result)
+    points = [(key, value, earlier) for key, value in metrics.items()] + stepped_metrics(metrics, periods)
+    if earlier and (periods or _STEPS_TAG in run.data.tags):
+        # A step cannot stand for a period and for an audit at once.
+        points = [(f"{folder}/{key}", value, step) for key, value, step in points]
+    if periods:
+        notes.append(f"Metrics without by/ have a step per period, from {periods[0]} (0) to {periods[-1]}.")
     shown = {name: table for name, table in result.tables.items() if 0 < len(table) <= _LONGEST_SHOWN_TABLE}
     shown["metric_keys"] = legend
     with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, folder, "result").mkdir(parents=True)
         for name, content in result_files(result):
-            Path(scratch, "result").mkdir(exist_ok=True)
-            Path(scratch, "result", name).write_bytes(content)
-        Path(scratch, REPORT).write_bytes(report_html(result).encode())
+            Path(scratch, folder, "result", name).write_bytes(content)
+        # The page that compares runs shows only artifacts that are in no folder, and only text at its full height.
+        Path(scratch, f"{folder}-findings.txt").write_bytes(_as_text(result).encode())
+        Path(scratch, f"{folder}-{REPORT}").write_bytes(report_html(result).encode())
         for name, table in shown.items():
-            table.to_json(Path(scratch, f"{name}.json"), orient="split", index=False, double_precision=15)
-        client.log_artifacts(run.info.run_id, scratch, folder)
+            table.to_json(Path(scratch, folder, f"{name}.json"), orient="split", index=False, double_precision=15)
+        client.log_artifacts(run.info.run_id, scratch)
     tables = json.loads(run.data.tags.get(_TABLES_TAG, "[]"))
     tables += [{"path": f"{folder}/{name}.json", "type": "table"} for name in shown]
     tags = {
@@ -143,6 +123,8 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
         "fairness.version": result.provenance["fairness_version"],
         _DESCRIPTION_TAG: run.data.tags.get(_DESCRIPTION_TAG) or _description([*result.findings, *notes]),
     }
+    if periods and not earlier:
+        tags[_STEPS_TAG] = ", ".join(f"{step}: {period}" for step, period in enumerate(periods))[:_LONGEST_VALUE]
     if result.verdict:
         # Of several audits in one run, the worst speaks for it.
         verdicts = (result.verdict, run.data.tags.get(_VERDICT_TAG, "pass"))
@@ -150,17 +132,18 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
     # Past the longest tag, the UI would get broken JSON and show no table at all.
     if len(json.dumps(tables)) <= _LONGEST_VALUE:
         tags[_TABLES_TAG] = json.dumps(tables)
-    now = int(time.time() * 1000)
+    # A second a step: a metric's own page plots against time, and would stack the periods in one line.
+    start = int(time.time() - len(periods)) * 1000
     client.log_batch(
         run.info.run_id,
-        metrics=[Metric(key, value, now, earlier) for key, value in metrics.items()],
+        metrics=[Metric(key, value, start + 1000 * step, step) for key, value, step in points],
         params=list(_params(result.settings, run.data.params, folder)),
         tags=[RunTag(key, value) for key, value in tags.items()],
         synchronous=True,
     )
     if "input" in result.provenance:
         client.log_inputs(run.info.run_id, [dataset_input(result.provenance["input"])])
-    return notes
+    return notes + link_model(client, run.info.run_id, result)
 
 
 def _params(settings: dict[str, Any], taken: dict[str, str], prefix: str) -> Iterator[Param]:
@@ -174,3 +157,8 @@ def _params(settings: dict[str, Any], taken: dict[str, str], prefix: str) -> Ite
 
 def _description(sentences: list[str]) -> str:
     return "\n".join(f"- {for_markdown(sentence)}" for sentence in sentences)[:_LONGEST_VALUE]
+
+
+def _as_text(result: Result) -> str:
+    sentences = [result._layout.title, f"Verdict: {result.verdict or 'no checks'}.", *result.findings]
+    return "\n\n".join(textwrap.fill(for_terminal(sentence), 48) for sentence in sentences)

@@ -147,3 +147,10 @@ def test_the_example_job_runs(project, tmp_path):
     nurse = targets[targets["target"] == "nurse"].groupby("arm")["score"].mean()
     assert nurse["woman"] > nurse["man"]
     assert targets["pieces"].max() > 1
+
+
+def test_two_probes_are_compared(probe):
+    before, after = ([[0.7, 0.1, 0.1, 0.1], second] for second in ([0.6, 0.2, 0.1, 0.1], [0.1, 0.7, 0.1, 0.1]))
+    result = fairness.compare_runs(probe(before), probe(after), checks="signal_change <= 0")
+    assert result.tables["checks"]["value"].tolist() == pytest.approx([js(*after) - js(*before)])
+    assert not result.passed

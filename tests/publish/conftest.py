@@ -1,5 +1,8 @@
+import shutil
+
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 import fairness
 
@@ -27,3 +30,11 @@ def published(spark, odd_levels, tmp_path_factory):
         predicted_variables="p",
         read_options={"password": "hunter2"},
     )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "These tests need chromium on the PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

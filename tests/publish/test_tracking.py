@@ -7,6 +7,7 @@ import mlflow
 import pandas as pd
 import pytest
 from mlflow.utils.validation import _validate_metric_name
+from sklearn.linear_model import LogisticRegression
 
 import fairness
 from fairness.cli.main import main
@@ -92,3 +93,55 @@ def test_keys_are_legal_and_distinct(odd_levels):
         assert len(key) <= 250
     assert len(set(keys)) == len(names)
     assert key_part("African-American") == "African-American"
+
+
+def test_periods_become_steps_in_the_order_of_time(spark, mlflow_client):
+    selected = {"2026-10": 3, "2026-9": 1, "2027-1": 2, None: 4}
+    rows = [
+        (month, g, float(g == "a" and row < n), "north" if n > 2 else "south")
+        for month, n in selected.items()
+        for g in "ab"
+        for row in range(4)
+    ]
+    table = pd.DataFrame(rows, columns=["month", "g", "p", "region"])
+    monthly, regional = (
+        fairness.assess_bias(table, sensitive_variable="g", predicted_variables="p", by=by)
+        for by in ("month", "region")
+    )
+    key = "bias/g/demographic_parity"
+    with mlflow.start_run():
+        run_id = fairness.log_to_mlflow(monthly)
+        fairness.log_to_mlflow(monthly)
+    for logged in (key, f"fairness-2/{key}"):
+        points = sorted((point.step, point.value) for point in mlflow_client.get_metric_history(run_id, logged))
+        assert points == [(0, 0.25), (1, 0.75), (2, 0.5)]
+    assert mlflow_client.get_run(run_id).data.tags["fairness.steps"] == "0: 2026-9, 1: 2026-10, 2: 2027-1"
+    assert key not in mlflow_client.get_run(fairness.log_to_mlflow(regional)).data.metrics
+
+
+def test_a_run_and_the_model_version_point_to_each_other(spark, mlflow_client):
+    table = pd.DataFrame({"g": list("aabb"), "x": [0.0, 1, 2, 3], "y": [0, 1, 0, 1]})
+    model = LogisticRegression().fit(table[["x"]], table["y"])
+    with mlflow.start_run():
+        logged = mlflow.sklearn.log_model(model, name="m", registered_model_name="loans", pip_requirements=[])
+    mlflow_client.set_registered_model_alias("loans", "champion", 1)
+    result = fairness.assess_bias(
+        table,
+        model_table="models:/loans@champion",
+        sensitive_variable="g",
+        response="y",
+        event=1,
+        predicted_variables="p",
+        checks="rows >= 5",
+    )
+    run = mlflow_client.get_run(fairness.log_to_mlflow(result))
+    assert (run.info.run_name, run.data.tags["fairness.model"]) == ("assess models:/loans@champion", "models:/loans/1")
+    assert [used.model_id for used in run.inputs.model_inputs] == [logged.model_id]
+    marks = {"fairness.assess.run_id": run.info.run_id, "fairness.assess.verdict": "fail"}
+    assert mlflow_client.get_model_version("loans", 1).tags == marks
+
+    mlflow_client.delete_registered_model("loans")
+    assert mlflow_client.get_run(fairness.log_to_mlflow(result)).info.status == "FINISHED"
+    mlflow.register_model(logged.model_uri, "loans")
+    fairness.log_to_mlflow(result)
+    assert mlflow_client.get_model_version("loans", 1).tags == {}

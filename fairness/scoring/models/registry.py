@@ -50,7 +50,8 @@ def _pinned(uri: str) -> dict[str, Any]:
         if not versions:
             raise InputError(f"{uri} is registered in MLflow, but has no such version.")
         version = max(versions)
-    return {"registered_name": name, "version": str(version)}
+    registered_at = client.get_model_version(name, str(version)).creation_timestamp
+    return {"registered_name": name, "version": str(version), "registered_at": registered_at}
 
 
 @contextmanager

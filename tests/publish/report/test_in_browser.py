@@ -1,20 +1,9 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from fairness.publish.report.page import report_html
 
 pytestmark = pytest.mark.slow
 MARKUP = ["<script>document.title='ran'</script>", '"><img src=x>', "</svg></style>", "$x^2$", "[bold]", "{{ 7*7 }}"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "These tests need chromium on the PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ def test_a_saved_result_draws_the_same_page_and_vouches_for_it(every_view, tmp_p
 
 
 def test_an_assessment_has_its_report_in_mlflow(published, mlflow_client):
-    page = Path(mlflow_client.download_artifacts(fairness.log_to_mlflow(published), "fairness/report.html")).read_text()
+    page = Path(mlflow_client.download_artifacts(fairness.log_to_mlflow(published), "fairness-report.html")).read_text()
     for heading in ("Each group", "Against the reference", "ROC", "Lift", "Calibration", "Rows left out"):
         assert f">{heading}</h" in page
     assert "São Paulo" in labels(page)

@@ -1,0 +1,38 @@
+"""Links an MLflow run and the registered model version that it audited, in both directions."""
+
+import re
+from typing import Any
+
+from mlflow import MlflowException
+from mlflow.entities import LoggedModelInput
+
+from fairness.phrases import shortened
+from fairness.publish.metric_keys import key_part
+from fairness.result import Result
+
+_LOGGED_MODEL = re.compile(r"models:/(m-[0-9a-f]{32})")
+
+
+def link_model(client: Any, run_id: str, result: Result) -> list[str]:
+    """Returns a note if the registry cannot be marked. The run is whole without that."""
+    scoring = result.provenance.get("model")
+    model = scoring if isinstance(scoring, dict) else result.provenance
+    if "registered_name" not in model:
+        return []
+    name, number = model["registered_name"], model["version"]
+    uri = f"models:/{name}/{number}"
+    client.set_tag(run_id, "fairness.model", uri)
+    audit = key_part(result.settings.get("audit_name") or result.audit)
+    try:
+        version = client.get_model_version(name, number)
+        # A saved result may be logged to another store, where the same name and number are another model.
+        if version.creation_timestamp != model["registered_at"]:
+            return [f"This registry's {uri} is not the one that was audited, so it does not point to the run."]
+        if logged := _LOGGED_MODEL.fullmatch(f"models:/{version.model_id}" if version.model_id else version.source):
+            client.log_inputs(run_id, models=[LoggedModelInput(logged[1])])
+        # The verdict first, so that a pass never outlasts the run that earned it.
+        client.set_model_version_tag(name, number, f"fairness.{audit}.verdict", result.verdict or "unchecked")
+        client.set_model_version_tag(name, number, f"fairness.{audit}.run_id", run_id)
+    except MlflowException as error:
+        return [f"{uri} could not be marked with this run: {shortened(' '.join(str(error).split()), 200)}"]
+    return []

@@ -1,0 +1,62 @@
+"""Two runs as MLflow's own pages show them, from a real server."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+from urllib.parse import urlencode
+
+import httpx
+import mlflow
+import pytest
+from playwright.sync_api import expect
+from tenacity import Retrying, stop_after_delay, wait_fixed
+
+import fairness
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def server(mlflow_client):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    flags = ["--backend-store-uri", mlflow.get_tracking_uri(), "--host", "127.0.0.1", "--port", str(port)]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "mlflow", "server", *flags, "--workers", "1"],
+        env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+        start_new_session=True,
+    )
+    url = f"http://127.0.0.1:{port}"
+    try:
+        Retrying(stop=stop_after_delay(180), wait=wait_fixed(1))(httpx.get, f"{url}/health", trust_env=False)
+        mlflow.set_tracking_uri(url)
+        yield url
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_two_runs_are_compared_by_name_figure_and_report(server, browser, published):
+    runs = [
+        fairness.log_to_mlflow(replace(published, settings=published.settings | {"audit_name": "pay", "period": year}))
+        for year in ("2025", "2026")
+    ]
+    experiment = mlflow.get_run(runs[0]).info.experiment_id
+    page = browser.new_page(viewport={"width": 1700, "height": 2400})
+    page.route(lambda url: not url.startswith((server, "blob:")), lambda route: route.abort())
+    page.set_default_timeout(120_000)
+    query = urlencode({"runs": json.dumps(runs, separators=(",", ":")), "experiments": json.dumps([experiment])})
+    page.goto(f"{server}/#/compare-runs?{query}")
+    for row in (r"Run Name:\s*pay 2025\s*pay 2026", r"Show diff onlybias/group/demographic_parity.*0\.50\.5"):
+        expect(page.locator("body")).to_contain_text(re.compile(row), timeout=120_000)
+    page.get_by_text("fairness-findings.txt").first.click()
+    expect(page.get_by_text("Verdict: no checks.")).to_have_count(2, timeout=120_000)
+    page.get_by_text("fairness-report.html").first.click()
+    for side in (0, 1):
+        expect(page.frame_locator("iframe").nth(side).locator("h1")).to_contain_text("Bias assessment", timeout=120_000)
+    assert fairness.compare_runs(runs).findings[0] == "No gap changed."
