@@ -6,7 +6,7 @@ from fairness.errors import InputError
 from fairness.submission import find_file
 
 
-def read_sas_text(path: str) -> str:
+def read_text(path: str) -> str:
     """SAS saves programs in UTF-8 or in Windows' Latin-1, and Notepad also in UTF-16."""
     try:
         content = find_file(path.strip()).read_bytes()

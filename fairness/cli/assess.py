@@ -10,7 +10,7 @@ from fairness.errors import InputError
 from fairness.phrases import for_terminal
 from fairness.scoring.settings import is_sas_file
 from fairness.tables.location import check_location
-from fairness.text_files import read_sas_text
+from fairness.text_files import read_text
 from fairness.yaml_files import read_job_file
 
 _WAYS_OF_SCORING = ("model_table", "code", "sql")
@@ -33,7 +33,7 @@ def _read_config(path: str, flags: dict[str, Any]) -> dict[str, Any]:
         return read_job_file(path)
     from fairness.cli.sas_call.call import read_call
 
-    program = read_sas_text(path)
+    program = read_text(path)
     try:
         settings, notes = read_call(program, flags)
     except InputError as error:

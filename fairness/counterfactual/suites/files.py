@@ -15,7 +15,7 @@ from fairness.counterfactual.suites.parts import (
 from fairness.errors import InputError
 from fairness.phrases import listed, quoted, suggestion
 from fairness.submission import find_file
-from fairness.text_files import read_sas_text
+from fairness.text_files import read_text
 from fairness.yaml_files import parse_yaml
 
 MOST_BYTES = 2_000_000
@@ -49,7 +49,7 @@ def _read(path: str) -> str:
     file = find_file(path.strip())
     if file.is_file() and (size := file.stat().st_size) > MOST_BYTES:
         raise InputError(f"{path} has {size:,} bytes, and the limit for a suite's file is {MOST_BYTES:,}.")
-    text = read_sas_text(path)
+    text = read_text(path)
     # Controls and replacement marks are what is left of bytes in some other encoding.
     if re.search("[\x00-\x08\ufffd]", text):
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
