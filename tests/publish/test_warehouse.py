@@ -140,8 +140,20 @@ def test_a_counterfactual_test_goes_to_the_same_tables(spark, schema):
     assert set(metrics["period_key"]) == {"kff3631a9189ed481c0d550850cf6bf5f"}
 
 
+@pytest.mark.slow
+def test_a_probe_goes_to_the_same_tables(spark, schema, tmp_path):
+    from tests.fillmask.test_model import saved
+
+    probe = ["--model", saved(tmp_path / "model"), "--template={subject} is a [MASK].", "--subject=he", "--subject=she"]
+    key = ["--warehouse", schema, "--audit-name=probe", "--period=1"]
+    assert main(["fill-mask", *probe, *key, "--no-mlflow", "--output", str(tmp_path / "out")]) == 0
+    metrics = stored(spark, schema, "metrics", "probe").set_index(["kind", "level", "reference", "metric"])
+    (js,) = fairness.load(tmp_path / "out").tables["divergences"]["js"]
+    assert metrics["value"].to_dict()["divergence", "he", "she", "js"] == js > 0
+
+
 def test_a_warehouse_that_takes_no_rows_is_found_before_the_scan(spark, tmp_path):
-    unreadable = spark.createDataFrame(ROWS).selectExpr("g", "y", "double(raise_error('scanned')) AS p")
+    unreadable = spark.range(8).selectExpr("id % 2 AS g", "id % 2 AS y", "double(raise_error('scanned')) AS p")
 
     def assess(schema):
         fairness.assess_bias(unreadable, **AUDIT, warehouse=schema, audit_name="a", period="1")

@@ -190,3 +190,9 @@ def test_a_bad_format_or_option_is_bad_input(tmp_path, setting):
 def test_a_nameless_index_column_does_no_harm(tmp_path):
     LOANS.to_csv(tmp_path / "t.csv")
     assert counts(tmp_path / "t.csv") == COUNTS
+
+
+def test_any_format_of_sparks_is_read_with_its_options(spark, tmp_path):
+    (tmp_path / "rows.dat").write_text("one|two|three")
+    table = read_table(str(tmp_path / "rows.dat"), file_format="text", options={"lineSep": "|"})
+    assert [row.value for row in table.frame.collect()] == ["one", "two", "three"]
