@@ -50,7 +50,7 @@ spark3: .venv-spark3/installed
 SITE := -c "import site; print(site.getsitepackages()[0])"
 .venv-spark3/installed: | .venv/installed
 	$(BIN)/python -m venv .venv-spark3
-	.venv-spark3/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.10
+	.venv-spark3/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.10 setuptools
 	{ pwd; $(BIN)/python $(SITE); } > "$$(.venv-spark3/bin/python $(SITE))/borrowed.pth"
 	touch $@
 
