@@ -1,57 +1,26 @@
-"""Opens the MLflow store: quietly, without waiting long for one that is down, and safely beside other jobs."""
+"""Opens the MLflow store and its runs safely beside other jobs."""
 
-import logging
 import os
-import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import mlflow
 from sqlalchemy.engine import make_url
 
-from fairness.errors import OutsideError
 from fairness.folder_swap import drafting
-from fairness.redaction import redact_text
+from fairness.mlflow_connection import answering_client, missing_store, quiet_mlflow
 
 DEFAULT_EXPERIMENT = "fairness"
-_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
-# Left alone, MLflow tries a silent server for 20 minutes. With these it gives up in 47 seconds.
-_DEFAULTS = {
-    _TIMEOUT: "15",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-}
 
 
 @contextmanager
 def opened_store() -> Iterator[Any]:
     """A client of a store that has answered."""
     with quiet_mlflow():
-        uri = mlflow.get_tracking_uri()
-        if uri.startswith("sqlite:"):
-            _make_if_missing(uri)
-            yield mlflow.MlflowClient()
-        else:
-            yield _answering_client(2 * int(os.environ[_TIMEOUT]))
-
-
-@contextmanager
-def quiet_mlflow() -> Iterator[None]:
-    """Opening a new store logs each step of making it, and resets log levels on the way."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.WARNING))
-    added = {name: value for name, value in _DEFAULTS.items() if name not in os.environ}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        logging.disable(before)
-        for name in added:
-            os.environ.pop(name, None)
+        _make_if_missing(mlflow.get_tracking_uri())
+        yield answering_client()
 
 
 @contextmanager
@@ -87,39 +56,13 @@ def _experiment_id(client: Any, name: str | None) -> str:
     return str(client.get_experiment_by_name(name).experiment_id)
 
 
-def _answering_client(seconds: int) -> Any:
-    """A database's driver heeds none of MLflow's timeouts, so the first call is made where it can be abandoned."""
-    answer: Future[Any] = Future()
-
-    def ask() -> None:
-        try:
-            client = mlflow.MlflowClient()
-            try:
-                client.get_experiment("0")
-            except mlflow.MlflowException as error:
-                # "No such experiment" and "not yours" are answers too.
-                if error.get_http_status_code() >= 500:
-                    raise
-            answer.set_result(client)
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    if not wait([answer], seconds).done:
-        raise OutsideError(f"{redact_text(mlflow.get_tracking_uri())} did not answer in {seconds} seconds")
-    return answer.result()
-
-
 def _make_if_missing(uri: str) -> None:
     """MLflow builds a store in many steps, and one that two jobs build at once, or one job half, stays broken."""
-    url = make_url(uri)
-    if url.database in (None, "", ":memory:") or "uri" in url.query:
-        return
-    store = Path(str(url.database)).resolve()
-    if store.exists():
+    store = missing_store(uri)
+    if store is None:
         return
     with drafting(store) as draft:
-        mlflow.MlflowClient(url.set(database=str(draft)).render_as_string())
+        mlflow.MlflowClient(make_url(uri).set(database=str(draft)).render_as_string())
         # Unlike a rename, a link never replaces the store that another job has made meanwhile.
         # Where there are no links, MLflow builds the store in place.
         with suppress(OSError):

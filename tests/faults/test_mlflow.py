@@ -77,3 +77,14 @@ def test_a_failed_warehouse_spares_mlflow_and_outlasts_fairness_log(mlflow_clien
         publish(jobs.made("new"), Destination(output="out"), warehouse)
     assert statuses(mlflow_client) == ["FINISHED"]
     assert [main([name, "out"]) for name in ("verdict", "log", "verdict")] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("uri", ["models:/risk@champion", f"runs:/{'0' * 32}/model"])
+def test_a_model_in_a_silent_store_is_given_up(uri, closed_port, audit, start):
+    closed_port.listen()
+    store = f"http://me:hunter2@127.0.0.1:{closed_port.getsockname()[1]}"
+    job = (jobs.command, *audit[:2], f"--classifier=mlflow:{uri}", "--debug")
+    code, said = start(job, MLFLOW_TRACKING_URI=store, MLFLOW_HTTP_REQUEST_TIMEOUT="1")()
+    assert code == 1
+    assert "did not answer in 2 seconds" in said
+    assert "hunter2" not in said

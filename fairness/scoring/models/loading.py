@@ -66,13 +66,12 @@ def load_model(model: object, setting: str = "model_table") -> Stored:
         if not path.exists():
             if not _URI.match(text) and _FILE_NAME.search(text):
                 raise InputError(f"{setting} {redact_text(text)}: there is no such file or folder.")
-            from fairness.scoring.models.registry import download, quiet_mlflow
+            from fairness.scoring.models.registry import download
 
-            with quiet_mlflow():
-                if _URI.match(text):
-                    path, pinned = download(text, _scratch_folder(), described)
-                else:
-                    path, pinned = download(f"models:/{text}", _scratch_folder(), f"{described} is no file, and")
+            if _URI.match(text):
+                path, pinned = download(text, _scratch_folder(), described)
+            else:
+                path, pinned = download(f"models:/{text}", _scratch_folder(), f"{described} is no file, and")
         provenance = {"source": redact_text(text), "sha256": content_hash(path), **pinned}
         return replace(_from_path(path, described), provenance=provenance)
 
@@ -146,7 +145,7 @@ def _unpack(flavour: str, archive: bytes) -> Any:
 
 
 def _load_flavour(flavour: str, folder: Path) -> Any:
-    from fairness.scoring.models.registry import quiet_mlflow
+    from fairness.mlflow_connection import quiet_mlflow
 
     with quiet_mlflow():
         return importlib.import_module(f"mlflow.{flavour}").load_model(str(folder))

@@ -1,44 +1,51 @@
 """Fetches a model from MLflow, and pins a registered name to one version first."""
 
-import logging
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import mlflow
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from fairness.errors import InputError, OutsideError
+from fairness.mlflow_connection import answering_client, in_time, quiet_mlflow, require_store
 from fairness.phrases import shortened
 from fairness.redaction import redact_text
 
 _REGISTERED = re.compile(r"models:/([^/]+?)(?:@([^/@]+)|/([^/]+))?/?")
 _LOGGED_MODEL_ID = re.compile(r"models:/m-[0-9a-f]{32}/?")
-_PROGRESS_BAR = "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"
 
 
 def download(uri: str, folder: Path, described: str) -> tuple[Path, dict[str, Any]]:
     """Where the model now is, and its registered name and version if it has them."""
-    with _default_store(uri, described):
+    with quiet_mlflow():
         try:
-            pinned = {} if _LOGGED_MODEL_ID.fullmatch(uri) else _pinned(uri)
+            pinned = _located(uri, described)
             exact = "models:/{registered_name}/{version}".format(**pinned) if pinned else uri
             return Path(mlflow.artifacts.download_artifacts(exact, dst_path=str(folder))), pinned
-        except MlflowException as error:
+        except (MlflowException, SQLAlchemyError, OutsideError) as error:
             said = shortened(redact_text(" ".join(str(error).split())), 300)
-            if error.get_http_status_code() in (400, 404) or re.search("not found|No such|path is correct", said):
+            if isinstance(error, MlflowException) and (
+                error.get_http_status_code() in (400, 404) or re.search("not found|No such|path is correct", said)
+            ):
                 raise InputError(f"{described} was not found in MLflow: {said}") from error
             raise OutsideError(f"MLflow could not fetch {redact_text(uri)}: {said}") from error
 
 
-def _pinned(uri: str) -> dict[str, Any]:
-    parts = _REGISTERED.fullmatch(uri)
-    if not parts:
-        return {}
-    name, alias, suffix = parts.groups()
+def _located(uri: str, described: str) -> dict[str, Any]:
+    """Makes the first call to the store that the URI needs, if it needs one."""
+    if not _LOGGED_MODEL_ID.fullmatch(uri) and (parts := _REGISTERED.fullmatch(uri)):
+        registry = mlflow.get_registry_uri()
+        require_store(registry, described)
+        return in_time(lambda: _pinned(uri, *parts.groups()), registry)
+    if uri.startswith(("models:", "runs:")) and "://" not in uri:
+        require_store(mlflow.get_tracking_uri(), described)
+        answering_client()
+    return {}
+
+
+def _pinned(uri: str, name: str, alias: str | None, suffix: str | None) -> dict[str, Any]:
     client = mlflow.MlflowClient()
     if alias:
         version = client.get_model_version_by_alias(name, alias).version
@@ -52,36 +59,3 @@ def _pinned(uri: str) -> dict[str, Any]:
         version = max(versions)
     registered_at = client.get_model_version(name, str(version)).creation_timestamp
     return {"registered_name": name, "version": str(version), "registered_at": registered_at}
-
-
-@contextmanager
-def _default_store(uri: str, described: str) -> Iterator[None]:
-    if mlflow.is_tracking_uri_set() or not uri.startswith(("models:", "runs:")):
-        yield
-        return
-    store = Path("mlflow.db").resolve()
-    if not store.is_file():
-        raise InputError(
-            f"{described} was not found: MLFLOW_TRACKING_URI is not set, and the working folder has no mlflow.db."
-        )
-    mlflow.set_tracking_uri(f"sqlite:///{store}")
-    try:
-        yield
-    finally:
-        mlflow.set_tracking_uri(None)
-
-
-@contextmanager
-def quiet_mlflow() -> Iterator[None]:
-    logger, progress = logging.getLogger("mlflow"), os.environ.get(_PROGRESS_BAR)
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    os.environ[_PROGRESS_BAR] = "false"
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-        if progress is None:
-            del os.environ[_PROGRESS_BAR]
-        else:
-            os.environ[_PROGRESS_BAR] = progress

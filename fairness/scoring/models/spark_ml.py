@@ -92,7 +92,7 @@ def _opened(saved: SavedPipeline, spark: SparkSession) -> Any:
     elif saved.in_mlflow_format:
         import mlflow.spark
 
-        from fairness.scoring.models.registry import quiet_mlflow
+        from fairness.mlflow_connection import quiet_mlflow
 
         with quiet_mlflow():
             return mlflow.spark.load_model(str(folder))
