@@ -1,11 +1,13 @@
 """What changed from one run to another: its figures, its groups and its settings."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairness.assess.measure.gaps import PARITIES
 from fairness.comparing.runs import Run
 from fairness.result import Result
 from fairness.stats.estimate import Limits
@@ -13,9 +15,10 @@ from fairness.stats.pairs import difference_limits
 
 KEYS = ["by_value", "variable", "level", "metric"]
 _FIGURES = ["value", "ci_low", "ci_high"]
+_TEXT_RATES = ("innocent_flag_rate", "harmful_catch_rate")
 # These say what was audited, and are expected to differ. Any other setting changes what a figure means.
 _SUBJECT = {"table", "period", "model_table", "model_table_type", "code", "sql", "features", "predicted_variables"}
-_SUBJECT |= {"classifier", "score", "model", "revision"}
+_SUBJECT |= {"classifier", "score", "model", "revision", "model's version"}
 _HARMLESS = {"checks", "strict", "scored_table", "replace", "warehouse", "cache", "batch_size", "concurrency"}
 _HARMLESS |= {"rate_limit", "timeout", "retries", "api_key_env", "include_text"}
 
@@ -42,6 +45,12 @@ def figures(result: Result) -> pd.DataFrame:
     )
 
 
+def with_intervals(*results: Result) -> set[str]:
+    """The metrics that assessments give an interval. Counts and lift have none."""
+    tables = (result.tables[name] for result in results for name in ("bias_metrics", "group_intervals"))
+    return {metric.lower() for table in tables for metric in table["metric"]}
+
+
 def _long(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     numbers = list(table.select_dtypes("number"))
     return table.melt([key for key in keys if key in table], numbers, "metric", "value")
@@ -52,6 +61,11 @@ def on_separate_data(before: Run, after: Run, said: str | None) -> bool:
     if before.result.audit != "assess" or said is not None:
         return before.result.audit == "assess" and said == "separate"
     one, other = (run.result.tables["data_quality"] for run in (before, after))
+    # Without events there are only the groups' sizes, which two samples may share by design.
+    if "events_read" not in one or "events_read" not in other or not one["events_read"].any():
+        earlier, later = (run.result.settings for run in (before, after))
+        if any(earlier.get(name) != later.get(name) for name in ("period", "where")):
+            return True
     shared = [name for name in (*KEYS, "rows_read", "events_read") if name in one and name in other]
     return not len(one.merge(other, on=shared)) or _counts(one, other, shared) != _counts(other, one, shared)
 
@@ -65,6 +79,8 @@ def changes(before: pd.DataFrame, after: pd.DataFrame, *, separate: bool) -> pd.
     sides = (Limits(*(both[name + suffix].to_numpy() for name in _FIGURES)) for suffix in ("", "_before"))
     with np.errstate(invalid="ignore"):
         change = difference_limits(*sides)
+    # Spark adds in no fixed order, and the last digit must not fail a check such as `<= 0`.
+    unchanged = np.isclose(both["value"], both["value_before"], rtol=1e-11, atol=1e-14) & np.isfinite(change.value)
     reasons = {
         "not in the earlier run": both["found_in"] == "left_only",
         "not in the later run": both["found_in"] == "right_only",
@@ -74,7 +90,7 @@ def changes(before: pd.DataFrame, after: pd.DataFrame, *, separate: bool) -> pd.
     return both[KEYS].assign(
         before=both["value_before"],
         after=both["value"],
-        change=change.value,
+        change=np.where(unchanged, 0.0, change.value),
         change_low=np.where(separate & np.isfinite(change.low), change.low, np.nan),
         change_high=np.where(separate & np.isfinite(change.high), change.high, np.nan),
         note=np.select(list(reasons.values()), list(reasons), "").astype(object),
@@ -94,19 +110,45 @@ def _groups(figures: pd.DataFrame) -> pd.DataFrame:
     return (sizes[sizes["value"] > 0] if len(sizes) else groups)[KEYS[:-1]].drop_duplicates()
 
 
+def lost_groups(changes: pd.DataFrame, gap: Any, least: int) -> list[str]:
+    """Those that entered the gap in the earlier run and not in the later one, where they may have widened it."""
+    rates = next((parity.metrics for parity in PARITIES if parity.name == gap.metric), ("selection_rate",))
+    groups = changes[(changes["by_value"] == gap.by_value) & (changes["variable"] == gap.variable)]
+    groups = groups[~groups["level"].isin(["", "(missing)"])]
+    undefined = groups["metric"].isin([*rates, *_TEXT_RATES]) & groups["before"].notna() & groups["after"].isna()
+    shrunk = (groups["metric"] == "n") & (groups["before"] >= least) & (groups["after"] < least)
+    return list(groups.loc[undefined | shrunk, "level"].unique())
+
+
 def setting_changes(before: Result, after: Result) -> pd.DataFrame:
-    earlier, later = (
-        {**result.settings, "suite's hash": result.provenance.get("suite", {}).get("sha256")}
-        for result in (before, after)
-    )
-    rows = [
-        (name, _as_text(earlier.get(name)), _as_text(later.get(name)), name not in _SUBJECT)
-        for name in dict.fromkeys([*earlier, *later])
-        if earlier.get(name) != later.get(name) and name not in _HARMLESS
-    ]
+    earlier, later = ({**result.settings, **_resolved(result.provenance)} for result in (before, after))
+    rows = []
+    for name in dict.fromkeys([*earlier, *later]):
+        if earlier.get(name) != later.get(name) and name not in _HARMLESS:
+            old, new = _as_text(earlier.get(name)), _as_text(later.get(name))
+            periods = earlier.get("period"), later.get("period")
+            # A nightly job's filter names its period.
+            follows = name in ("where", "read_options") and all(periods) and _alike_but_for(periods, old, new)
+            rows.append((name, old, new, name not in _SUBJECT and not follows))
     return pd.DataFrame(rows, columns=["setting", "before", "after", "changes_meaning"]).astype(
         {"changes_meaning": bool}
     )
+
+
+def _resolved(provenance: dict[str, Any]) -> dict[str, Any]:
+    """What a name stood for: an alias or a file can hold another model by the next run."""
+    model = provenance["model"] if isinstance(provenance.get("model"), dict) else provenance
+    return {
+        "suite's hash": provenance.get("suite", {}).get("sha256"),
+        "model's version": model.get("version") or model.get("revision") or model.get("sha256"),
+    }
+
+
+def _alike_but_for(periods: tuple[Any, Any], old: str, new: str) -> bool:
+    one, other = (re.escape(str(period)) for period in periods)
+    # Where both runs have the same text, as in a fixed first day, that is alike too.
+    pattern = f"(?:{one}|{other})".join(map(re.escape, old.split(str(periods[0]))))
+    return re.fullmatch(pattern, new) is not None
 
 
 def _as_text(value: Any) -> str:

@@ -37,7 +37,8 @@ def compare_runs(*runs: Any, **settings: Any) -> Result:
 def run_comparison(given: Sequence[object], settings: CompareSettings) -> Result:
     if (len(given) < 2) if settings.history is None else given:
         raise InputError("Name two runs or more, or else give history.")
-    runs = open_runs(given if settings.history is None else history_of(settings.history, settings.last))
+    given, notes = (given, []) if settings.history is None else history_of(settings.history, settings.last)
+    runs = open_runs(given)
     _check_alike(runs)
     figures = {run.label: measure.figures(run.result) for run in runs}
     parts: dict[str, list[pd.DataFrame]] = {}
@@ -56,14 +57,15 @@ def run_comparison(given: Sequence[object], settings: CompareSettings) -> Result
     gaps = last[last["level"] == ""].drop(columns="level").reset_index(drop=True)
     parts["history"] = [_labelled(table, run=label) for label, table in figures.items()]
     described = [(each.label, each.source, each.result.provenance["date"], each.result.verdict) for each in runs]
+    estimated = measure.with_intervals(baseline.result, run.result) if separate else set()
     tables = {
         "gap_changes": gaps,
         **{name: _stacked(found) for name, found in parts.items()},
         "runs": pd.DataFrame(described, columns=["run", "source", "date", "verdict"]),
-        "checks": check_table(last, settings.checks, separate=separate),
+        "checks": check_table(last, settings.checks, estimated, run.result.settings.get("min_group_size", 1)),
     }
     audit = run.result.audit
-    sentences = findings(tables, gaps, audit, separate=separate)
+    sentences = [*notes, *findings(tables, gaps, audit, separate=separate)]
     blank = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     return Result(
         "compare",
@@ -85,6 +87,8 @@ def _check_alike(runs: list[Run]) -> None:
     for run in runs:
         if run.result.audit == "compare" or run.result.settings.get("dry_run"):
             raise InputError(f"{run.label} is a comparison or a dry run, and has no figures of its own.")
+    if audits == ["assess"] and len({"selection_rate" in run.result.tables["group_metrics"] for run in runs}) > 1:
+        raise InputError("The runs assess a classification and a regression, whose figures are in different units.")
 
 
 def _labelled(table: pd.DataFrame, **labels: str) -> pd.DataFrame:

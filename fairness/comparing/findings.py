@@ -27,7 +27,7 @@ def _groups(groups: pd.DataFrame) -> Iterator[str]:
 
 
 def _changes(gaps: pd.DataFrame) -> Iterator[str]:
-    moved = gaps[gaps["change"].abs() > 1e-12]
+    moved = gaps[gaps["change"].abs() > 0]
     if moved.empty:
         yield "No gap changed." if gaps["change"].notna().any() else "The last two runs have no gap in common."
     moved = moved.assign(clear=(moved["change_low"] > 0) | (moved["change_high"] < 0), extent=moved["change"].abs())
@@ -49,4 +49,4 @@ def _basis(audit: str, separate: bool) -> str:
         return "Changes are as observed on these sentences, and have no intervals."
     if separate:
         return "The last two runs are taken to be on separate data. Rows that they share make the intervals too wide."
-    return "The last two runs are on the same data, so a change is exact for those rows and has no interval."
+    return "The last two runs are taken to be on the same data, so a change is exact and has no interval."

@@ -27,20 +27,31 @@ def layout(audit: str, baseline: str, last: str, metrics: set[str], absent: list
         reference=0,
         number_format="+.3g",
     )
+    # Panels share a scale, on which a ratio near 1 would flatten the gaps.
+    ratios = {metric for metric in metrics if metric.endswith(("impact", "ratio"))}
     trends = [
-        Lines(
-            table="history",
-            title="Between groups",
-            where={"level": [""]},
-            panels=[*cuts, "metric"],
-            x=run,
-            y=[value],
-            low="ci_low",
-            high="ci_high",
+        *(
+            Lines(
+                table="history",
+                title=title,
+                where={"level": [""], "metric": [*sorted(names)]},
+                panels=[*cuts, "metric"],
+                x=run,
+                y=[value],
+                low="ci_low",
+                high="ci_high",
+            )
+            for title, names in (("Gaps between groups", metrics - ratios), ("Ratios between groups", ratios))
         ),
         *(
             Lines(
-                table="history", where={"metric": [metric]}, panels=[*cuts, "metric"], label="level", x=run, y=[value]
+                table="history",
+                title=f"{metric} in each group",
+                where={"metric": [metric]},
+                panels=[*cuts, "metric"],
+                label="level",
+                x=run,
+                y=[value],
             )
             for metric in _HEADLINE
             if metric in metrics

@@ -10,6 +10,7 @@ import mlflow
 from fairness.errors import InputError, OutsideError
 from fairness.phrases import shortened
 from fairness.publish.mlflow_store import opened_store
+from fairness.publish.tracking import DATE_TAG
 from fairness.redaction import redact_text
 
 
@@ -30,7 +31,9 @@ def finished_audits() -> list[tuple[Any, str]]:
         names = {experiment.experiment_id: experiment.name for experiment in _all(client.search_experiments)}
         wanted = "attributes.status = 'FINISHED' AND tags.`fairness.audit` != 'compare'"
         runs = _all(partial(client.search_runs, list(names), wanted, order_by=["attributes.start_time ASC"]))
-        return [(run, names[run.info.experiment_id]) for run in runs]
+        # An old result can be logged late.
+        by_date = sorted(runs, key=lambda run: run.data.tags.get(DATE_TAG, ""))
+        return [(run, names[run.info.experiment_id]) for run in by_date]
 
 
 def _all(search: Callable[..., Any]) -> Iterator[Any]:

@@ -30,9 +30,13 @@ def link_model(client: Any, run_id: str, result: Result) -> list[str]:
             return [f"This registry's {uri} is not the one that was audited, so it does not point to the run."]
         if logged := _LOGGED_MODEL.fullmatch(f"models:/{version.model_id}" if version.model_id else version.source):
             client.log_inputs(run_id, models=[LoggedModelInput(logged[1])])
+        date = result.provenance["date"]
+        if version.tags.get(f"fairness.{audit}.date", "") > date:
+            return [f"{uri} has had a later audit, and keeps pointing to that one."]
         # The verdict first, so that a pass never outlasts the run that earned it.
         client.set_model_version_tag(name, number, f"fairness.{audit}.verdict", result.verdict or "unchecked")
         client.set_model_version_tag(name, number, f"fairness.{audit}.run_id", run_id)
+        client.set_model_version_tag(name, number, f"fairness.{audit}.date", date)
     except MlflowException as error:
         return [f"{uri} could not be marked with this run: {shortened(' '.join(str(error).split()), 200)}"]
     return []

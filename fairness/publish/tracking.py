@@ -29,6 +29,7 @@ _LONGEST_VALUE = 6000
 _LONGEST_SHOWN_TABLE = 100_000
 _TABLES_TAG, _DESCRIPTION_TAG, _COUNT_TAG = "mlflow.loggedArtifacts", "mlflow.note.content", "fairness.audits"
 _VERDICT_TAG, _STEPS_TAG = "fairness.verdict", "fairness.steps"
+DATE_TAG = "fairness.date"
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ def _log(client: Any, run: Run, result: Result) -> list[str]:
     tags = {
         _COUNT_TAG: str(earlier + 1),
         "fairness.audit": result.audit,
+        DATE_TAG: result.provenance["date"],
         "fairness.version": result.provenance["fairness_version"],
         _DESCRIPTION_TAG: run.data.tags.get(_DESCRIPTION_TAG) or _description([*result.findings, *notes]),
     }

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +88,70 @@ def test_what_cannot_be_compared_is_refused(champion):
     ]:
         with pytest.raises(fairness.InputError, match=message):
             fairness.compare_runs(runs, **settings)
+
+
+def altered(result, provenance=None, **settings):
+    return replace(result, settings=result.settings | settings, provenance=result.provenance | (provenance or {}))
+
+
+def test_a_gap_that_fell_because_a_group_went_does_not_pass(champion, later):
+    small = assess({"a": (500, 1000), "b": (480, 1000), "c": (1, 5)}, min_group_size=10)
+    for after in (champion, small):
+        (check,) = fairness.compare_runs(later, after, checks="demographic_parity_change <= 0").tables["checks"].iloc
+        assert check["value"] == pytest.approx(0.02 - 0.3)
+        assert (check["status"], check["note"]) == ("inconclusive", "met, but 'c' can no longer be compared")
+
+
+def test_a_figure_without_an_interval_can_fail_on_separate_data(champion, later):
+    checks = fairness.compare_runs(later, champion, checks="n_change >= -500").tables["checks"]
+    assert checks[["value", "status"]].to_numpy().tolist()[:2] == [[-1000, "fail"], [-1000, "fail"]]
+
+
+def test_a_nightly_filter_brings_no_warning_and_a_new_model_version_shows(champion):
+    def night(day, version, more=""):
+        where = f"day BETWEEN '2026-03-01' AND '{day}'{more}"
+        return altered(champion, {"model": {"version": version}}, period=day, where=where)
+
+    result = fairness.compare_runs(night("2026-03-01", "1"), night("2026-03-02", "2"))
+    differing = result.tables["settings"].set_index("setting")
+    assert not differing["changes_meaning"].any()
+    assert differing.loc["model's version", ["before", "after"]].tolist() == ["1", "2"]
+    # Equal group sizes on two days do not make the rows the same.
+    assert result.tables["gap_changes"]["change_low"].notna().any()
+    filtered = fairness.compare_runs(night("2026-03-01", "1"), night("2026-03-02", "1", " AND age > 30"))
+    assert filtered.findings[0].startswith("Warning")
+
+
+def test_a_regression_is_not_compared_with_a_classification(champion):
+    amounts = pd.DataFrame({"g": list("aabb"), "p": [10.0, 20, 30, 50], "y": [11.0, 19, 35, 42]})
+    regression = fairness.assess_bias(amounts, sensitive_variable="g", predicted_variables="p", response="y")
+    with pytest.raises(fairness.InputError, match="different units"):
+        fairness.compare_runs(champion, regression)
+
+
+def test_a_history_outlasts_late_logging_and_stray_runs(mlflow_client, capfd):
+    audit = text_audit([], audit_name="chat")
+    ids = [
+        fairness.log_to_mlflow(altered(audit, {"date": f"2026-04-0{day}T00:00:00+00:00"}, period=period), experiment=to)
+        for period, day, to in (("2026-03", 2, "a"), ("2026-03", 1, "a"), ("2026-02", 3, "b"), (None, 4, "a"))
+    ]
+    result = fairness.compare_runs(history="chat")
+    assert result.provenance["runs"] == [f"runs:/{ids[2]}", f"runs:/{ids[0]}"]
+    assert result.findings[:2] == [
+        "Left out of the history for lack of a period: 1 run.",
+        "Warning: the runs come from the experiments 'a' and 'b'.",
+    ]
+    assert "Downloading" not in capfd.readouterr().err
+
+
+def test_rounding_is_no_change(champion):
+    gaps = champion.tables["bias_metrics"]
+    again = replace(champion, tables=champion.tables | {"bias_metrics": gaps.assign(value=gaps["value"] + 1e-16)})
+    assert fairness.compare_runs(champion, again, checks="demographic_parity_change <= 0").verdict == "pass"
+
+
+def test_folders_of_one_name_are_told_apart(champion, tmp_path):
+    folders = [tmp_path / model / "result" for model in ("old", "new")]
+    for folder in folders:
+        fairness.save(champion, folder)
+    assert fairness.compare_runs(folders).tables["runs"]["run"].tolist() == ["old/result", "new/result"]

@@ -1,6 +1,7 @@
 """What was logged, read back from a real store."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -138,6 +139,15 @@ def test_a_run_and_the_model_version_point_to_each_other(spark, mlflow_client):
     assert (run.info.run_name, run.data.tags["fairness.model"]) == ("assess models:/loans@champion", "models:/loans/1")
     assert [used.model_id for used in run.inputs.model_inputs] == [logged.model_id]
     marks = {"fairness.assess.run_id": run.info.run_id, "fairness.assess.verdict": "fail"}
+    marks["fairness.assess.date"] = result.provenance["date"]
+    assert mlflow_client.get_model_version("loans", 1).tags == marks
+
+    earlier_pass = replace(
+        result,
+        tables=result.tables | {"checks": result.tables["checks"].assign(status="pass")},
+        provenance=result.provenance | {"date": "2020-01-01T00:00:00+00:00"},
+    )
+    fairness.log_to_mlflow(earlier_pass)
     assert mlflow_client.get_model_version("loans", 1).tags == marks
 
     mlflow_client.delete_registered_model("loans")
