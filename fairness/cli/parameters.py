@@ -12,6 +12,7 @@ from fairness.settings import as_list
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(rf"(?P<literal>\$\$\{{)|\$\{{(?:(?P<name>{_NAME})\}})?")
+_MOST_CHARACTERS = 10_000_000
 # Other settings become labels of the result, in which nothing could be hidden.
 _MAY_HOLD_SECRETS = ("table", "read_options", "model_table", "classifier", "json_request", "scored_table", "output")
 
@@ -25,6 +26,8 @@ def with_parameters(settings: Mapping[str, Any], pairs: Sequence[str], overridde
         raise InputError(f"--param {name} is given, but no YAML job file uses ${{{name}}}.{suggestion(name, used)}")
     kept = {setting: value for setting, value in settings.items() if setting not in overridden}
     values = {name: _value(name, setting, given) for setting in kept for name in uses[setting]}
+    if sum(len(values[name]) for setting in kept for name in uses[setting]) > _MOST_CHARACTERS:
+        raise InputError(f"The values of the job file's parameters pass the limit of {_MOST_CHARACTERS:,} characters.")
     for name, value in values.items():
         users = [setting for setting in kept if name in uses[setting]]
         carriers = {setting: kept[setting] for setting in users if setting in _MAY_HOLD_SECRETS}
@@ -36,6 +39,16 @@ def with_parameters(settings: Mapping[str, Any], pairs: Sequence[str], overridde
                     f"Secrets may go in {listed(_MAY_HOLD_SECRETS, most=10)}. If it is none, rename it."
                 )
     return {setting: _filled(value, setting, values.__getitem__) for setting, value in kept.items()}
+
+
+def refuse_hidden_secrets(saved: Mapping[str, Any], overridden: Collection[str]) -> None:
+    """The stars would be sent as the password, which can lock an account."""
+    for setting in _MAY_HOLD_SECRETS:
+        if setting not in overridden and "***" in str(saved.get(setting)):
+            raise InputError(
+                f"The saved run's {setting} held a secret, which was not saved. "
+                f"Use the job file, or give --{setting.replace('_', '-')} again."
+            )
 
 
 def _parse(pairs: Sequence[str]) -> dict[str, str]:
