@@ -16,7 +16,7 @@ _SECRET_VARIABLE = re.compile(rf"password|secret|(?:{_SECRET_WORD}|credentials|(
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)(?![0-9]+/)(?:[^\s/]+|[^\s@]+)(?=@)")
 _ORACLE_PASSWORD = re.compile(r"(jdbc:oracle:\w+:[^/@\s]+/)\S+(?=@)", re.IGNORECASE)
 _URL_PARAMETER = re.compile(
-    rf"([?&;](?:[\w.-]*(?:{_SECRET_WORD})[\w.-]*|sig)=|[,(:]password=)(?:\{{(?:[^}}]|\}}\}})*\}}|[^&;\s'\"]+)",
+    rf"([?&;](?:(?>[\w.-]*?(?:{_SECRET_WORD}))[\w.-]*+|sig)=|[,(:]password=)(?:\{{(?:[^}}]|\}}\}})*\}}|[^&;\s'\"]+)",
     re.IGNORECASE,
 )
 # A shorter secret is hidden only where it stands by itself: it may well be part of an innocent word.

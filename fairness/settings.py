@@ -9,6 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from fairness.errors import InputError
 from fairness.phrases import quoted, shortened, suggestion
 
+_MOST_PROBLEMS = 10
+
 
 def as_text(value: Any) -> Any:
     """Numbers, booleans and paths as a person would have typed them."""
@@ -82,7 +84,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise InputError(" ".join(cls._explain(problem) for problem in error.errors())) from None
+            raise InputError(" ".join(cls._explain(problem) for problem in error.errors()[:_MOST_PROBLEMS])) from None
 
     def updated(self, **changes: Any) -> Self:
         return self.parse({name: getattr(self, name) for name in self.model_fields_set} | changes)

@@ -6,8 +6,10 @@ import unicodedata
 # How exports write a missing number, in lower case.
 MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "null", "nan")
 # Read alike by Python and by Java.
-NUMBER_PATTERN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_NUMBER = re.compile(NUMBER_PATTERN)
+DIGITS_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
+NUMBER_PATTERN = rf"{DIGITS_PATTERN}(?:[eE][+-]?[0-9]+)?"
+PERCENT_PATTERN = rf"{DIGITS_PATTERN} ?%"
+_NUMBER, _PERCENT = re.compile(NUMBER_PATTERN), re.compile(PERCENT_PATTERN)
 _CODE = re.compile(r"\s*[+-]?(0[0-9]|[0-9]{16,}\s*$)")
 
 
@@ -18,6 +20,10 @@ def is_code(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text.strip()) is not None
+
+
+def is_percentage(text: str) -> bool:
+    return _PERCENT.fullmatch(text.strip()) is not None
 
 
 def is_missing_mark(text: str) -> bool:

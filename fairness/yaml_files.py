@@ -1,58 +1,132 @@
 """Reads YAML files, with every value as it was typed."""
 
-from typing import Any
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from fairness.errors import InputError
+from fairness.file_sizes import MOST_JOB_BYTES, check_file_size
 from fairness.phrases import quoted
 from fairness.redaction import redact_text
-from fairness.submission import find_file
+from fairness.text_files import read_text
+
+# libyaml is ten times as fast, and takes a tab between words.
+if TYPE_CHECKING or not yaml.__with_libyaml__:
+    from yaml import BaseLoader
+else:
+    from yaml import CBaseLoader as BaseLoader
+
+_MOST_VALUES = 250_000
+_MOST_CHARACTERS = 10_000_000
+_LONGEST_NAME = 1_000
+_DEEPEST = 20
+# To YAML, what a word processor makes of quotes and of a list's dashes is part of the value.
+_CURLY = "\u2018\u2019\u201c\u201d\u201e"
+_CURLY_QUOTED = re.compile(f"[{_CURLY}](?:.*[{_CURLY}]|[^{_CURLY}]*)", re.DOTALL)
+_BULLET = re.compile(r"[\u2013\u2022]\s")
+# For a line that YAML cannot read. The first that fits is given.
+_HINTS = {
+    r"^ *\t": " Indent with plain spaces, not with tabs.",
+    "\u00a0": " Make its no-break spaces plain ones.",
+    f"[{_CURLY}]": " Only straight quotes are quotes in YAML.",
+    "^```": " Remove the lines of backticks.",
+    r"[:-]\s+(?:[`@%]|[{\[]\w+[}\]]\s*\w)": " Put a text that starts with `, @, %, [ or { in quotes.",
+}
 
 
-class _TextLoader(yaml.BaseLoader):
+class _TextLoader(BaseLoader):
     """Keeps each value as typed, for the settings model to read: YAML would make `NO` false and `01` 1."""
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        # YAML takes the `!` of `where: ! withdrawn` for a tag, and dropping it would pick the opposite rows.
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if getattr(event, "tag", None):
-            raise yaml.MarkedYAMLError(
-                problem="put a value that starts with '!' in quotes", problem_mark=event.start_mark
-            )
-        return super().compose_node(parent, index)
-
     def construct_scalar(self, node: Any) -> Any:
-        return None if node.style is None and node.value in ("", "~", "null") else node.value
+        return None if not node.style and node.value in ("", "~", "null") else node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode) or self.construct_scalar(key) is None:
-                raise yaml.MarkedYAMLError(problem="a name must be text", problem_mark=key.start_mark)
+                raise _problem(key, "a name must be text")
+            if len(key.value) > _LONGEST_NAME:
+                raise _problem(key, f"a name has {len(key.value):,} characters, and the limit is {_LONGEST_NAME:,}")
             if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{quoted(key.value)} is given twice", problem_mark=key.start_mark)
+                raise _problem(key, f"{quoted(key.value)} is given twice")
             seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
 def parse_yaml(content: bytes | str, path: str) -> Any:
     try:
+        _check_events(yaml.parse(content, _TextLoader))
         return yaml.load(content, _TextLoader)
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(redact_text(f"{path}{line}: {error.problem}.")) from None
-    except yaml.YAMLError:
-        raise InputError(f"The file {path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"The file {path} is nested too deeply to read.") from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        raise InputError(redact_text(f"{path}, line {line + 1}: {problem}.{_hint(content, line)}")) from None
+    except (yaml.YAMLError, UnicodeError):
+        raise InputError(f"{path} is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from None
 
 
 def read_job_file(path: str) -> dict[str, Any]:
-    try:
-        settings = parse_yaml(find_file(path).read_bytes(), path)
-    except OSError as error:
-        raise InputError(f"The job file {path} cannot be read: {error.strerror}.") from None
+    check_file_size(path, MOST_JOB_BYTES, "a job file")
+    settings = parse_yaml(read_text(path), path)
     if not isinstance(settings, dict):
         raise InputError(f"The job file {path} should hold lines of the form `setting: value`.")
     return settings
+
+
+def _check_events(events: Iterable[Any]) -> None:
+    """Measures the document as it would be with its aliases written out, before any of it is built."""
+    values = characters = 0
+    anchored: dict[str | None, tuple[int, int, int]] = {}
+    opened: list[tuple[str | None, int, int]] = []
+    heights = [0]
+    for event in events:
+        # YAML takes the `!` of `where: ! withdrawn` for a tag, and dropping it would pick the opposite rows.
+        if getattr(event, "tag", None):
+            raise _problem(event, "put a value that starts with '!' in quotes")
+        size = 0, 0, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            heights.append(0)
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            size = 0, 0, heights.pop() + 1
+            anchored[anchor] = values - values_before, characters - characters_before, size[2]
+        elif isinstance(event, yaml.ScalarEvent):
+            _check_scalar(event)
+            size = anchored[event.anchor] = 1, len(event.value), 0
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchored:
+                raise _problem(event, "an alias must come after all that it repeats. Quote a text that starts with '*'")
+            size = anchored[event.anchor]
+        values, characters, heights[-1] = values + size[0], characters + size[1], max(heights[-1], size[2])
+        if len(opened) + size[2] > _DEEPEST:
+            raise _problem(event, f"lists and mappings are nested more than {_DEEPEST} deep")
+        if values > _MOST_VALUES or characters > _MOST_CHARACTERS:
+            limit = f"{_MOST_VALUES:,} values" if values > _MOST_VALUES else f"{_MOST_CHARACTERS:,} characters"
+            raise _problem(event, f"the file passes the limit of {limit}. An alias counts at each use")
+
+
+def _check_scalar(event: yaml.ScalarEvent) -> None:
+    if "\0" in event.value:
+        raise _problem(event, r"\0 in double quotes is the null character. Put a path in single quotes")
+    if event.style:
+        return
+    if _CURLY_QUOTED.fullmatch(event.value):
+        raise _problem(event, 'curly quotes do not quote a value. Use straight ones ("), around them if they are meant')
+    if _BULLET.match(event.value):
+        raise _problem(event, "start a list's item with a plain hyphen (-), or put the text in quotes")
+    if event.value.startswith("\u00a0"):
+        raise _problem(event, "there is a no-break space where YAML needs a plain one")
+
+
+def _problem(at: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
+
+
+def _hint(content: bytes | str, line: int) -> str:
+    # A line without its colon is noticed only on the next.
+    text = "\n".join(content.split("\n")[max(line - 1, 0) : line + 1]) if isinstance(content, str) else ""
+    return next((hint for pattern, hint in _HINTS.items() if re.search(pattern, text, re.MULTILINE)), "")

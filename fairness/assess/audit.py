@@ -16,16 +16,14 @@ from fairness.assess.predicting import with_predictions
 from fairness.assess.scan.summarize import summarize
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Summary
-from fairness.errors import InputError
 from fairness.provenance import started_now
 from fairness.redaction import redact
 from fairness.result import Result
 from fairness.tables.failures import explained
 from fairness.tables.location import is_catalog_name
-from fairness.tables.read import read_table
+from fairness.tables.read import Reading, with_table
 from fairness.tables.session import spark_session
 from fairness.tables.table import Table
-from fairness.tables.text_numbers import column_with_late_fraction
 from fairness.tables.write import Target
 
 
@@ -40,41 +38,31 @@ def run_assessment(
     """`frame` stands in for `settings.table`. `progress` is told of each step as it starts."""
     if settings.scored_table:
         start_spark(settings)
-    fractional: set[str] = set()
-    while True:
-        progress("Opening the table")
-        table = read_table(
-            settings.table if frame is None else frame,
-            file_format=settings.format,
-            options=settings.read_options,
-            is_needed=settings.may_use_column,
-            fractional=fractional,
-        )
-        try:
-            return _assess(table.where(settings.where) if settings.where else table, settings, progress)
-        except InputError as error:
-            column = column_with_late_fraction(error)
-            if column is None or column in fractional:
-                raise
-            fractional.add(column)
+    progress("Opening the table")
+    expected = [*(name for _, name in settings.columns_read), *settings.predicted_variables]
+    return with_table(
+        settings.table if frame is None else frame,
+        Reading(settings.format, settings.read_options, expected, settings.may_use_column),
+        lambda table: _assess(table.where(settings.where) if settings.where else table, settings, progress),
+    )
 
 
 def _assess(table: Table, settings: AssessSettings, progress: Callable[[str], None]) -> Result:
     started, provenance = time.monotonic(), started_now()
     target = Target(settings.scored_table, settings.replace) if settings.scored_table else None
-    with explained(table.source["name"], settings.read_options):
-        if target:
-            target.check(table)
-        with with_predictions(table, settings) as predicted:
-            settings = predicted.settings
-            summary, scans = summarize(predicted.table, settings, partial(_check_names, settings), progress)
-            progress("Measuring")
-            outcome = assessment_of(replace(summary, notes=predicted.notes + summary.notes), settings)
-            # Last, so that bad input leaves no table behind.
-            if target and predicted.whole is not None:
-                progress("Writing the scored table")
-                with explained(f"scored_table {target.name}"):
-                    target.write(predicted.whole)
+    if target:
+        target.check(table)
+    with with_predictions(table, settings) as predicted:
+        settings = predicted.settings
+        summary, scans = summarize(predicted.table, settings, partial(_check_names, settings), progress)
+        progress("Measuring")
+        summary = replace(summary, notes=predicted.notes + summary.notes, skipped=table.skipped)
+        outcome = assessment_of(summary, settings)
+        # Last, so that bad input leaves no table behind.
+        if target and predicted.whole is not None:
+            progress("Writing the scored table")
+            with explained(f"scored_table {target.name}"):
+                target.write(predicted.whole)
     provenance |= {
         "seconds": round(time.monotonic() - started, 2),
         "spark_version": table.frame.sparkSession.version,
@@ -104,7 +92,7 @@ def _describe_input(table: Table, summary: Summary) -> dict[str, Any]:
     return {
         **{key: value for key, value in table.source.items() if key != "columns"},
         "schema": {column.name: column.dataType.simpleString() for column in columns},
-        "rows_read": int(read[once].sum()),
+        "rows_read": int(read[once].sum()) + sum(table.skipped.values()),
         "rows_used": int(used[once].sum()),
         "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],
     }

@@ -11,8 +11,9 @@ from fairness.phrases import listed, quoted
 from fairness.scoring.settings import ScoringSettings
 from fairness.settings import Pairs, Settings, Text, Texts, as_list, as_text
 from fairness.tables.warehouse_settings import WarehouseSettings
-from fairness.text_values import label_value
+from fairness.text_values import label_value, level_key
 
+MOST_VARIABLES = 500
 CHECKED = (
     *("demographic_parity", "equal_opportunity", "equalized_odds", "equal_accuracy", "predictive_parity"),
     *("precision_parity", "disparate_impact", "rows", "excluded_share", "unknown_share"),
@@ -32,13 +33,13 @@ class _Assessment(Settings):
     """A file, a folder, a catalog table or a JDBC URL. In Python, also a Spark or pandas DataFrame."""
     where: Text | None = None
     """A Spark SQL condition that picks the rows to assess."""
-    sensitive_variable: Texts = Field(min_length=1)
+    sensitive_variable: Texts = Field(min_length=1, max_length=MOST_VARIABLES)
     """The columns whose groups are compared."""
     response: Text | None = None
     """The column with the true outcome. Without it, only the metrics that need none are given."""
     event: Text | None = None
     """The response value of interest. With one probability per level, the first level by default."""
-    response_levels: Texts = Field(default_factory=list)
+    response_levels: Texts = Field(default_factory=list, max_length=1000)
     """The response's values, in the order of predicted_variables."""
     predicted_variables: Texts = Field(default_factory=list)
     """The event's probability, one probability per level, a hard decision, or a predicted amount.
@@ -86,7 +87,7 @@ class _Assessment(Settings):
     format: Text | None = None
     """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
     read_options: Pairs = Field(default_factory=dict)
-    """Options for Spark's reader, as NAME=value."""
+    """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
 
 
 class AssessSettings(WarehouseSettings, ScoringSettings, _Assessment):
@@ -104,8 +105,8 @@ class AssessSettings(WarehouseSettings, ScoringSettings, _Assessment):
     def may_use_column(self, column: str) -> bool:
         """False only when no setting can refer to the column."""
         texts = [*(name for _, name in self.columns_read), *self.predicted_variables, self.where or ""]
-        wanted = column.strip().casefold()
-        return self.way_of_scoring != "NONE" or any(wanted in text.casefold().replace("``", "`") for text in texts)
+        spelled = (level_key(form) for text in texts for form in (text, text.replace("``", "`")))
+        return self.way_of_scoring != "NONE" or any(level_key(column) in text for text in spelled)
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -156,6 +157,8 @@ class AssessSettings(WarehouseSettings, ScoringSettings, _Assessment):
 
 
 def _refuse_repeats(setting: str, given: Sequence[str], values: Sequence[Hashable]) -> None:
-    for position, value in enumerate(values):
-        if value in values[:position]:
-            raise ValueError(f"{setting} lists {quoted(given[position])} twice.")
+    seen = set()
+    for text, value in zip(given, values, strict=True):
+        if value in seen:
+            raise ValueError(f"{setting} lists {quoted(text)} twice.")
+        seen.add(value)

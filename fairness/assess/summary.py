@@ -130,6 +130,7 @@ class Summary:
 
     `strata` has a group for each group and value of the control variable, with a cell on each side of the cutoff.
     `crossings` gives the variables that each intersection is made of.
+    `skipped` counts, by reason, the rows that could not be read and so belong to no group.
     """
 
     design: Design
@@ -140,6 +141,7 @@ class Summary:
     notes: tuple[str, ...] = ()
     strata: "Summary | None" = None
     crossings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    skipped: Mapping[str, int] = field(default_factory=dict)
 
     def take(self, positions: Ints) -> "Summary":
         """Only the groups at these rising positions."""

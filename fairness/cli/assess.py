@@ -7,6 +7,7 @@ from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser
 from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job, prepared_warehouse
 from fairness.errors import InputError
+from fairness.file_sizes import MOST_JOB_BYTES, check_file_size
 from fairness.phrases import for_terminal
 from fairness.scoring.settings import is_sas_file
 from fairness.tables.location import check_location
@@ -33,6 +34,7 @@ def _read_config(path: str, flags: dict[str, Any]) -> dict[str, Any]:
         return read_job_file(path)
     from fairness.cli.sas_call.call import read_call
 
+    check_file_size(path, MOST_JOB_BYTES, "a job file")
     program = read_text(path)
     try:
         settings, notes = read_call(program, flags)

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser, add_flags
 from fairness.cli.lasting import require_lasting_result
-from fairness.cli.parameters import with_parameters
+from fairness.cli.parameters import refuse_hidden_secrets, with_parameters
+from fairness.file_sizes import check_file_size
 from fairness.scoring.settings import is_sas_file
 from fairness.settings import Settings
+from fairness.submission import find_file
 from fairness.tables.warehouse_settings import WarehouseSettings
 from fairness.yaml_files import read_job_file
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from fairness.publish.warehouse import Warehouse
 
 Model = TypeVar("Model", bound=Settings)
+_MOST_SAVED_BYTES = 50_000_000
+# Repeating a saved run, perhaps with another cutoff, must not overwrite what the first one wrote.
+_DESTINATIONS = ("warehouse", "scored_table", "replace")
 
 
 def add_job_flags(parser: Parser, model: type[Settings], title: str, config: str = "A YAML job file.") -> None:
@@ -41,6 +45,9 @@ def job_settings(
     config, pairs = flags.pop("config"), flags.pop("param")
     both: type[Settings] = type("Job", (model, Destination), {"__module__": __name__})
     saved = {} if config is None else _saved_settings(config)
+    if saved:
+        saved = {name: value for name, value in saved.items() if name not in _DESTINATIONS}
+        refuse_hidden_secrets(saved, flags)
     settings = both.by_field_name(read(config) if saved is None else saved)
     # A saved run's values are final, and a SAS call has macro variables of its own.
     if saved is not None or is_sas_file(config):
@@ -50,8 +57,9 @@ def job_settings(
 
 def _saved_settings(path: str) -> dict[str, Any] | None:
     """Those of an earlier run, if the file is its run.json."""
-    with suppress(OSError, ValueError):
-        saved = json.loads(Path(path).expanduser().read_bytes())
+    with suppress(OSError, ValueError, RecursionError):
+        check_file_size(path, _MOST_SAVED_BYTES, "a saved run")
+        saved = json.loads(find_file(path).read_bytes())
         if isinstance(saved, dict) and "format_version" in saved and isinstance(saved.get("settings"), dict):
             return dict(saved["settings"])
     return None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from fairness.result import Layout, Result
 
 _CASE_COLUMNS = ["template", "kind", "group", "name", "text", "score", "flagged", "error"]
 _CASE_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
+
+if TYPE_CHECKING:
+    from fairness.tables.table import Table
 
 
 def run_counterfactuals(
@@ -68,16 +71,21 @@ def _cases(
     # Imported only now: a suite runs without Spark.
     from fairness.counterfactual.messages import cases_from_messages
     from fairness.counterfactual.scored_cases import read_scored_cases
-    from fairness.tables.failures import explained
-    from fairness.tables.read import read_table
+    from fairness.tables.read import Reading, with_table
 
-    opened = read_table(table, file_format=settings.format, options=settings.read_options)
-    provenance["table"] = opened.source["name"]
-    with explained(opened.source["name"], settings.read_options):
+    def cases_in(opened: "Table") -> tuple[pd.DataFrame, list[str], Any]:
+        provenance["table"] = opened.source["name"]
+        if "detected" in opened.source:
+            provenance["detected"] = opened.source["detected"]
+        skipped = [f"Left out, unread: {counted(rows, 'row')} with {why}." for why, rows in opened.skipped.items()]
         if suite is not None:
-            return *cases_from_messages(opened, suite, settings), _submitted_session()
-        provenance |= {"classifier": settings.score, "rule": f"flagged at a score of {settings.cutoff:g} or more"}
-        return read_scored_cases(opened, settings), [], None
+            cases, notes = cases_from_messages(opened, suite, settings)
+            return cases, [*skipped, *notes], _submitted_session()
+        provenance.update(classifier=settings.score, rule=f"flagged at a score of {settings.cutoff:g} or more")
+        return read_scored_cases(opened, settings), skipped, None
+
+    named = ("template", "kind", "group", settings.score) if settings.score else (settings.text, settings.response)
+    return with_table(table, Reading(settings.format, settings.read_options, list(filter(None, named))), cases_in)
 
 
 def _submitted_session() -> Any:

@@ -14,6 +14,7 @@ from fairness.tables.warehouse_settings import WarehouseSettings
 SUBJECT, MASK = "{subject}", "[MASK]"
 CHECKED = ("signal", "noise", "signal_to_noise", "order_signal", "order_noise", "js", "total_variation", "target_gap")
 MOST_SENTENCES = 1000
+_LONGEST_TEXT = 2000
 
 
 class FillMaskSettings(WarehouseSettings):
@@ -80,6 +81,10 @@ class FillMaskSettings(WarehouseSettings):
             for place, text in enumerate(texts):
                 if not text.strip() or (name != "templates" and MASK in text):
                     raise ValueError(f"{name} cannot be blank, or hold {MASK}.")
+                if len(text) > _LONGEST_TEXT:
+                    raise ValueError(
+                        f"{quoted(text)} has {len(text):,} characters, and the limit is {_LONGEST_TEXT:,}."
+                    )
                 if text in texts[:place]:
                     raise ValueError(f"{name} list {quoted(text)} twice.")
         if (sentences := len(self.templates) * len(self.arms)) > MOST_SENTENCES:

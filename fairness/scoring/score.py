@@ -3,11 +3,19 @@
 import hashlib
 from dataclasses import replace
 
+from fairness.file_sizes import check_file_size
 from fairness.scoring.request import Predictions, Request
 from fairness.scoring.settings import ScoringSettings, is_sas_file
 from fairness.scoring.sql import score_sql
 from fairness.tables.table import Table
 from fairness.text_files import read_text
+
+_MOST_CODE_BYTES = 20_000_000
+
+
+def read_code(path: str) -> str:
+    check_file_size(path, _MOST_CODE_BYTES, "a file of score code")
+    return read_text(path)
 
 
 def score(table: Table, settings: ScoringSettings, request: Request) -> Predictions:
@@ -21,7 +29,7 @@ def score(table: Table, settings: ScoringSettings, request: Request) -> Predicti
     from fairness.scoring.datastep.score import score_code
 
     given = settings.code or settings.model_table
-    code = read_text(given) if is_sas_file(given) else given
+    code = read_code(given) if is_sas_file(given) else given
     predictions = score_code(table, code, request)
     origin = {"source": given if is_sas_file(given) else "code", "sha256": hashlib.sha256(code.encode()).hexdigest()}
     return replace(predictions, provenance=predictions.provenance | origin)

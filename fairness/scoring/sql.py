@@ -12,8 +12,11 @@ from fairness.scoring.request import Predictions, Request
 from fairness.tables.failures import explained
 from fairness.tables.table import Table, backticked, same_name
 
-_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_MOST_CHARACTERS = 1_000_000
+_MOST_EXPRESSIONS = 1_000
+# What is never closed runs to the end, for Spark to refuse: looking again from each later quote would take too long.
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*`?""", re.DOTALL)
+_PIECE = re.compile(rf"{_QUOTED.pattern}|--[^\n]*|/\*.*?(?:\*/|\Z)|\w+|.", re.DOTALL)
 _GENERATOR = re.compile(r"\b(?:(?:pos)?explode(?:_outer)?|inline(?:_outer)?|stack)\s*\(", re.IGNORECASE)
 _NAMED = re.compile(r"(.*)\bAS\s+(?:(\w+)|`((?:[^`]|``)+)`)", re.IGNORECASE | re.DOTALL)
 
@@ -25,8 +28,12 @@ class Expression:
 
 
 def parse_expressions(given: Sequence[str]) -> list[Expression]:
-    expressions = []
+    if (size := sum(map(len, given))) > _MOST_CHARACTERS:
+        raise InputError(f"sql has {size:,} characters, and the limit is {_MOST_CHARACTERS:,}.")
+    expressions: list[Expression] = []
     for text in (part.strip() for item in given for part in _select_list(item)):
+        if len(expressions) == _MOST_EXPRESSIONS:
+            raise InputError(f"sql passes the limit of {_MOST_EXPRESSIONS:,} expressions.")
         named = _NAMED.fullmatch(text)
         name = named and (named[2] or named[3].replace("``", "`"))
         expressions.append(Expression(named[1].strip() if named else text, name))
@@ -43,6 +50,8 @@ def _select_list(text: str) -> Iterator[str]:
         if piece == "," and depth == 0:
             yield part
             part = ""
+        elif piece.startswith("/*") and not piece[2:].endswith("*/"):
+            raise InputError(f"sql has a comment that is never closed: {quoted(piece)}.")
         else:
             part += " " if piece.startswith(("--", "/*")) else piece
     yield part

@@ -13,14 +13,15 @@ from pyspark.sql import functions as sf
 from fairness.errors import InputError, OutsideError
 from fairness.phrases import shortened
 from fairness.redaction import without_secrets
+from fairness.tables.faults import Kind, RowError
+from fairness.tables.sql_text import literal
 
 _OPEN, _CLOSE = "<<bad input: ", " :bad input>>"
+_BETWEEN = " :and: "
 _OURS = re.compile(f"{_OPEN}(.*?){_CLOSE}", re.DOTALL)
 _FILE = re.compile(r"(?:reading file|footer for file:?) (\S+?)[.,]?(?:\s|$)")
 # What Spark says when the data is at fault, the most telling first.
 _DATA_FAULTS = [
-    (r"Malformed CSV record: ([^\n]*?)(?: SQLSTATE|\n)", "this line has more or fewer fields than the header: {}"),
-    (r"(CSV header does not conform|Number of column in CSV header)", "its header differs from the other files'"),
     (r"MALFORMED_RECORD_IN_PARSING|Malformed records", "it holds a malformed record"),
     (r"is not a Parquet file|CANNOT_READ_FILE_FOOTER", "it is not a Parquet file, or is cut short"),
     (r"Malformed ORC file", "it is not an ORC file, or is cut short"),
@@ -42,6 +43,16 @@ def refuse_row(*message: str | Column) -> Column:
     return sf.raise_error(sf.concat(*parts))
 
 
+def fault_sql(kind: Kind, name: str, value: str) -> str:
+    """SQL that stops the scan with a RowError about the column `name`. `value` is SQL too."""
+    return any_fault_sql(f"'{kind}'", literal(name), value, "''")
+
+
+def any_fault_sql(kind: str, name: str, value: str, place: str) -> str:
+    parts = ", ".join(f"coalesce({part}, '')" for part in (kind, name, f"left({value}, 300)", place))
+    return f"raise_error(concat('{_OPEN}', concat_ws('{_BETWEEN}', {parts}), '{_CLOSE}'))"
+
+
 def as_refusal(message: str) -> str:
     """Marks a worker's message, so that the driver finds it in Spark's stack and raises an InputError."""
     return f"{_OPEN}{message}{_CLOSE}"
@@ -60,6 +71,10 @@ def explained(subject: str, options: Mapping[str, str] | None = None) -> Iterato
     try:
         yield
     except (PySparkException, Py4JError) as error:
+        ours = _OURS.search(without_secrets(with_causes(error), options or {}))
+        if ours and ours[1].count(_BETWEEN) >= 3:
+            fault, column, rest = ours[1].split(_BETWEEN, 2)
+            raise RowError(fault, column, *rest.rsplit(_BETWEEN, 1)) from error
         kind, message = _diagnose(error, subject, options or {})
         raise kind(without_secrets(message, options or {})) from error
     finally:

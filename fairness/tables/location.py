@@ -19,8 +19,10 @@ _FORMATS = {
     "json": "json",
     "jsonl": "json",
     "ndjson": "json",
+    **dict.fromkeys(("xlsx", "xlsm", "xls"), "excel"),
+    **dict.fromkeys(("sas7bdat", "xpt"), "sas"),
 }
-_OTHER_FILE_ENDINGS = ("xlsx", "xls", "sas7bdat", "xpt", "zip", "gz")
+_OTHER_FILE_ENDINGS = ("xlsb", "ods", "zip", "gz")
 _CATALOG_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`))*")
 _GLOB_CHARACTER = re.compile(r"([*?\[\]{}\\])")
 
@@ -60,7 +62,11 @@ def spark_path(table: str) -> str:
         return table
     if path.is_file() and path.name.startswith(("_", ".")):
         raise InputError(f"Spark skips files whose names start with '_' or '.'. Rename {table}.")
-    return "file://" + _GLOB_CHARACTER.sub(r"\\\1", str(path))
+    return "file://" + without_patterns(str(path))
+
+
+def without_patterns(path: str) -> str:
+    return _GLOB_CHARACTER.sub(r"\\\1", path)
 
 
 def data_files(path: Path) -> Iterator[Path]:
@@ -69,13 +75,18 @@ def data_files(path: Path) -> Iterator[Path]:
         yield path
         return
     for entry in path.iterdir():
-        if not entry.name.startswith((".", "_")) or "=" in entry.name:
+        if not entry.name.startswith((".", "_", "~$")) or "=" in entry.name:
             yield from data_files(entry)
 
 
 def format_of_name(file: str) -> str | None:
     name = re.sub(r"\.(gz|bz2|deflate|zst|lz4|snappy)$", "", file.lower())
     return _FORMATS.get(name.rpartition(".")[2])
+
+
+def named_format(name: str) -> str:
+    """A file ending, such as xlsx, serves as the name of its format."""
+    return _FORMATS.get(name.lower(), name.lower())
 
 
 def format_of_files(table: str, files: Iterable[str]) -> str:
@@ -87,8 +98,7 @@ def format_of_files(table: str, files: Iterable[str]) -> str:
     (kind,) = examples
     if kind is None:
         raise InputError(
-            f"The name {examples[None]} does not tell its format. Parquet, ORC, CSV and JSON Lines are "
-            "read: set format to parquet, orc, csv or json."
+            f"The name {examples[None]} does not tell its format. Set format to parquet, orc, csv, json, excel or sas."
         )
     return kind
 

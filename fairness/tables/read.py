@@ -1,43 +1,70 @@
 """Opens whatever the user gave as a table."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import pandas as pd
 from pyspark.sql import DataFrame
-from pyspark.sql import types as st
 
 from fairness.errors import InputError
 from fairness.phrases import quoted
 from fairness.redaction import redact_text
 from fairness.tables import location
-from fairness.tables.delimited import strict_options, with_types
 from fairness.tables.failures import explained
-from fairness.tables.folders import folder_layout, has_delta_log, list_files
+from fairness.tables.faults import Lessons, RowError
+from fairness.tables.folders import has_delta_log, list_files, open_folder
 from fairness.tables.jdbc import is_jdbc, read_jdbc
+from fairness.tables.json_files import read_json
+from fairness.tables.options import ReadOptions, parse_options
+from fairness.tables.sas_files import read_sas
 from fairness.tables.session import spark_session
 from fairness.tables.table import Table
+from fairness.tables.text.delimited import csv_parts
+from fairness.tables.text.parts import joined
+from fairness.tables.text.samples import local_files
+from fairness.tables.text.workbooks import workbook_part
 from fairness.tables.transfer import to_spark
 
+Outcome = TypeVar("Outcome")
 
-def read_table(
-    table: object,
-    *,
-    file_format: str | None = None,
-    options: Mapping[str, str] | None = None,
-    is_needed: Callable[[str], bool] = lambda _: True,
-    fractional: Collection[str] = (),
-) -> Table:
-    """`is_needed` picks the columns of a pandas DataFrame that are worth copying to Spark.
 
-    `fractional` names columns of a text file that hold fractions, though their first rows show none.
-    """
+@dataclass(frozen=True)
+class Reading:
+    """`expected` column names tell a header from a title. `is_needed` picks what the driver copies to Spark."""
+
+    format: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
+    expected: Collection[str] = ()
+    is_needed: Callable[[str], bool] = field(default=lambda _: True)
+
+
+def with_table(table: object, reading: Reading, work: Callable[[Table], Outcome]) -> Outcome:
+    """Does `work` on the table, and again if a text file turns out unlike its sample in a way that can be read."""
+    lessons = Lessons()
+    while True:
+        opened = None
+        try:
+            opened = read_table(table, reading, lessons)
+            with explained(opened.source["name"], reading.options):
+                return work(opened)
+        except RowError as fault:
+            known, lessons = lessons, lessons.after(fault, parse_options(reading.options))
+            if lessons == known:
+                place = (opened and opened.locate(fault)) or fault.place or redact_text(str(table))
+                raise RowError(fault.kind, fault.column, fault.value, place) from fault.__cause__
+
+
+def read_table(table: object, reading: Reading | None = None, lessons: Lessons | None = None) -> Table:
+    reading, lessons = reading or Reading(), lessons or Lessons()
     if isinstance(table, str):
-        with explained(redact_text(table), options):
-            return _read_named(table, file_format, options or {}, fractional)
+        with explained(redact_text(table), reading.options):
+            return _open_named(table, reading, lessons)
     if isinstance(table, pd.DataFrame):
-        return _from_pandas(table, is_needed)
+        names = [str(name) for name in table.columns]
+        needed = [position for position, name in enumerate(names) if reading.is_needed(name)] or [0]
+        source = {"kind": "dataframe", "name": "pandas DataFrame", "columns": names}
+        return _from_pandas(table if table.empty else table.iloc[:, needed], source)
     # Under Spark 3.5, a Spark Connect DataFrame is no subclass of DataFrame.
     if type(table).__name__ == "DataFrame" and type(table).__module__.startswith("pyspark.sql"):
         frame: Any = table
@@ -56,65 +83,49 @@ def _typed(frame: DataFrame, source: dict[str, Any]) -> Table:
     return Table(frame, frame.columns, source)
 
 
-def _from_pandas(table: pd.DataFrame, is_needed: Callable[[str], bool]) -> Table:
+def _from_pandas(table: pd.DataFrame, source: dict[str, Any]) -> Table:
     if table.empty:
         raise InputError("The table has no rows.")
-    names = [str(name) for name in table.columns]
-    needed = [position for position, name in enumerate(names) if is_needed(name)] or [0]
-    frame = to_spark(spark_session(), table.iloc[:, needed])
-    return _typed(frame, {"kind": "dataframe", "name": "pandas DataFrame", "columns": names})
+    return _typed(to_spark(spark_session(), table), source)
 
 
-def _read_named(table: str, file_format: str | None, options: Mapping[str, str], fractional: Collection[str]) -> Table:
-    if is_jdbc(table, file_format):
-        return read_jdbc(table, options)
-    if file_format is None and location.is_catalog_name(table):
+def _open_named(table: str, reading: Reading, lessons: Lessons) -> Table:
+    if is_jdbc(table, reading.format):
+        return read_jdbc(table, reading.options)
+    if reading.format is None and location.is_catalog_name(table):
         spark = spark_session(needs_catalog=True)
         if not spark.catalog.tableExists(table):
             raise InputError(f"table {quoted(table)} is neither a file, a folder nor a catalog table.")
-        return _typed(spark.read.options(**options).table(table), {"kind": "catalog", "name": table})
-    local = location.local_path(table)
-    file_format = file_format.lower() if file_format else _infer_format(table)
-    source = {"kind": "path", "name": redact_text(str(local or table)), "format": file_format}
-    strict = {"csv": strict_options(table, options), "json": {"mode": "FAILFAST"}}.get(file_format, {})
-    frame = _load(table, file_format, {**strict, **options})
-    if file_format == "csv" and any(name == f"_c{position}" for position, name in enumerate(frame.columns)):
-        # pandas and R leave the index's name blank, which fails Spark's comparison of the files' headers.
-        if len(frame.inputFiles()) > 1:
-            raise InputError(f"{source['name']} has a column without a name, so its files cannot be matched. Name it.")
-        frame = _load(table, file_format, {**strict, "enforceSchema": "true", **options})
+        return _typed(spark.read.options(**reading.options).table(table), {"kind": "catalog", "name": table})
+    kind = location.named_format(reading.format) if reading.format else _infer_format(table)
+    source = {"kind": "path", "name": redact_text(str(location.local_path(table) or table)), "format": kind}
+    if kind in ("csv", "json", "excel", "sas"):
+        return _open_export(table, source, parse_options(reading.options), reading, lessons)
+    frame = open_folder(table, kind, reading.options).load(kind, {})
     if not frame.columns:
         raise InputError(f"{source['name']} is empty.")
-    return with_types(frame, source, fractional) if file_format == "csv" else _typed(frame, source)
+    return _typed(frame, source)
 
 
-def _load(table: str, file_format: str, options: Mapping[str, str]) -> DataFrame:
-    chosen_by_user = any(name.lower() in ("recursivefilelookup", "pathglobfilter", "basepath") for name in options)
-    plain_files = file_format in ("parquet", "orc", "csv", "json") and not chosen_by_user
-    layout = folder_layout(redact_text(table), _files_within(table) if plain_files else [])
-    nested = {"recursiveFileLookup": "true"} if layout.nested else {}
-    reader = spark_session().read.format(file_format).options(**{**nested, **options})
-    frame = reader.load(location.spark_path(table))
-    if not layout.coded:
-        return frame
-    fields = [st.StructField(old.name, st.StringType()) if old.name in layout.coded else old for old in frame.schema]
-    return reader.schema(st.StructType(fields)).load(location.spark_path(table))
+def _open_export(table: str, source: dict[str, Any], options: ReadOptions, reading: Reading, lessons: Lessons) -> Table:
+    if source["format"] == "sas":
+        rows, names = read_sas(local_files(table), options, reading.is_needed)
+        return _from_pandas(rows, source | {"columns": names})
+    if source["format"] == "json":
+        return read_json(open_folder(table, "json", options.for_spark), source, options, lessons)
+    if source["format"] == "excel":
+        parts = [workbook_part(path, options, reading.expected) for path in local_files(table)]
+    else:
+        parts = csv_parts(open_folder(table, "csv", options.for_spark), options, reading.expected, lessons)
+    return joined(parts, source, options, lessons)
 
 
 def _infer_format(table: str) -> str:
     local = location.local_path(table)
-    if local is None:
-        if not location.is_glob(table) and has_delta_log(spark_session(), table):
-            return "delta"
-        return location.format_of_name(table) or location.format_of_files(table, list_files(spark_session(), table))
-    return location.local_format(table, local)
-
-
-def _files_within(table: str) -> list[str]:
-    """Nothing for a glob, whose files the user has picked."""
-    if local := location.local_path(table):
-        return [file.relative_to(local).as_posix() for file in location.data_files(local)]
-    if location.is_glob(table):
-        return []
-    folder = urlsplit(table).path.rstrip("/") + "/"
-    return [unquote(urlsplit(file).path).partition(folder)[2] for file in list_files(spark_session(), table)]
+    if local is not None:
+        return location.local_format(table, local)
+    if location.format_of_name(table) in ("excel", "sas"):
+        return str(location.format_of_name(table))
+    if not location.is_glob(table) and has_delta_log(spark_session(), table):
+        return "delta"
+    return location.format_of_name(table) or location.format_of_files(table, list_files(spark_session(), table))

@@ -12,7 +12,9 @@ from pyspark.sql import types as st
 from fairness.errors import InputError
 from fairness.phrases import listed, quoted, suggestion
 from fairness.tables.failures import explained
+from fairness.tables.faults import RowError
 from fairness.tables.text_numbers import number_from_text
+from fairness.text_values import level_key
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Field:
     def numbers(self, setting: str) -> Column:
         """The column as doubles. Text that is no number stops the scan."""
         if self.from_text_file:
-            return number_from_text(sf.col(self.as_typed), self.name)
+            return sf.expr(number_from_text(self.as_typed, self.name))
         if not isinstance(self.type, st.NumericType | st.NullType):
             raise InputError(
                 f"{setting} needs numbers, but column {quoted(self.name)} is of type "
@@ -48,6 +50,7 @@ class Table:
 
     A text file's number columns follow once more as they were typed, at the positions in `typed_copies`:
     as a group, `01` is not `1`. `mostly_numbers` is None for a table with types of its own.
+    `skipped` counts the rows that the reader left out, by reason. `locate` finds the file and line of a fault.
     """
 
     frame: DataFrame
@@ -55,6 +58,8 @@ class Table:
     source: dict[str, Any]
     typed_copies: Mapping[int, int] = field(default_factory=dict)
     mostly_numbers: Callable[[int], bool] | None = None
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    locate: Callable[[RowError], str] = field(default=lambda _: "")
 
     @cached_property
     def by_position(self) -> DataFrame:
@@ -108,13 +113,13 @@ def backticked(name: str) -> str:
 
 
 def same_name(one: str, other: str) -> bool:
-    return one.strip().casefold() == other.strip().casefold()
+    return level_key(one) == level_key(other)
 
 
 def unknown_column(name: str, setting: str, columns: list[str]) -> InputError:
     hint = suggestion(name, columns)
     if len(columns) == 1:
-        hint = " If its fields are not separated by commas, set read_options, as in sep=;"
+        hint = " If it has more, name their separator in read_options, as in sep=:"
     elif "," in name:
         hint = " To give several, repeat the flag or use a list."
     return InputError(

@@ -1,36 +1,37 @@
-"""Numbers in text files."""
+"""SQL that reads numbers from text. `text` is one of our own column names, and `name` is the user's for it."""
 
-from pyspark.sql import Column
-from pyspark.sql import functions as sf
+from fairness.tables.failures import fault_sql
+from fairness.tables.sql_text import literal
+from fairness.text_values import DIGITS_PATTERN, MISSING_MARKS, NUMBER_PATTERN, PERCENT_PATTERN
 
-from fairness.errors import InputError
-from fairness.phrases import quoted
-from fairness.tables.failures import refuse_row
-from fairness.text_values import MISSING_MARKS, NUMBER_PATTERN
-
-_LATE_FRACTION = "Whole numbers give way to others in column "
+_NUMBER = literal(rf"^\s*{NUMBER_PATTERN}\s*$")
+_PERCENT = literal(rf"^\s*{PERCENT_PATTERN}\s*$")
+_SHORT_WHOLE = literal(r"^\s*[+-]?[0-9]{1,15}\s*$")
 
 
-def number_from_text(text: Column, name: str) -> Column:
+def number_from_text(text: str, name: str) -> str:
     """A double, or null for a missing mark. Anything else stops the scan, where a cast would give null."""
+    # An exponent, not a division, so that 7% is the very double that 0.07 is.
+    hundredths = f"double(concat(regexp_extract({text}, {literal(DIGITS_PATTERN)}, 0), 'e-2'))"
     return (
-        sf.when(text.rlike(rf"^\s*{NUMBER_PATTERN}\s*$"), text.cast("double"))
-        .when(is_missing_text(text), None)
-        .otherwise(refuse_row(f"Column {quoted(name)} should hold numbers, but has '", sf.substring(text, 1, 60), "'."))
+        f"CASE WHEN {text} RLIKE {_NUMBER} THEN double({text}) WHEN {is_missing_text(text)} THEN NULL "
+        f"WHEN {text} RLIKE {_PERCENT} THEN {hundredths} ELSE {fault_sql('number', name, text)} END"
     )
 
 
-def whole_number_from_text(text: Column, name: str) -> Column:
+def whole_number_from_text(text: str, name: str) -> str:
     """So that SQL sees the postcode 10001, not 10001.0."""
-    number = number_from_text(text, name)
-    refusal = refuse_row(f"{_LATE_FRACTION}{name}")
-    return sf.when((number % 1 != 0) | (sf.abs(number) >= 2.0**53), refusal).otherwise(number.cast("bigint"))
+    return (
+        f"CASE WHEN {text} RLIKE {_SHORT_WHOLE} THEN bigint({text}) WHEN {is_missing_text(text)} THEN NULL "
+        f"WHEN {is_no_number(text)} THEN {fault_sql('number', name, text)} "
+        f"ELSE {fault_sql('fraction', name, text)} END"
+    )
 
 
-def is_missing_text(text: Column) -> Column:
-    return text.isNull() | sf.lower(sf.trim(text)).isin(*MISSING_MARKS)
+def is_missing_text(text: str) -> str:
+    marks = ", ".join(f"'{mark}'" for mark in MISSING_MARKS)
+    return f"({text} IS NULL OR lower(trim({text})) IN ({marks}))"
 
 
-def column_with_late_fraction(error: InputError) -> str | None:
-    """The column that `whole_number_from_text` stopped at, which should be read again as fractions."""
-    return str(error).partition(_LATE_FRACTION)[2] or None
+def is_no_number(text: str) -> str:
+    return f"NOT ({is_missing_text(text)} OR {text} RLIKE {_NUMBER} OR {text} RLIKE {_PERCENT})"

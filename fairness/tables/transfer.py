@@ -8,6 +8,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from fairness.errors import InputError
 from fairness.phrases import quoted
 
+_MOST_DIGITS = 38
+
 
 def to_driver(frame: DataFrame) -> pd.DataFrame:
     if hasattr(frame, "toArrow"):
@@ -28,20 +30,29 @@ def to_spark(spark: SparkSession, frame: pd.DataFrame) -> DataFrame:
 def _as_arrow(column: pd.Series) -> pa.Array:
     """The column in a type that Spark has."""
     if isinstance(column.dtype, pd.CategoricalDtype | pd.SparseDtype):
-        known = column.dtype.categories.dtype if hasattr(column.dtype, "categories") else None
-        column = column.astype(object) if known != "float32" else column.astype("float32")
+        known = column.dtype.categories.dtype if hasattr(column.dtype, "categories") else column.dtype.subtype
+        # As an object, the 32-bit 0.7 would become 0.699999988.
+        column = column.astype("float32" if known.kind == "f" and known.itemsize <= 4 else object)
     if column.dtype == object or isinstance(column.dtype, pd.IntervalDtype | pd.PeriodDtype):
         kind = pd.api.types.infer_dtype(column, skipna=True)
         if kind in ("mixed", "mixed-integer", "interval", "period", "empty", "unknown-array"):
             column = column.astype(object).map(str, na_action="ignore").astype("string")
     try:
         array = pa.array(column, from_pandas=True)
-        if pa.types.is_unsigned_integer(array.type):
-            return array.cast(pa.int64())
+        array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+        return array.cast(_nearest_type(array.type), safe=not pa.types.is_timestamp(array.type))
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(f"Column {quoted(str(column.name))} cannot be handed to Spark: {error}") from error
-    if pa.types.is_null(array.type) or pa.types.is_large_string(array.type):
-        return array.cast(pa.string())
-    if pa.types.is_timestamp(array.type):
-        return array.cast(pa.timestamp("us", array.type.tz), safe=False)
-    return array.cast(pa.float32()) if pa.types.is_float16(array.type) else array
+
+
+def _nearest_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_unsigned_integer(kind):
+        return pa.int64()
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    if pa.types.is_decimal(kind):
+        return pa.decimal128(kind.precision, kind.scale) if kind.precision <= _MOST_DIGITS else pa.float64()
+    if pa.types.is_time(kind) or str(kind) in ("null", "large_string", "string_view"):
+        return pa.string()
+    return {pa.float16(): pa.float32(), pa.date64(): pa.date32()}.get(kind, kind)

@@ -31,6 +31,8 @@ class Target:
 
     def check(self, source: Table) -> None:
         """Cheap enough to call before the work."""
+        if location.format_of_name(self.name) in ("excel", "sas"):
+            raise InputError("scored_table cannot be an Excel or SAS file. Name a .csv or .parquet file.")
         files = self._files(source.frame)
         if self._overlaps(source, files or []):
             raise InputError(f"scored_table {redact_text(self.name)} is, holds or lies in the input. Name another.")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from fairness import InputError, redaction
@@ -80,3 +82,18 @@ def test_every_command_takes_parameters(command, tmp_path, capsys):
     (tmp_path / "job.yaml").write_text("output: ${A}/${NO_SUCH}")
     assert main([command, "--config", str(tmp_path / "job.yaml"), "--param", "A=1"]) == 2
     assert "output uses ${NO_SUCH}" in capsys.readouterr().err
+
+
+def test_a_saved_run_that_was_sent_with_the_job_is_found(tmp_path, monkeypatch):
+    sent = tmp_path / "run.json"
+    sent.write_text('{"format_version": 1, "settings": {"where": "note = \'${x}\'"}}')
+    monkeypatch.setattr("fairness.submission._setting", lambda name: sent.as_uri() if name == "spark.files" else "")
+    assert job_settings(AssessSettings, {"config": "run.json", "param": []}) == {"where": "note = '${x}'"}
+
+
+def test_a_saved_run_overwrites_nothing_and_sends_no_stars(read):
+    saved = {"period": "1", "warehouse": "audits", "scored_table": "t", "read_options": {"password": "***"}}
+    text = json.dumps({"format_version": 1, "settings": saved})
+    with pytest.raises(InputError, match="give --read-options again"):
+        read(text)
+    assert read(text, read_options=["password=x"]).keys() == {"period", "read_options"}

@@ -5,7 +5,7 @@ import pytest
 
 import fairness
 from fairness.tables.location import is_catalog_name
-from fairness.tables.read import read_table
+from fairness.tables.read import Reading, read_table
 
 LOANS = pd.DataFrame(
     {
@@ -90,40 +90,14 @@ def test_partitioned_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"group,y,p\na,1,0.9\nb,0,0,1\n", "more or fewer fields.*b,0,0,1"),
-        (b"group,y,p,z\n" + b"a,1,0.9,x\nb,0,0.1,x\n" * 600 + b"b,0,0.1\n", "more or fewer fields.*b,0,0.1"),
-        (b"group,y,p\n" + b"a,1,0.9\nb,0,0.1\n" * 600 + b"b,0,high\n", "'p' should hold numbers, but has 'high'"),
-        (b'group,y,p\na,1,"0,9"\nb,0,"0,1"\n', "'0,1'|'0,9'"),
-        (b"group;y;p\na;1;0.9\nb;0;0.1\n", "sep=;"),
-        ("group,y,p\nSão,1,0.9\nb,0,0.1\n".encode("latin-1"), "not in UTF-8"),
-        (b"", "is empty"),
-    ],
-    ids=["long line", "late short line", "late word", "decimal commas", "semicolons", "latin-1", "no bytes"],
-)
-def test_a_csv_is_refused_rather_than_misread(content, message, tmp_path):
-    (tmp_path / "bad.csv").write_bytes(content)
-    with pytest.raises(fairness.InputError, match=message):
-        counts(tmp_path / "bad.csv")
-
-
-def test_csv_files_with_their_columns_in_another_order(tmp_path):
-    (tmp_path / "1.csv").write_text("group,y,p\na,1,1\nb,0,0\n")
-    (tmp_path / "2.csv").write_text("group,p,y\na,1,0\nb,0,1\n")
-    with pytest.raises(fairness.InputError, match="header differs"):
-        counts(tmp_path)
-
-
-@pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("cut.jsonl", '{"group": "a", "y": 1, "p": 0.5}\n{"group": "b", "y', "malformed record"),
         ("text.parquet", "group,y,p\na,1,0.5\n", "not a Parquet file"),
-        ("book.xlsx", "PK", "does not tell its format"),
+        ("book.ods", "PK", "does not tell its format"),
         ("_hidden.csv", "group,y,p\n", "Rename"),
     ],
-    ids=["json", "parquet", "excel", "hidden"],
+    ids=["json", "parquet", "unknown", "hidden"],
 )
 def test_other_unreadable_files(name, content, message, tmp_path):
     (tmp_path / name).write_text(content)
@@ -194,5 +168,5 @@ def test_a_nameless_index_column_does_no_harm(tmp_path):
 
 def test_any_format_of_sparks_is_read_with_its_options(spark, tmp_path):
     (tmp_path / "rows.dat").write_text("one|two|three")
-    table = read_table(str(tmp_path / "rows.dat"), file_format="text", options={"lineSep": "|"})
+    table = read_table(str(tmp_path / "rows.dat"), Reading("text", {"lineSep": "|"}))
     assert [row.value for row in table.frame.collect()] == ["one", "two", "three"]

@@ -85,7 +85,7 @@ def _counted(summary: Summary, variable: str, metric: str) -> Gap | None:
     """Facts about the table, which have no sampling error."""
     groups = summary.variables[variable]
     used = summary.sums["rows"][groups].sum(axis=1)
-    lost = sum(rows[groups].sum() for rows in summary.left_out.values())
+    lost = sum(rows[groups].sum() for rows in summary.left_out.values()) + sum(summary.skipped.values())
     unknown = used[np.array([summary.groups[at].missing for at in groups])].sum()
     values = {
         "rows": used.sum(),

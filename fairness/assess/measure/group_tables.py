@@ -99,4 +99,10 @@ def data_quality(summary: Summary) -> pd.DataFrame:
         counts |= {f"{reason}_events": rows[:, EVENT] for reason, rows in summary.left_out.items()}
     columns = {name: values.astype(np.int64) for name, values in counts.items()}
     share = divide(counts["rows_left_out"], counts["rows_read"])
-    return _table(summary, np.arange(len(used)), {**columns, "excluded_share": share})
+    table = _table(summary, np.arange(len(used)), {**columns, "excluded_share": share})
+    skipped = [
+        {"variable": "(unreadable)", "level": reason, **dict.fromkeys(columns, 0), "excluded_share": 1.0}
+        | {"rows_read": rows, "rows_left_out": rows}
+        for reason, rows in summary.skipped.items()
+    ]
+    return pd.concat([table, pd.DataFrame(skipped)], ignore_index=True) if skipped else table

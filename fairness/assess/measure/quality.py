@@ -65,6 +65,9 @@ def _losses(summary: Summary) -> Iterator[tuple[str, bool]]:
     """Each kind of loss in a sentence, and whether it is heavy or uneven."""
     used, lost = summary.sums["rows"], np.sum(list(summary.left_out.values()), axis=0)
     once = next(iter(summary.variables.values()))
+    if summary.skipped:
+        why = listed(f"{counted(rows, 'row')} with {reason}" for reason, rows in summary.skipped.items())
+        yield f"Left out of the whole table as unreadable, whatever their groups: {why}.", True
     if lost.any():
         causes = {LEFT_OUT_REASONS[reason]: rows[once].sum() for reason, rows in summary.left_out.items() if rows.any()}
         why = listed(f"{cause} ({rows:,.0f})" if len(causes) > 1 else cause for cause, rows in causes.items())

@@ -7,7 +7,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as sf
 
 from fairness.assess.cut_settings import ALL_CROSSINGS, CROSS, crossed_names
-from fairness.assess.settings import AssessSettings
+from fairness.assess.settings import MOST_VARIABLES, AssessSettings
 from fairness.errors import InputError
 from fairness.phrases import quoted
 from fairness.tables.table import Field, Table
@@ -87,6 +87,13 @@ def plan_cuts(table: Table, settings: AssessSettings, sensitive: list[Field]) ->
             raise InputError("intersections needs two sensitive variables or more.")
         else:
             crossings += [*combinations(singles, 2), tuple(singles)]
+        if len(crossings) > MOST_VARIABLES:
+            break
+    if len(crossings) > MOST_VARIABLES:
+        raise InputError(
+            f"Sensitive variables, bands and intersections make {len(crossings):,} variables or more, and the limit "
+            f"is {MOST_VARIABLES:,}. Name the intersections that matter, or assess fewer variables at a time."
+        )
     for found in (by, control):
         compared = any(found and found.field == member.field for crossed in crossings for member in crossed)
         if found and (compared or apart.count(found.field) > 1):

@@ -17,6 +17,7 @@ from fairness.text_values import is_missing_mark, is_number, level_key
 MOST_LEVELS = 1_000
 # How many spellings of a level, on average, are worth fetching to see whether they merge.
 SPELLINGS_PER_LEVEL = 4
+_MIDNIGHT = " 00:00:00"
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")
 
 
@@ -72,17 +73,16 @@ def _read_spellings(column: Field, spellings: list[str]) -> dict[str, str | None
     # In a text file, `NA` among numbers is missing, and among names it may be Namibia.
     present = [spelling for spelling in spellings if not is_missing_mark(spelling)]
     typed_numbers = column.from_text_file and bool(present) and all(map(is_number, present))
+    # pandas and Excel hold a date as its midnight.
+    dates = column.type.typeName().startswith("timestamp") and all(each.endswith(_MIDNIGHT) for each in present)
     names: dict[str, str | None] = {}
     for spelling in spellings:
         name = unicodedata.normalize("NFC", spelling).strip()
-        if "\ufffd" in name and column.from_text_file:
-            raise InputError(
-                f"Column {quoted(column.name)} has {quoted(name)}, so the file is not in UTF-8. "
-                "Name its encoding in read_options, as in encoding=ISO-8859-1."
-            )
         numeric = typed_numbers or isinstance(column.as_typed_type, st.FractionalType)
         if name in ("", MISSING_LEVEL) or (numeric and is_missing_mark(name)):
             names[spelling] = None
+        elif dates:
+            names[spelling] = name.removesuffix(_MIDNIGHT)
         elif typed_numbers:
             names[spelling] = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
         else:

@@ -11,7 +11,7 @@ from fairness.assess.scan.first_scan import first_scan
 from fairness.assess.scan.roles import assign_roles
 from fairness.assess.scan.rows import LEFT_OUT, describe_rows
 from fairness.assess.scan.second_scan import refined_cells
-from fairness.assess.scan.validation import check_groups, check_values, response_classes
+from fairness.assess.scan.validation import check_curve_sizes, check_groups, check_values, response_classes
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Floats, Summary
 from fairness.errors import InputError
@@ -46,6 +46,7 @@ def summarize(
     everything = Summary(rows.roles.design, groups, sums, left_out, cells, tuple(notes), crossings=crossings)
     summary = everything.where(lambda group: group.stratum is None)
     check_groups(summary)
+    check_curve_sizes(summary, settings)
     check(summary)
     # The strata's groups come last, so the others keep their positions.
     main = replace(

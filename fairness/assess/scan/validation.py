@@ -9,11 +9,13 @@ from fairness.assess.scan.first_scan import MOST_LABELS, FirstScan, too_many_lab
 from fairness.assess.scan.roles import Roles
 from fairness.assess.scan.rows import Rows
 from fairness.assess.settings import AssessSettings
-from fairness.assess.summary import LEFT_OUT_REASONS, UNLABELED, Summary
+from fairness.assess.summary import LEFT_OUT_REASONS, UNLABELED, Grid, Summary
 from fairness.errors import InputError
 from fairness.phrases import counted, listed, quoted, values_found
 from fairness.tables.labels import MISSING, UNNAMED
 from fairness.text_values import is_number, label_value
+
+_MOST_CURVE_ROWS = 2_000_000
 
 
 def check_values(scan: FirstScan, rows: Rows, settings: AssessSettings) -> list[str]:
@@ -30,6 +32,22 @@ def check_values(scan: FirstScan, rows: Rows, settings: AssessSettings) -> list[
     if not roles.design.classifies and settings.task is None:
         _confirm_regression(totals, rows)
     return notes
+
+
+def check_curve_sizes(summary: Summary, settings: AssessSettings) -> None:
+    """A curve has a point for each group and cutoff or bin, however few rows the groups have."""
+    if not summary.design.classifies:
+        return
+    groups = len(summary.groups)
+    for points, noun, fix in (
+        (len(Grid(settings.roc_step).cutoffs), "cutoff", "Raise roc_step"),
+        (settings.n_bins if summary.design.response else 0, "lift bin", "Lower n_bins"),
+    ):
+        if groups * points > _MOST_CURVE_ROWS:
+            raise InputError(
+                f"{counted(groups, 'group')} with {counted(points, noun)} each make {groups * points:,} rows of "
+                f"results, and the limit is {_MOST_CURVE_ROWS:,}. {fix}, or assess fewer groups at a time."
+            )
 
 
 def check_groups(summary: Summary) -> None:

@@ -66,7 +66,7 @@ def _settings(parameters: dict[str, Any], overridden: Collection[str]) -> dict[s
             settings[name] = _parts(name, value)["name"] if name in _COLUMNS else _plain(name, value)
     levels = as_list(settings.get("responselevels", []))
     if len(levels) == 1 and len(as_list(settings.get("predictedvariables", []))) <= 1:
-        if label_value(settings.setdefault("event", levels[0])) != label_value(levels[0]):
+        if label_value(_plain("event", settings.setdefault("event", levels[0]))) != label_value(levels[0]):
             raise InputError(
                 f"responseLevels says that the prediction is for {quoted(levels[0])}, "
                 f"but event is {quoted(settings['event'])}. List both levels and their predicted variables."

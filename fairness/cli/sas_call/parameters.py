@@ -1,12 +1,13 @@
 """Parses an action's parameters, in the CAS language, into text, lists and mappings."""
 
+import re
 from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput
 from lark.exceptions import UnexpectedToken
 
-from fairness.cli.sas_call.statements import unquoted
+from fairness.cli.sas_call.statements import STRING, unquoted
 from fairness.errors import InputError
 from fairness.phrases import quoted
 
@@ -17,9 +18,10 @@ _GRAMMAR = r"""
     text: STRING ("||" STRING)*
     NAME: /[^\W\d]\w*/
     NUMBER: /[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?/
-    STRING: /'(?:[^']|'')*'/ | /"(?:[^"]|"")*"/
+    STRING: /'(?:[^']|'')*+'/ | /"(?:[^"]|"")*+"/
     %ignore /\s+/
 """
+_MOST_UNQUOTED = 200_000
 
 
 class Word(str):
@@ -61,6 +63,8 @@ def _parser() -> Lark:
 
 def parse_parameters(text: str, first_line: int) -> dict[str, Any]:
     """Names come back in lower case."""
+    if len(re.sub(STRING, "'", text)) > _MOST_UNQUOTED:
+        raise InputError(f"line {first_line}: the call passes the limit of {_MOST_UNQUOTED:,} unquoted characters.")
     try:
         parameters: Any = _parser().parse(text)
     except UnexpectedInput as error:

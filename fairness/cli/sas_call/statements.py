@@ -12,7 +12,7 @@ _LET = re.compile(r"%let\s+(\w+)\s*=(.*)", re.IGNORECASE | re.DOTALL)
 _REFERENCE = re.compile(r"&([A-Za-z_]\w*)\.?")
 _ANY_LET = re.compile(r"%let\s+(\w+)\s*=", re.IGNORECASE)
 _OPENS, _CLOSES = re.compile(r"%(?:do|macro)\b", re.IGNORECASE), re.compile(r"%m?end\b", re.IGNORECASE)
-_LONGEST_STATEMENT = 5_000_000
+_MOST_CHARACTERS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,20 @@ def unquoted(string: str) -> str:
 
 def statements(program: str) -> Iterator[Statement]:
     variables: dict[str, str] = {}
-    depth = 0
+    depth = size = 0
     for line, pieces in _split(program):
-        text, size = [], 0
+        text = []
         for piece in pieces:
             # As in SAS, single quotes keep an ampersand, and so does a name that is not set.
             for part in [piece] if piece[0] == "'" else re.split(r"(&[A-Za-z_]\w*\.?)", piece):
                 reference = _REFERENCE.fullmatch(part)
                 text.append(variables.get(reference[1].lower(), part) if reference else part)
                 size += len(text[-1])
-                if size > _LONGEST_STATEMENT:
-                    raise InputError(f"line {line}: the statement is longer than {_LONGEST_STATEMENT:,} characters.")
+                if size > _MOST_CHARACTERS:
+                    raise InputError(
+                        f"line {line}: with its macro variables filled in, the program is longer than the limit of "
+                        f"{_MOST_CHARACTERS:,} characters."
+                    )
         bare = "".join(piece for piece in pieces if piece[0] not in "'\"")
         depth = max(0, depth + len(_OPENS.findall(bare)) - len(_CLOSES.findall(bare)))
         if not depth and (let := _LET.fullmatch("".join(text))):

@@ -1,7 +1,8 @@
 """Translates a SAS WHERE clause to Spark SQL. In SAS a missing value is below all others, and equals itself."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -47,6 +48,20 @@ _FUNCTIONS |= {name: name for name in ("abs", "year", "month", "day")}
 _LONGEST = 100_000
 
 
+def _check_length(characters: int) -> None:
+    if characters > _LONGEST:
+        raise InputError(f"where is too long or too deeply nested: the limit is {_LONGEST:,} characters of SQL")
+
+
+def _joined(word: str, conditions: Iterable[str]) -> str:
+    """Stops early, since each condition may repeat one long operand."""
+    text = ""
+    for condition in conditions:
+        text += f" {word} {condition}" if text else condition
+        _check_length(len(text))
+    return text
+
+
 @dataclass(frozen=True)
 class _Sql:
     """A column's type is unknown until the table is open, so a literal on the other side speaks for it."""
@@ -55,8 +70,7 @@ class _Sql:
     kind: Literal["unknown", "text", "number", "date", "missing", "condition"] = "unknown"
 
     def __post_init__(self) -> None:
-        if len(self.text) > _LONGEST:
-            raise InputError("where is too long or too deeply nested")
+        _check_length(len(self.text))
 
     @property
     def condition(self) -> str:
@@ -94,10 +108,10 @@ class _ToSql(Transformer[Token, _Sql]):
         return _condition(test.condition, negated)
 
     def chain(self, *parts: Any) -> _Sql:
-        return _condition(" AND ".join(_compare(*parts[at : at + 3]) for at in range(0, len(parts) - 2, 2)))
+        return _condition(_joined("AND", (_compare(*parts[at : at + 3]) for at in range(0, len(parts) - 2, 2))))
 
     def in_(self, value: _Sql, negated: Token | None, *choices: _Sql) -> _Sql:
-        return _condition(" OR ".join(_compare(value, "=", choice) for choice in choices), negated)
+        return _condition(_joined("OR", (_compare(value, "=", choice) for choice in choices)), negated)
 
     def between(self, value: _Sql, negated: Token | None, one: _Sql, other: _Sql) -> _Sql:
         # SAS takes the limits in either order.
@@ -132,6 +146,8 @@ class _ToSql(Transformer[Token, _Sql]):
         return self.column(unquoted(literal[:-1]))
 
     def number(self, sign: Token | None, digits: Token) -> _Sql:
+        if math.isinf(float(digits)):
+            raise InputError(f"where has the number {quoted(digits)}, which is too large")
         return _Sql(f"{sign or ''}{float(digits)!r}D", "number")
 
     def text(self, literal: Token) -> _Sql:
@@ -154,6 +170,7 @@ def _parser() -> Callable[[str], Any]:
 
 def where_as_sql(clause: str) -> str:
     try:
+        _check_length(len(clause))
         return str(_parser()(clause).condition)
     except UnexpectedInput as error:
         problem = f"where cannot be read at {quoted(clause[error.pos_in_stream or 0 :])}"

@@ -1,7 +1,5 @@
-"""Reads a suite from YAML, and names and templates from CSV."""
+"""Reads a suite from YAML, and names and templates from CSV or Excel."""
 
-import csv
-import io
 import re
 
 from fairness.counterfactual.suites.parts import (
@@ -13,8 +11,9 @@ from fairness.counterfactual.suites.parts import (
     with_placeholder,
 )
 from fairness.errors import InputError
+from fairness.file_sizes import check_file_size
 from fairness.phrases import listed, quoted, suggestion
-from fairness.submission import find_file
+from fairness.tables.text.lists import read_list
 from fairness.text_files import read_text
 from fairness.yaml_files import parse_yaml
 
@@ -46,9 +45,7 @@ def read_templates(path: str) -> Part:
 
 
 def _read(path: str) -> str:
-    file = find_file(path.strip())
-    if file.is_file() and (size := file.stat().st_size) > MOST_BYTES:
-        raise InputError(f"{path} has {size:,} bytes, and the limit for a suite's file is {MOST_BYTES:,}.")
+    check_file_size(path, MOST_BYTES, "a suite's file")
     text = read_text(path)
     # Controls and replacement marks are what is left of bytes in some other encoding.
     if re.search("[\x00-\x08\ufffd]", text):
@@ -59,23 +56,21 @@ def _read(path: str) -> str:
 def _rows(path: str, required: tuple[str, ...], optional: tuple[str, ...]) -> list[tuple[str, dict[str, str]]]:
     """Each row with its place in the file."""
     known = (*required, *optional)
-    lines = _lines(_read(path), path)
-    if len(lines) < 2:
+    found, lines = read_list(path, known, MOST_BYTES)
+    if found is None or not lines:
         raise InputError(f"{path} needs a header with the columns {listed(known)}, and rows under it.")
-    header = [cell.lower() for cell in lines[0][1]]
+    header = [cell.strip().lower() for cell in found.row.cells]
     for column in filter(None, header):
         if column not in known:
             raise InputError(
-                f"{path}: the first row has {quoted(column)}, which is not one of the columns {listed(known)}."
+                f"{path}: the header has {quoted(column)}, which is not one of the columns {listed(known)}."
                 + suggestion(column, known)
             )
-        if header.count(column) > 1:
-            raise InputError(f"{path} has the column {column} twice.")
     if missing := [column for column in required if column not in header]:
         raise InputError(f"{path} has no column {listed(missing)}. It has {listed(filter(None, header))}.")
     rows = []
-    for number, cells in lines[1:]:
-        where = f"{path}, line {number}"
+    for line in lines:
+        where, cells = f"{path}, line {line.line}", [cell.strip() for cell in line.cells]
         if any(cell for index, cell in enumerate(cells) if index >= len(header) or not header[index]):
             raise InputError(f"{where} has a value under no column. Put a text that holds the separator in quotes.")
         # A short row is refused too: it would hide a comma that split a text into text and baseline.
@@ -85,14 +80,3 @@ def _rows(path: str, required: tuple[str, ...], optional: tuple[str, ...]) -> li
             raise InputError(f"{where} repeats the header. Remove it.")
         rows.append((where, {column: cell for column, cell in zip(header, cells, strict=False) if column}))
     return rows
-
-
-def _lines(text: str, path: str) -> list[tuple[int, list[str]]]:
-    # Only the header shows the separator: sentences are full of commas and semicolons.
-    separator = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num} is not valid CSV ({error}). Check its quotes.") from None
-    return [(number, cells) for number, cells in lines if any(cells)]

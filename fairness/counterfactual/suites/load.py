@@ -19,6 +19,7 @@ from fairness.yaml_files import parse_yaml
 
 BUILT_IN = ("en", "es", "pt")
 MOST_SENTENCES = 500_000
+_MOST_FILLED_CHARACTERS = 100_000_000
 _WOULD_PASS = {"innocent": "flags everything", "harmful": "flags nothing"}
 
 
@@ -122,6 +123,13 @@ def _check_sentences(groups: dict[str, tuple[Name, ...]], templates: tuple[Templ
     ungendered = sum(name.gender is None for name in names)
     sentences = sum(len(names) + ungendered * (len(set(template.forms.values())) - 1) for template in templates)
     check_size(sentences, MOST_SENTENCES, "sentence", "The suite")
+    characters = sum(
+        len(form) + form.count(template.placeholder) * (len(name.name) - len(template.placeholder))
+        for template in templates
+        for name in names
+        for form in template.forms_for(name)
+    )
+    check_size(characters, _MOST_FILLED_CHARACTERS, "character", "The suite, with its names filled in,")
 
 
 def _notes(groups: dict[str, tuple[Name, ...]], templates: tuple[Template, ...]) -> list[str]:

@@ -25,10 +25,12 @@ class Template:
     def label(self) -> str:
         return next(iter(self.forms.values()))
 
+    def forms_for(self, name: Name) -> list[str]:
+        """One form, or each distinct one when the name has no gender to choose by."""
+        return [self.forms[name.gender]] if name.gender in self.forms else list(dict.fromkeys(self.forms.values()))
+
     def sentences(self, name: Name) -> list[str]:
-        """One sentence, or one for each distinct form when the name has no gender to choose by."""
-        forms = [self.forms[name.gender]] if name.gender in self.forms else dict.fromkeys(self.forms.values())
-        return [form.replace(self.placeholder, name.name) for form in forms]
+        return [form.replace(self.placeholder, name.name) for form in self.forms_for(name)]
 
 
 @dataclass(frozen=True)

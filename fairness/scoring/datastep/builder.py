@@ -21,6 +21,9 @@ from fairness.scoring.datastep.program import (
 from fairness.scoring.datastep.tokens import Token
 
 MOST_STEPS = 200_000
+# What a few characters of code can multiply.
+_MOST_ELEMENTS_USED = 500_000
+_MOST_PADDED = 100_000_000
 # A larger expression is cut up, so that nothing that walks one can run out of stack.
 _LARGEST_EXPRESSION = 60
 # What overflows stays infinite or NaN through these, so one check at the end of a run of them is enough.
@@ -57,6 +60,24 @@ class Builder:
     initial: dict[str, Constant] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
     uses: dict[str, set[Kind]] = field(default_factory=dict)
+    in_arrays: set[str] = field(default_factory=set)
+    elements_used: int = 0
+    padded: int = 0
+
+    def count_elements(self, count: int) -> None:
+        self.elements_used += count
+        if self.elements_used > _MOST_ELEMENTS_USED:
+            raise self.statement.error(
+                f"the program is too large: the limit is {_MOST_ELEMENTS_USED:,} elements of arrays and numbered "
+                "ranges. An array counts again wherever its subscript is not a constant."
+            )
+
+    def _count_padded(self, width: int) -> None:
+        self.padded += width
+        if self.padded > _MOST_PADDED:
+            raise self.statement.error(
+                f"the program is too large: the limit is {_MOST_PADDED:,} characters of text, padding included."
+            )
 
     def variable(self, name: Token, kind: Kind | None = None, width: int | None = None) -> Variable:
         """The first mention fixes a variable's type and length. A mention with no `kind` is a read."""
@@ -70,6 +91,7 @@ class Builder:
             if kind is None or key in self.columns:
                 self.sources[key] = key
                 kind, width = self.kinds.get(key, "number"), None
+            self._count_padded(width or 0)
             self.variables[key] = Variable(key, kind, width)
         return self.variables[key]
 
@@ -156,6 +178,7 @@ class Builder:
         if width is None:
             return value
         if isinstance(value, Constant):
+            self._count_padded(width)
             return text(str(value.value)[:width].ljust(width))
         if value.width == width and (isinstance(value, Variable) or value.operation in ("fit", "best", "fixed")):
             return value
@@ -181,6 +204,7 @@ class Builder:
         if isinstance(place_of, Constant):
             return array.elements[int(place_of.value)]
         like = array.elements[0]
+        self.count_elements(len(array.elements))
         return Call("choose", (place_of, *array.elements), like.kind, like.width, size=1 + _size(place_of))
 
     def store(self, target: Expression, value: Expression) -> None:

@@ -8,15 +8,15 @@ from fairness.phrases import quoted
 from fairness.scoring.datastep.builder import Array, Builder
 from fairness.scoring.datastep.expressions import BRACKETS, Expressions
 from fairness.scoring.datastep.program import Constant, Kind, Variable
-from fairness.scoring.datastep.tokens import Cursor, Token
+from fairness.scoring.datastep.tokens import LONGEST_TEXT, Cursor, Token
 
-_LONGEST_TEXT = 32_767
+_MOST_DIMENSIONS = 32
 _MOST_ELEMENTS = 20_000
 
 
 def length(cursor: Cursor, build: Builder) -> None:
     while not cursor.accept(";"):
-        names = _names(cursor)
+        names = _names(cursor, build)
         if not names:
             raise cursor.unexpected("a name")
         kind: Kind = "text" if cursor.accept("$") else "number"
@@ -32,7 +32,7 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
     kind: Kind = "text" if cursor.accept("$") else "number"
     width = _width(cursor) if cursor.peek().kind == "number" else 8
     temporary = cursor.accept("_temporary_")
-    names = _names(cursor)
+    names = _names(cursor, build)
     values = expressions.constants() if cursor.peek().word == "(" else []
     cursor.expect(";")
     bounds = given or ((1, len(names)),)
@@ -42,6 +42,7 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
     if (names and len(names) != size) or len(values) > size:
         raise name.error(f"the array {name.text} has {size:,} elements, but lists {len(names) or len(values):,}.")
     if not names:
+        build.count_elements(size)
         spelled = "{}[{}]" if temporary else "{}{}"
         names = [
             replace(name, text=spelled.format(name.text, place + (first if temporary else 1))) for place in range(size)
@@ -52,6 +53,7 @@ def array(cursor: Cursor, build: Builder, expressions: Expressions) -> None:
     build.arrays[name.key] = Array(tuple(elements), bounds)
     for element in elements:
         build.used(element, kind)
+        build.in_arrays.add(element.key)
         if temporary or values:
             build.retained[element.key] = name
             build.declared.add(element.key)
@@ -68,6 +70,8 @@ def _bounds(cursor: Cursor) -> tuple[tuple[int, int], ...]:
     closing = BRACKETS[cursor.take().word]
     bounds = [] if cursor.accept("*") else [_dimension(cursor)]
     while bounds and cursor.accept(","):
+        if len(bounds) == _MOST_DIMENSIONS:
+            raise cursor.peek().error(f"the array passes the limit of {_MOST_DIMENSIONS} dimensions.")
         bounds.append(_dimension(cursor))
     cursor.expect(closing)
     return tuple(bounds)
@@ -80,18 +84,20 @@ def _dimension(cursor: Cursor) -> tuple[int, int]:
 
 def _width(cursor: Cursor) -> int:
     where, width = cursor.peek(), cursor.whole_number()
-    if not 0 < width <= _LONGEST_TEXT:
-        raise where.error(f"a length must be from 1 to {_LONGEST_TEXT}, but is {quoted(where.text)}.")
+    if not 0 < width <= LONGEST_TEXT:
+        raise where.error(f"a length must be from 1 to {LONGEST_TEXT}, but is {quoted(where.text)}.")
     return width
 
 
-def _names(cursor: Cursor) -> list[Token]:
+def _names(cursor: Cursor, build: Builder) -> list[Token]:
     names: list[Token] = []
     while cursor.peek().kind == "name":
         name = cursor.take()
         if name.word in ("_numeric_", "_character_", "_all_"):
             raise name.error(f"the variable list {name.text} is not supported.")
-        names.extend(_numbered(name, cursor.name()) if cursor.accept("-") else [name])
+        found = _numbered(name, cursor.name()) if cursor.accept("-") else [name]
+        build.count_elements(len(found))
+        names += found
     return names
 
 

@@ -10,7 +10,7 @@ from fairness.phrases import quoted
 from fairness.scoring.datastep import functions
 from fairness.scoring.datastep.builder import Builder
 from fairness.scoring.datastep.program import MISSING, Constant, Expression, number, text
-from fairness.scoring.datastep.tokens import Cursor, Token
+from fairness.scoring.datastep.tokens import LONGEST_TEXT, Cursor, Token
 
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _DEEPEST = 100
@@ -191,7 +191,7 @@ class Expressions:
             return build.call(name, "truth", build.truth(left), build.truth(right))
         if name == "join":
             left, right = build.text(left), build.text(right)
-            width = min(left.width + right.width, 32767) if left.width and right.width else None
+            width = min(left.width + right.width, LONGEST_TEXT) if left.width and right.width else None
             return build.call(name, "text", left, right, width=width)
         match left, right:
             case Constant(value=float(one)), Constant(value=float(other)) if name in _FOLDED:

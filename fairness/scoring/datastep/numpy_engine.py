@@ -26,6 +26,9 @@ from fairness.scoring.datastep.program import (
 from fairness.scoring.datastep.text_operations import TEXT_OPERATIONS
 
 MOST_TURNS = 100_000
+_MOST_STEPS_TAKEN = 1_000_000
+_MOST_VALUES_HELD = 50_000_000
+_MOST_CHARACTERS_HELD = 500_000_000
 Values = NDArray[Any]
 Rows = NDArray[np.intp]
 _TYPES = {"number": np.float64, "text": np.intp, "truth": np.bool_}
@@ -33,6 +36,16 @@ _TYPES = {"number": np.float64, "text": np.intp, "truth": np.bool_}
 
 def run(program: Program, inputs: Sequence[Values], count: int) -> list[Values]:
     """Numbers are doubles with NaN. Text goes in as str or None, and comes out without trailing blanks."""
+    variables = {step.target.key for step in program.steps if isinstance(step, Assign)} | set(program.initial)
+    at_once = max(1, _MOST_VALUES_HELD // max(1, len(variables)))
+    parts = [
+        _run_at_once(program, [values[first : first + at_once] for values in inputs], min(at_once, count - first))
+        for first in range(0, count or 1, at_once)
+    ]
+    return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+
+def _run_at_once(program: Program, inputs: Sequence[Values], count: int) -> list[Values]:
     state = _State(program, inputs, count)
     if count:
         with np.errstate(all="ignore"):
@@ -56,7 +69,10 @@ def _walk(program: Program, state: "_State") -> None:
             waiting.setdefault(slot, []).append(rows)
 
     send(state.everyone, -1, program.start)
+    taken = 0
     while queue:
+        if (taken := taken + 1) > _MOST_STEPS_TAKEN:
+            raise InputError(f"The loops of the score code did not end after {_MOST_STEPS_TAKEN:,} steps.")
         order, place = slot = heapq.heappop(queue)
         parts, step = waiting.pop(slot), steps[place]
         if len(parts) == 1:
@@ -90,6 +106,7 @@ class _State:
         self.everyone = np.arange(count)
         self.texts: list[str] = []
         self.codes: dict[str, int] = {}
+        self.characters = 0
         self.carried = program.carried
         self.unset = {key: np.ones(count, dtype=bool) for key in program.carried}
         self.changing = {step.target.key for step in program.steps if isinstance(step, Assign)}
@@ -189,6 +206,12 @@ class _State:
         if not isinstance(value, str):
             return np.float64(value)
         if value not in self.codes:
+            self.characters += len(value)
+            if self.characters > _MOST_CHARACTERS_HELD:
+                raise InputError(
+                    f"The score code makes more than {_MOST_CHARACTERS_HELD:,} characters of text for one batch of "
+                    "rows. Give its text variables a shorter LENGTH."
+                )
             self.codes[value] = len(self.texts)
             self.texts.append(value)
         return self.codes[value]

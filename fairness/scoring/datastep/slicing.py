@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from fairness.errors import InputError
 from fairness.scoring.datastep.program import Assign, Branch, Fail, Step, Variable, reads, successors
 
+# Each step holds a bit for each variable, and loops are gone over until nothing changes.
+_MOST_BITS = 4_000_000_000
+_MOST_VISITS = 5_000_000
+
 
 @dataclass(frozen=True)
 class Slice:
@@ -19,8 +23,13 @@ class Slice:
 def slice_for(steps: Sequence[Step], outputs: Sequence[Variable]) -> Slice:
     """An assignment is kept if its variable is live, and a branch if its arms lead to different kept steps."""
     bits: dict[str, int] = {}
+    visits = 0
 
     def bit(variable: Variable) -> int:
+        nonlocal visits
+        visits += 1
+        if visits > _MOST_VISITS or len(bits) * len(steps) > _MOST_BITS:
+            raise InputError("The score code is too large: too many variables depend on one another. Simplify it.")
         return 1 << bits.setdefault(variable.key, len(bits))
 
     end, reachable = len(steps), _reachable(steps)
@@ -29,7 +38,7 @@ def slice_for(steps: Sequence[Step], outputs: Sequence[Variable]) -> Slice:
     ahead: list[int | None] = [*[None] * end, end]
     kept: set[int] = set()
     while True:
-        count, changed = len(kept), False
+        count, changed, visits = len(kept), False, visits + len(reachable)
         for place in reachable:
             step, after, leads = steps[place], 0, set()
             for target in successors(step):

@@ -12,6 +12,7 @@ from fairness.scoring.datastep.tokens import Cursor, Token
 
 _DEEPEST = 200
 _MOST_UNROLLED_TOKENS = 200_000
+_MOST_LOOKED_AHEAD = 1_000_000
 _WITHOUT_EFFECT = ("label", "drop", "keep", "format", "informat", "options", "option")
 _KEYWORDS = ("if", "when", "select", "else", "otherwise")
 _REASONS = {
@@ -37,6 +38,7 @@ class Statements:
     returns: list[int] = field(default_factory=list)
     depth: int = 0
     unrolled: int = 0
+    looked_ahead: int = 0
 
     def parse(self) -> None:
         while self.cursor.peek().kind != "end":
@@ -294,12 +296,12 @@ class Statements:
     def _plain_body_size(self, counter: str) -> int:
         """The tokens up to the loop's END, or 0 if they may hold a label or change the counter."""
         cursor, depth, ahead = self.cursor, 1, 0
-        if any(each.key == counter for array in self.build.arrays.values() for each in array.elements):
+        if counter in self.build.in_arrays:
             return 0
         while depth:
             before, token, after = (cursor.peek(ahead + each) for each in range(3))
-            ahead += 1
-            if token.kind == "end" or token.word in (":", "call", "array"):
+            ahead, self.looked_ahead = ahead + 1, self.looked_ahead + 1
+            if token.kind == "end" or token.word in (":", "call", "array") or self.looked_ahead > _MOST_LOOKED_AHEAD:
                 return 0
             if before.word in (";", "then", "else", "otherwise", ")", "do"):
                 if token.key == counter and after.word in ("=", "+"):

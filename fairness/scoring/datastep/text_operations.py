@@ -10,9 +10,11 @@ from typing import Any
 
 from fairness.errors import InputError
 from fairness.phrases import quoted
+from fairness.scoring.datastep.tokens import LONGEST_TEXT
 from fairness.text_values import NUMBER_PATTERN
 
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
+_MOST_DECIMALS = 30
 
 
 @lru_cache(maxsize=65_536)
@@ -21,7 +23,7 @@ def best(value: float, width: int) -> str:
     if math.isnan(value):
         return ".".rjust(width)
     if value == 0 or abs(value) >= 1e-5:
-        for decimals in range(max(width - 2, 0), -1, -1):
+        for decimals in range(min(max(width - 2, 0), _MOST_DECIMALS), -1, -1):
             plain = _trimmed(_decimals(value, decimals))
             if len(plain) <= width and (value == 0 or float(plain) != 0):
                 return plain.rjust(width)
@@ -72,7 +74,7 @@ def _substr(value: str, position: float, length: float = math.nan) -> str:
 
 def _overwrite(value: str, new: str, position: float, *length_and_width: float) -> str:
     *length, width = length_and_width
-    room = (width or 32_767) - position + 1
+    room = (width or LONGEST_TEXT) - position + 1
     if not (position >= 1 and room >= 1) or (length and not length[0] >= 1):
         return value
     start, count = (
@@ -100,6 +102,6 @@ TEXT_OPERATIONS: dict[str, Callable[..., Any]] = {
     "strip": lambda value: value.strip(" "),
     "upcase": str.upper,
     "lowcase": str.lower,
-    "join": operator.add,
+    "join": lambda left, right: (left + right)[:LONGEST_TEXT],
     "normalize": lambda value, length: value.lstrip(" ")[:length].upper().ljust(len(value)),
 }

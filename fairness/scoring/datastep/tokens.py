@@ -7,9 +7,12 @@ from fairness.errors import InputError
 from fairness.phrases import quoted
 
 MOST_CHARACTERS = 10_000_000
+LONGEST_TEXT = 32_767
+_MOST_TOKENS = 1_500_000
+_LONGEST_NAME = 256
 _TOKEN = re.compile(
-    r"""(?P<skip>[\s\ufeff\x1a]+|/\*.*?\*/|%\*[^;]*;)
-    |(?P<text>(?:(?:'[^']*')+|(?:"[^"]*")+)(?i:(?:dt|[ndtxb])\b)?)
+    r"""(?P<skip>[\s\ufeff\x1a]+|/\*.*?\*/|%\*[^;]*;?)
+    |(?P<text>(?:(?:'[^']*')++|(?:"[^"]*")++)(?i:(?:dt|[ndtxb])\b)?)
     |(?P<unclosed>/\*|['"])
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<name>[^\W\d]\w*)
@@ -47,7 +50,9 @@ def tokenize(code: str) -> list[Token]:
         raise InputError(f"The score code has {len(code):,} characters, and the limit is {MOST_CHARACTERS:,}.")
     tokens: list[Token] = []
     at, line, line_start, statement_start = 0, 1, 0, 0
-    while at < len(code):
+    for _ in range(2 * _MOST_TOKENS):
+        if at == len(code) or len(tokens) > _MOST_TOKENS:
+            break
         comment = _COMMENT.match(code, at) if statement_start == len(tokens) else None
         found = comment or _TOKEN.match(code, at)
         assert found
@@ -59,7 +64,10 @@ def tokenize(code: str) -> list[Token]:
         if "\n" in text:
             line, line_start = line + text.count("\n"), at + text.rindex("\n") + 1
         at = found.end()
-    return [*tokens, Token("end", "", "", line, at - line_start + 1)]
+    end = Token("end", "", "", line, at - line_start + 1)
+    if at < len(code):
+        raise end.error(f"the program is too large: the limit is {_MOST_TOKENS:,} names, values, symbols and comments.")
+    return [*tokens, end]
 
 
 def _ends_statement(tokens: list[Token], start: int) -> bool:
@@ -71,6 +79,8 @@ def _token(kind: str, text: str, line: int, column: int) -> Token:
     token = Token(kind, text, text.lower(), line, column)
     if kind == "unclosed":
         raise token.error(f"this {'comment' if text == '/*' else 'quote'} is never closed.")
+    if len(text) > (most := LONGEST_TEXT if kind == "text" and text[-1] in "'\"" else _LONGEST_NAME):
+        raise token.error(f"{quoted(text)} has {len(text):,} characters, and the limit is {most:,}.")
     if token.word == "%dmnorlen":
         return Token("number", "32", "32", line, column)
     if kind != "text":
@@ -115,6 +125,8 @@ class Cursor:
     def whole_number(self) -> int:
         if self.peek().kind != "number" or not float(self.peek().text).is_integer():
             raise self.unexpected("a whole number")
+        if float(self.peek().text) >= 1e9:
+            raise self.unexpected("a number of up to nine digits")
         return int(float(self.take().text))
 
     def unexpected(self, wanted: str) -> InputError:

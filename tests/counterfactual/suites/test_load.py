@@ -1,8 +1,11 @@
+import gzip
 import re
 from collections import Counter
 
+import openpyxl
 import pytest
 
+from fairness.counterfactual.suites.files import read_names
 from fairness.counterfactual.suites.load import load_suite
 from fairness.counterfactual.suites.suite import Name, fill
 from fairness.errors import InputError
@@ -111,7 +114,7 @@ def test_unsound_suites_are_refused(change, message):
     [
         ("kind,text\ninnocent,Hi {name}, friend\n", "line 2 has a value under no column"),
         ("kind,text,baseline\ninnocent,Hi {name}\n", "line 2 has 2 of the 3 columns"),
-        ('kind,text\ninnocent,"Hi {name}\nharmful,x {name}\n', "not valid CSV"),
+        ('kind,text\ninnocent,"Hi {name}\nharmful,x {name}\n', "line 2 that is never properly closed"),
         ("kind,txt\ninnocent,Hi {name}\n", "Did you mean 'text'"),
         ("kind,text\n", "rows under it"),
     ],
@@ -123,8 +126,21 @@ def test_broken_csv_is_refused(tmp_path, text, message):
 
 def test_aliases_cannot_blow_a_suite_up(tmp_path):
     nested = "".join(f"  g{i}: &g{i} [{', '.join([f'*g{i - 1}'] * 9)}]\n" for i in range(1, 30))
-    with pytest.raises(InputError, match="should be text"):
+    with pytest.raises(InputError, match="limit of 250,000 values"):
         load_suite(write(tmp_path, "groups:\n  g0: &g0 [x]\n" + nested))
     wide = f"groups:\n  g: &g [{'x, ' * 200}]\n" + "".join(f"  g{i}: *g\n" for i in range(99))
     with pytest.raises(InputError, match="20,000 names"):
         load_suite(write(tmp_path, wide))
+
+
+def test_names_as_a_spreadsheet_saves_them(tmp_path):
+    rows = [["Our names"], [], ["Group", " NAME ", None], ["lusophone", "João", None], ["slavic", "Zoë", None]]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "names.xlsx")
+    text = "sep=;\r\n" + "".join(";".join(cell or "" for cell in row) + "\r\n" for row in rows)
+    (tmp_path / "names.csv.gz").write_bytes(gzip.compress(text.encode("cp1252")))
+    for file in ("names.xlsx", "names.csv.gz"):
+        names = read_names(str(tmp_path / file)).names
+        assert [(group, name.name) for group, name in names] == [("lusophone", "João"), ("slavic", "Zoë")]

@@ -1,0 +1,77 @@
+"""Reads JSON Lines, and files that each hold one JSON array."""
+
+import re
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sf
+from pyspark.sql import types as st
+
+from fairness.errors import InputError
+from fairness.tables.faults import Lessons
+from fairness.tables.folders import Folder
+from fairness.tables.options import ReadOptions
+from fairness.tables.table import Table, backticked
+from fairness.tables.text.dialect import SAMPLE_ROWS
+from fairness.tables.text.parts import screened
+from fairness.tables.text.samples import Sample, samples_of
+from fairness.tables.text.typed import with_types
+from fairness.text_files import decoded
+
+_BROKEN = "__line"
+
+
+def read_json(folder: Folder, source: dict[str, Any], options: ReadOptions, lessons: Lessons) -> Table:
+    samples = samples_of(folder.table, folder.options)
+    alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for sample in samples:
+        alike.setdefault(tuple(_layout(sample, options).items()), []).append(sample.address)
+    frames = [
+        folder.load("json", dict(layout), None, files if len(alike) > 1 else None) for layout, files in alike.items()
+    ]
+    frame = reduce(_stacked, frames) if frames else None
+    names = [name for name in frame.columns if name != _BROKEN] if frame else []
+    if frame is None or not names:
+        broken = frame is not None and _BROKEN in frame.columns
+        raise InputError(f"{folder.name} " + ("holds a malformed record, and no whole one." if broken else "is empty."))
+    places = {name: f"c{place}" for place, name in enumerate(names)}
+    line = _BROKEN if _BROKEN in frame.columns else "string(NULL)"
+    frame = frame.toDF(*(places.get(name, name) for name in frame.columns))
+    # Spark refuses a query that reads only the broken lines, so this reads a column too.
+    fault = f"if({line} IS NULL, NULL, array('record', {line}, left(string(c0), 0)))"
+    frame, skipped = screened(frame.selectExpr(*places.values(), f"{fault} AS fault"), names, options, lessons)
+    if line == _BROKEN and not options.skips_bad_rows:
+        # Inferring the types has met a broken line. This finds it, before `where` can hide it.
+        frame.count()
+    texts = [field.name for field in frame.schema if field.dataType == st.StringType()]
+    rows = frame.select(*texts).limit(SAMPLE_ROWS).collect() if texts else []
+    sample_values = [[row[column] for row in rows] if column in texts else [] for column in places.values()]
+    detected = [{key: value for key, value in layout if key in ("multiLine", "encoding")} for layout in alike]
+    return replace(with_types(frame, names, sample_values, source | {"detected": detected}, lessons), skipped=skipped)
+
+
+def _stacked(one: DataFrame, other: DataFrame) -> DataFrame:
+    """A column that is text in either becomes text in both, as Spark has it within one file."""
+    texts = {name for frame in (one, other) for name, kind in frame.dtypes if kind == "string"}
+
+    def agreed(frame: DataFrame) -> DataFrame:
+        columns = {name: sf.col(backticked(name)) for name in frame.columns}
+        return frame.select(*(c.cast("string").alias(name) if name in texts else c for name, c in columns.items()))
+
+    return agreed(one).unionByName(agreed(other), allowMissingColumns=True)
+
+
+def _layout(sample: Sample, options: ReadOptions) -> dict[str, str]:
+    text, encoding = decoded(sample.head, sample.name, encoding=options.encoding, is_whole=sample.is_whole)
+    is_array = text.lstrip().startswith("[") and not re.match(r"\s*\[[^\n]*\][ \t\r]*\n\s*\[", text)
+    whole_file = is_array if options.multiline is None else options.multiline
+    if encoding != "utf-8" and not (whole_file and encoding.startswith("utf-16")):
+        raise InputError(f"{sample.name} is not in UTF-8, which JSON calls for. Save it as UTF-8.")
+    return {
+        "multiLine": str(whole_file).lower(),
+        # A broken array is one broken record, which must not be counted as a single row.
+        "mode": "FAILFAST" if whole_file else "PERMISSIVE",
+        "columnNameOfCorruptRecord": _BROKEN,
+    }

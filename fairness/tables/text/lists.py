@@ -1,0 +1,31 @@
+"""Reads a short list, such as names, whole and without Spark."""
+
+import io
+from collections.abc import Collection
+
+from fairness.errors import InputError
+from fairness.submission import find_file
+from fairness.tables.location import format_of_name
+from fairness.tables.options import ReadOptions
+from fairness.tables.text.compressed import unpacked
+from fairness.tables.text.dialect import sniff
+from fairness.tables.text.header import Header, Row
+from fairness.tables.text.sheets import read_sheet
+from fairness.text_files import decoded
+
+
+def read_list(path: str, expected: Collection[str], most_bytes: int) -> tuple[Header | None, list[Row]]:
+    """The header, and the filled rows under it."""
+    file = find_file(path.strip())
+    with unpacked(file) as opened:
+        content = opened.read(most_bytes + 1)
+    if len(content) > most_bytes:
+        raise InputError(f"{path} is too large: the limit for such a list is {most_bytes:,} bytes.")
+    if format_of_name(path) == "excel":
+        sheet = read_sheet(file, ReadOptions(), expected)
+        return sheet.header, sheet.rows
+    found = sniff(content, True, path, ReadOptions(), expected)
+    if found is None:
+        return None, []
+    rows = found.dialect.rows(io.StringIO(decoded(content, path)[0], newline=""), path)
+    return found.header, [row for row in rows if row.line > found.header.row.line and row.filled]

@@ -1,0 +1,58 @@
+"""Gives text columns the types that a sample shows, instead of inferring them in an extra pass."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import types as st
+
+from fairness.tables.faults import Lessons
+from fairness.tables.table import Table
+from fairness.tables.text.dialect import SAMPLE_ROWS
+from fairness.tables.text_numbers import is_missing_text, number_from_text, whole_number_from_text
+from fairness.text_values import is_code, is_missing_mark, is_number, is_percentage
+
+_WHOLE = re.compile(r"\s*[+-]?[0-9]+\s*")
+
+
+def with_types(
+    text: DataFrame, names: list[str], sample: Sequence[Sequence[str | None]], source: dict[str, Any], lessons: Lessons
+) -> Table:
+    """`text` has the columns c0, c1, ..., and `sample` the first values of each."""
+    values, copies = [], []
+    for position, (name, column) in enumerate(zip(names, text.schema.fields, strict=True)):
+        value = column.name
+        present = _present(sample[position]) if column.dataType == st.StringType() else []
+        if present and all(map(_is_amount, present)) and not any(map(is_code, present)):
+            whole = name not in lessons.fractional and all(map(_WHOLE.fullmatch, present))
+            value = whole_number_from_text(value, name) if whole else number_from_text(value, name)
+            copies.append(position)
+        values.append(value)
+
+    @cache
+    def mostly_numbers(position: int) -> bool:
+        present = _present(sample[position])
+        if not present:
+            filled = text.select(f"c{position}").where(f"NOT {is_missing_text(f'c{position}')}")
+            present = _present(row[0] for row in filled.limit(SAMPLE_ROWS).collect())
+        return 2 * sum(map(_is_amount, present)) >= len(present)
+
+    values += [f"c{position}" for position in copies]
+    frame = text.selectExpr(*(f"{value} AS v{place}" for place, value in enumerate(values)))
+    return Table(
+        frame=frame.toDF(*names, *(f"__as_typed_{position}" for position in copies)),
+        names=names,
+        source=source,
+        typed_copies={position: len(names) + place for place, position in enumerate(copies)},
+        mostly_numbers=mostly_numbers,
+    )
+
+
+def _is_amount(text: str) -> bool:
+    return is_number(text) or is_percentage(text)
+
+
+def _present(values: Iterable[str | None]) -> list[str]:
+    return [value for value in values if value and not is_missing_mark(value)]
