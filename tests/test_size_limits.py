@@ -18,9 +18,9 @@ from fairness.cli.sas_call.call import read_call
 from fairness.cli.sas_call.where import where_as_sql
 from fairness.counterfactual.suites.load import load_suite
 from fairness.fillmask.settings import FillMaskSettings
-from fairness.scoring.datastep.evaluate import run_program
 from fairness.scoring.score import read_code
 from fairness.scoring.sql import parse_expressions
+from tests.scoring.datastep.on_arrays import run_program
 
 MEMORY, PROCESSOR_SECONDS = 2 << 30, 300
 

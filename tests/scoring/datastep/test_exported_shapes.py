@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import sas_programs
 from benchmarks.loans import NUMBERS, design, loans
-from fairness.scoring.datastep.evaluate import run_program
+from tests.scoring.datastep.on_arrays import run_program
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fairness.errors import InputError
-from fairness.scoring.datastep.evaluate import run_program
+from tests.scoring.datastep.on_arrays import run_program
 
 INPUTS = {"x": np.array([np.nan, -2, 0, 3]), "s": np.array([None, "ab", " b", "Ab  "], object)}
 MISSING = None

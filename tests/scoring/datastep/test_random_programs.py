@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from fairness.scoring.datastep.evaluate import run_program
+from tests.scoring.datastep.on_arrays import run_program
 
 NUMBERS = ["n1", "n2", "n3"]
 LENGTHS = {"t1": 3, "t2": 6}
