@@ -31,6 +31,7 @@ _HINTS = {
     r"^ *\t": " Indent with plain spaces, not with tabs.",
     "\u00a0": " Make its no-break spaces plain ones.",
     f"[{_CURLY}]": " Only straight quotes are quotes in YAML.",
+    r'".*\\': " Put a text with backslashes in single quotes.",
     "^```": " Remove the lines of backticks.",
     r"[:-]\s+(?:[`@%]|[{\[]\w+[}\]]\s*\w)": " Put a text that starts with `, @, %, [ or { in quotes.",
 }

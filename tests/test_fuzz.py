@@ -95,8 +95,8 @@ PARSERS = {
         [
             *conf("assess_call.sas"),
             "%let t = a; %let u = &t.b; %macro m; %let t = c; %mend; proc cas; action assessBias result=r / "
-            "table={name=\"&u\", caslib='c', where='x > 1'}, modelTables={{name='m'}}, responseLevels={'1'}, event='1', "
-            "response='y' || 'z', sensitiveVariable={name='g'}, scoredTable={name='s', replace=true}, nBins=10; run;",
+            "table={name=\"&u\", caslib='c', where='x > 1'}, modelTables={{name='m'}}, responseLevels={'1'}, "
+            "event='1', response='y' || 'z', sensitiveVariable={name='g'}, scoredTable={name='s', replace=true}; run;",
         ],
     ),
     "where": (
@@ -188,6 +188,8 @@ def watchdog():
 def test_any_input_gives_a_result_or_an_input_error(name, watchdog, monkeypatch):
     # Many mutations make a loop endless.
     monkeypatch.setattr(numpy_engine, "MOST_TURNS", 50)
+    # A process remembers the secrets that it has met.
+    monkeypatch.setattr("fairness.redaction._kept", set())
     parse, seeds = PARSERS[name]
     for seed in seeds:
         parse(seed)
@@ -203,3 +205,17 @@ def test_any_input_gives_a_result_or_an_input_error(name, watchdog, monkeypatch)
         except BaseException as error:
             error.add_note(f"The input: {text!r}")
             raise
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("SAS call", "assessBias responseLevels={'1'} event={'1'};", "event takes plain values"),
+        ("where", "x < 1e999", "too large"),
+        ("data step", "array a[1e300];", "up to nine digits"),
+        ("sql", "x /* AS p", "never closed"),
+    ],
+)
+def test_inputs_that_mutation_seldom_reaches(name, text, message):
+    with pytest.raises(InputError, match=message):
+        PARSERS[name][0](text)

@@ -45,7 +45,7 @@ def test_labels_reach_the_settings_as_typed(typed, tmp_path):
         ("event:\u00a01\ncutoff: 0.2\n".encode(), "no-break space"),
         (b"where: `a b` > 1\n", "line 1: .*in quotes"),
         (b"templates:\n- {subject} is [MASK].\n", "line 2: .*in quotes"),
-        (b'table: "C:\\data\\loans.csv"', "line 1: .*escape"),
+        (b'table: "C:\\data\\loans.csv"', "line 1: .*single quotes"),
         (b'table: "C:\\01.csv"', "line 1: .*single quotes"),
     ],
 )

@@ -128,6 +128,11 @@ def test_awkward_headers(kind, tmp_path):
     assert counts(tables, variable=variable) == COUNTS
 
 
+def test_score_code_finds_a_header_in_either_unicode_form():
+    table = pd.DataFrame(PLAIN).rename(columns={"score": unicodedata.normalize("NFD", " Pontuação ")})
+    assert counts(assess(table, code="p = pontuação;", predicted_variables="p")) == COUNTS
+
+
 @pytest.mark.parametrize("kind", ["spark", "pandas"])
 def test_a_name_that_two_columns_have_is_an_error(kind, spark):
     names = ["group", "outcome", "score", "weight", "times", "score"]

@@ -11,6 +11,7 @@ from fairness.scoring.datastep.program import Assign, Kind, Program, Variable, b
 from fairness.scoring.datastep.slicing import Slice, slice_for
 from fairness.scoring.datastep.statements import Statements
 from fairness.scoring.datastep.tokens import Cursor, Token, tokenize
+from fairness.text_values import level_key
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class ColumnType:
 
 
 def key_of(name: str) -> str:
-    return name.strip().casefold()
+    return level_key(name)
 
 
 def compile_program(

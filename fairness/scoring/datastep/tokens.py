@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairness.errors import InputError
 from fairness.phrases import quoted
+from fairness.text_values import level_key
 
 MOST_CHARACTERS = 10_000_000
 LONGEST_TEXT = 32_767
@@ -36,7 +37,7 @@ class Token:
 
     @property
     def key(self) -> str:
-        return self.text.strip().casefold()
+        return level_key(self.text)
 
     def about(self, problem: str) -> str:
         return f"The score code, line {self.line}, column {self.column}: {problem}"
