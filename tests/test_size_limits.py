@@ -112,9 +112,9 @@ def refusal(provoke):
 
 
 @pytest.fixture(scope="module")
-def refusals(tmp_path_factory):
+def refusals(tmp_path_factory, project):
     # Each thread of these libraries reserves address space.
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "PYTHONPATH": str(project)}
     folder = tmp_path_factory.mktemp("limits")
     done = subprocess.run([sys.executable, __file__], cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
