@@ -4,13 +4,14 @@ import re
 import unicodedata
 
 # How exports write a missing number, in lower case.
-MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "null", "nan")
+MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "#n/b", "#n/d", "#nv", "null", "\\n", "nan", "<na>")
 # Read alike by Python and by Java.
 DIGITS_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 NUMBER_PATTERN = rf"{DIGITS_PATTERN}(?:[eE][+-]?[0-9]+)?"
 PERCENT_PATTERN = rf"{DIGITS_PATTERN} ?%"
 _NUMBER, _PERCENT = re.compile(NUMBER_PATTERN), re.compile(PERCENT_PATTERN)
-_CODE = re.compile(r"\s*[+-]?(0[0-9]|[0-9]{16,}\s*$)")
+CODE_PATTERN = r"\s*[+-]?(0[0-9]|[0-9]{16,}\s*$)"
+_CODE = re.compile(CODE_PATTERN)
 
 
 def is_code(text: str) -> bool:

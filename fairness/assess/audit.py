@@ -40,9 +40,10 @@ def run_assessment(
         start_spark(settings)
     progress("Opening the table")
     expected = [*(name for _, name in settings.columns_read), *settings.predicted_variables]
+    sql = "\n".join([settings.where or "", *settings.sql])
     return with_table(
         settings.table if frame is None else frame,
-        Reading(settings.format, settings.read_options, expected, settings.may_use_column),
+        Reading(settings.format, settings.read_options, expected, settings.may_use_column, sql),
         lambda table: _assess(table.where(settings.where) if settings.where else table, settings, progress),
     )
 

@@ -22,7 +22,7 @@ _OURS = re.compile(f"{_OPEN}(.*?){_CLOSE}", re.DOTALL)
 _FILE = re.compile(r"(?:reading file|footer for file:?) (\S+?)[.,]?(?:\s|$)")
 # What Spark says when the data is at fault, the most telling first.
 _DATA_FAULTS = [
-    (r"MALFORMED_RECORD_IN_PARSING|Malformed records", "it holds a malformed record"),
+    (r"MALFORMED_RECORD_IN_PARSING|INVALID_JSON_RECORD_TYPE|Malformed records", "it holds a malformed record"),
     (r"is not a Parquet file|CANNOT_READ_FILE_FOOTER", "it is not a Parquet file, or is cut short"),
     (r"Malformed ORC file", "it is not an ORC file, or is cut short"),
     (r"Unexpected end of input stream|not a gzip file", "it is not a whole compressed file"),

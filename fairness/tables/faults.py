@@ -7,7 +7,7 @@ from fairness.errors import InputError
 from fairness.phrases import quoted, shortened
 from fairness.tables.options import ReadOptions
 
-Kind = Literal["number", "ambiguous", "fraction", "line_break", "not_utf8", "encoding"]
+Kind = Literal["number", "ambiguous", "fraction", "code", "line_break", "not_utf8", "encoding"]
 _SKIP_HINT = "Mend the file, or leave such rows out and count them with bad_rows=skip in read_options."
 _MESSAGES: dict[str, tuple[str, str]] = {
     "fields": ("This row has more or fewer fields than the header: {row}", _SKIP_HINT),
@@ -53,6 +53,7 @@ class Lessons:
     """What earlier scans showed of the rows that the sample did not hold."""
 
     fractional: frozenset[str] = frozenset()
+    coded: frozenset[str] = frozenset()
     with_text: frozenset[str] = frozenset()
     line_breaks: bool = False
     not_utf8: bool = False
@@ -61,6 +62,8 @@ class Lessons:
         """The same lessons if the fault is the user's to mend."""
         if fault.kind == "fraction":
             return replace(self, fractional=self.fractional | {fault.column})
+        if fault.kind == "code":
+            return replace(self, coded=self.coded | {fault.column})
         if fault.kind == "number" and options.skips_bad_rows:
             return replace(self, with_text=self.with_text | {fault.column})
         return replace(

@@ -1,6 +1,7 @@
 """Reads JSON Lines, and files that each hold one JSON array."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -10,27 +11,37 @@ from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
 from fairness.errors import InputError
+from fairness.phrases import quoted
 from fairness.tables.faults import Lessons
 from fairness.tables.folders import Folder
 from fairness.tables.options import ReadOptions
+from fairness.tables.sql_text import literal
 from fairness.tables.table import Table, backticked
 from fairness.tables.text.dialect import SAMPLE_ROWS
 from fairness.tables.text.parts import screened
 from fairness.tables.text.samples import Sample, samples_of
 from fairness.tables.text.typed import with_types
+from fairness.tables.text.uses import Uses
 from fairness.text_files import decoded
 
 _BROKEN = "__line"
+_STRING = literal(r'"(?:[^"\\]++|\\.)*+"')
+_JOINT = literal(r"[}\]][\s\ufeff]*+[{\[]")
 
 
-def read_json(folder: Folder, source: dict[str, Any], options: ReadOptions, lessons: Lessons) -> Table:
+def read_json(folder: Folder, source: dict[str, Any], options: ReadOptions, lessons: Lessons, uses: Uses) -> Table:
     samples = samples_of(folder.table, folder.options)
     alike: dict[tuple[tuple[str, str], ...], list[str]] = {}
     for sample in samples:
         alike.setdefault(tuple(_layout(sample, options).items()), []).append(sample.address)
-    frames = [
-        folder.load("json", dict(layout), None, files if len(alike) > 1 else None) for layout, files in alike.items()
-    ]
+    frames = []
+    for layout, files in alike.items():
+        picked = files if len(alike) > 1 else None
+        frames.append(folder.load("json", dict(layout), None, picked))
+        # A nested object may well have a key of the same name.
+        is_flat = not any(isinstance(field.dataType, st.StructType | st.ArrayType) for field in frames[-1].schema)
+        keys = [name for name in frames[-1].columns if is_flat and uses.is_named(name)]
+        _refuse_what_spark_drops(folder, picked, keys, whole_files=dict(layout)["multiLine"] == "true")
     frame = reduce(_stacked, frames) if frames else None
     names = [name for name in frame.columns if name != _BROKEN] if frame else []
     if frame is None or not names:
@@ -49,7 +60,34 @@ def read_json(folder: Folder, source: dict[str, Any], options: ReadOptions, less
     rows = frame.select(*texts).limit(SAMPLE_ROWS).collect() if texts else []
     sample_values = [[row[column] for row in rows] if column in texts else [] for column in places.values()]
     detected = [{key: value for key, value in layout if key in ("multiLine", "encoding")} for layout in alike]
-    return replace(with_types(frame, names, sample_values, source | {"detected": detected}, lessons), skipped=skipped)
+    table = with_types(frame, names, sample_values, source | {"detected": detected}, lessons, uses)
+    return replace(table, skipped=skipped)
+
+
+def _refuse_what_spark_drops(
+    folder: Folder, files: list[str] | None, keys: Sequence[str], *, whole_files: bool
+) -> None:
+    """Spark reads only the first of several values in a line or arrays in a file, and one spelling of each key."""
+    text = folder.load("text", {"wholetext": str(whole_files)}, st.StructType().add("__text", "string"), files)
+    # Without its zero bytes, UTF-16 can be searched too.
+    value = "replace(__text, char(0))"
+    joined = f"if({value} RLIKE {_JOINT}, regexp_replace({value}, {_STRING}, '0') RLIKE {_JOINT}, false)"
+    spellings = "|".join(f'(?!{key}")(?i:{key})' for key in map(re.escape, keys)) or "(?!)"
+    respelled = literal(rf'"({spellings})"\s*:')
+    text = text.selectExpr(
+        f"{joined} AS joined", f"regexp_extract({value}, {respelled}, 1) AS key", "_metadata.file_name AS file"
+    )
+    row = text.where("joined OR key != ''").first()
+    if row and row.joined:
+        raise InputError(
+            f"{folder.name} has JSON values joined end to end, in {row.file}. "
+            "Put each record on a line of its own, or all in one array."
+        )
+    if row:
+        raise InputError(
+            f"{folder.name} has the key {quoted(row.key)}, in {row.file}, and the same in another letter case. "
+            "Spell it one way."
+        )
 
 
 def _stacked(one: DataFrame, other: DataFrame) -> DataFrame:

@@ -23,6 +23,7 @@ from fairness.tables.table import Table
 from fairness.tables.text.delimited import csv_parts
 from fairness.tables.text.parts import joined
 from fairness.tables.text.samples import local_files
+from fairness.tables.text.uses import Uses
 from fairness.tables.text.workbooks import workbook_part
 from fairness.tables.transfer import to_spark
 
@@ -31,12 +32,16 @@ Outcome = TypeVar("Outcome")
 
 @dataclass(frozen=True)
 class Reading:
-    """`expected` column names tell a header from a title. `is_needed` picks what the driver copies to Spark."""
+    """`expected` column names tell a header from a title. `is_needed` picks what the driver copies to Spark.
+
+    `sql` is the user's SQL over the table.
+    """
 
     format: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
     expected: Collection[str] = ()
     is_needed: Callable[[str], bool] = field(default=lambda _: True)
+    sql: str = ""
 
 
 def with_table(table: object, reading: Reading, work: Callable[[Table], Outcome]) -> Outcome:
@@ -111,13 +116,14 @@ def _open_export(table: str, source: dict[str, Any], options: ReadOptions, readi
     if source["format"] == "sas":
         rows, names = read_sas(local_files(table), options, reading.is_needed)
         return _from_pandas(rows, source | {"columns": names})
+    uses = Uses(reading.expected, reading.sql)
     if source["format"] == "json":
-        return read_json(open_folder(table, "json", options.for_spark), source, options, lessons)
+        return read_json(open_folder(table, "json", options.for_spark), source, options, lessons, uses)
     if source["format"] == "excel":
         parts = [workbook_part(path, options, reading.expected) for path in local_files(table)]
     else:
         parts = csv_parts(open_folder(table, "csv", options.for_spark), options, reading.expected, lessons)
-    return joined(parts, source, options, lessons)
+    return joined(parts, source, options, lessons, uses)
 
 
 def _infer_format(table: str) -> str:

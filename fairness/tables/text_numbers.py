@@ -2,11 +2,12 @@
 
 from fairness.tables.failures import fault_sql
 from fairness.tables.sql_text import literal
-from fairness.text_values import DIGITS_PATTERN, MISSING_MARKS, NUMBER_PATTERN, PERCENT_PATTERN
+from fairness.text_values import CODE_PATTERN, DIGITS_PATTERN, MISSING_MARKS, NUMBER_PATTERN, PERCENT_PATTERN
 
 _NUMBER = literal(rf"^\s*{NUMBER_PATTERN}\s*$")
 _PERCENT = literal(rf"^\s*{PERCENT_PATTERN}\s*$")
-_SHORT_WHOLE = literal(r"^\s*[+-]?[0-9]{1,15}\s*$")
+_SHORT_WHOLE = literal(r"^\s*[+-]?(?:0|[1-9][0-9]{0,14})\s*$")
+_CODE = literal(rf"^{CODE_PATTERN}")
 
 
 def number_from_text(text: str, name: str) -> str:
@@ -24,12 +25,13 @@ def whole_number_from_text(text: str, name: str) -> str:
     return (
         f"CASE WHEN {text} RLIKE {_SHORT_WHOLE} THEN bigint({text}) WHEN {is_missing_text(text)} THEN NULL "
         f"WHEN {is_no_number(text)} THEN {fault_sql('number', name, text)} "
+        f"WHEN {text} RLIKE {_CODE} THEN {fault_sql('code', name, text)} "
         f"ELSE {fault_sql('fraction', name, text)} END"
     )
 
 
 def is_missing_text(text: str) -> str:
-    marks = ", ".join(f"'{mark}'" for mark in MISSING_MARKS)
+    marks = ", ".join(literal(mark) if "\\" in mark else f"'{mark}'" for mark in MISSING_MARKS)
     return f"({text} IS NULL OR lower(trim({text})) IN ({marks}))"
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import fairness
 from fairness.tables import driver_files
+from fairness.tables.read import Reading, with_table
 from fairness.tables.text import samples
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -96,6 +97,34 @@ def test_a_broken_json_line_is_shown_or_counted(assess):
     with pytest.raises(fairness.InputError, match=r'malformed record: \{"group":"b","y \('):
         assess(content, "t.jsonl")
     assert assess(content, "t.jsonl", read_options="bad_rows=skip").provenance["input"]["rows_read"] == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"group":"a","y":1,"p":1}{"group":"b","y":0,"p":0}\n', "joined end to end"),
+        (b'[\n{"group":"a","y":1,"p":1}\n]\n[\n{"group":"b","y":0,"p":0}\n]', "joined end to end"),
+        (b'{"group":"a}{\\"][","y":1,"p":1}\n{"Group":"b","y":0,"p":0}\n', "another letter case"),
+        (b'[{"group":"a","y":1,"p":1}, 3]', "malformed record"),
+    ],
+    ids=["records", "arrays", "keys", "no record"],
+)
+def test_json_that_spark_would_read_in_part(assess, content, message):
+    with pytest.raises(fairness.InputError, match=message):
+        assess(content, "t.json")
+
+
+def test_where_compares_numbers_as_numbers_despite_a_word(assess):
+    content = b"group,y,p,debt\na,1,1,0.5\nb,0,0,none\nb,0,0,3\na,0,0,0\n"
+    with pytest.raises(fairness.InputError, match=r"'debt' should hold numbers, but has 'none'.*line 3"):
+        assess(content, where="debt > 0")
+    assert sizes(assess(content, where="debt > 0", read_options="bad_rows=skip")) == {"a": 1, "b": 1}
+
+
+def test_a_late_code_keeps_its_zero(tmp_path):
+    (tmp_path / "t.csv").write_text("zip\n" + "10001\n" * 1500 + "02134\n")
+    rows = with_table(str(tmp_path / "t.csv"), Reading(), lambda table: table.frame.collect())
+    assert rows[-1]["zip"] == "02134"
 
 
 def test_total_may_be_a_group(assess):

@@ -11,7 +11,7 @@ import pytest
 import xlwt
 
 import fairness
-from fairness.tables.read import Reading, read_table
+from fairness.tables.read import Reading, read_table, with_table
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -131,6 +131,25 @@ def test_a_workbook(tmp_path):
     ]:
         with pytest.raises(fairness.InputError, match=message):
             check(tmp_path / "t.xlsx", read_options=options)
+
+
+def test_number_cells_say_nothing_of_typed_numbers(tmp_path):
+    pd.DataFrame({"w": [1.125, "1,234", 0.5]}).to_excel(tmp_path / "t.xlsx", index=False)
+
+    def weights(**options):
+        return with_table(str(tmp_path / "t.xlsx"), Reading(options=options), lambda table: table.frame.collect())
+
+    with pytest.raises(fairness.InputError, match=r"'1,234'.*decimal="):
+        weights()
+    assert [row["w"] for row in weights(decimal=",")] == [1.125, 1.234, 0.5]
+
+
+def test_a_wide_file(tmp_path):
+    """Spark's planner once took twice as long for each of these columns."""
+    wide = FRAME.assign(**{f"word{place}": "nö" for place in range(40)})
+    wide.to_csv(tmp_path / "t.csv", index=False, encoding="cp1252")
+    rows = read_table(str(tmp_path / "t.csv")).where("y = 1").frame.collect()
+    assert [(row["p"], row["word39"]) for row in rows] == [(0.7, "nö"), (0.25, "nö")]
 
 
 def test_an_old_workbook(tmp_path):

@@ -21,7 +21,7 @@ from fairness.tables.text.compressed import OPENERS, unpacked
 from fairness.tables.text.decoding import Decoding
 from fairness.tables.text.dialect import Dialect, Sniffed, sniff
 from fairness.tables.text.header import Row
-from fairness.tables.text.parts import Part
+from fairness.tables.text.parts import Part, rows_where
 from fairness.tables.text.samples import Sample, samples_of
 
 _MOST_LAYOUTS = 100
@@ -140,7 +140,7 @@ def _data_rows(frame: DataFrame, columns: list[str], above: Sequence[Row], diale
     # The first cell alone settles nearly every row.
     first, whole = bare_sql("coalesce(c0, '')"), bare_sql(f"concat_ws('', {', '.join(columns)})")
     tests = (f"{text} IN ({', '.join(map(literal, known))})" for text, known in ((first, firsts), (whole, wholes)))
-    return frame.where(f"if({' AND '.join(tests)}, false, true)")
+    return rows_where(frame, f"NOT ({' AND '.join(tests)})")
 
 
 def _misshapen(found: Sniffed, columns: list[str], splits_at_lines: bool) -> str:

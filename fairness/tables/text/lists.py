@@ -27,5 +27,14 @@ def read_list(path: str, expected: Collection[str], most_bytes: int) -> tuple[He
     found = sniff(content, True, path, ReadOptions(), expected)
     if found is None:
         return None, []
+    if found.dialect.encoding == "cp1252":
+        _refuse_mixed_encodings(content, path)
     rows = found.dialect.rows(io.StringIO(decoded(content, path)[0], newline=""), path)
     return found.header, [row for row in rows if row.line > found.header.row.line and row.filled]
+
+
+def _refuse_mixed_encodings(content: bytes, path: str) -> None:
+    """A line that is whole UTF-8 would be garbled, and the audit would send names that nobody has."""
+    for number, line in enumerate(content.splitlines(), 1):
+        if not line.isascii() and "\ufffd" not in line.decode(errors="replace"):
+            raise InputError(f"{path} mixes UTF-8, in line {number:,}, with another encoding. Save it as UTF-8.")

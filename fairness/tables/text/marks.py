@@ -7,10 +7,13 @@ from functools import cache
 
 from fairness.tables.failures import fault_sql
 from fairness.tables.sql_text import literal
-from fairness.text_values import is_missing_mark
+from fairness.text_values import is_code, is_missing_mark
 
 _SPACES = " \u00a0\u202f\u2009"
 _MINUS = "\u2212"
+# Codes such as 1,2 for two answers, 10.2024 and 12.345.678 fit a mark too, and must not decide for other columns.
+_PLAINLY_AMOUNT = re.compile(r"^\s*-?0?[.,][0-9]|%|\.[0-9]{3},|,[0-9]{3}\.")
+_MOST_CODES = 20
 _OTHER = {".": ",", ",": "."}
 
 
@@ -60,20 +63,32 @@ def marks_of(
 ) -> list[Marks | None]:
     """None for a column of words. One whose values do not show their mark has that of the other columns.
 
-    `with_floats` are a worksheet's columns with number cells, which always come with a point.
+    `with_floats` are a worksheet's columns with number cells, whose mark says nothing of what was typed as text.
     """
     shown = [_marks_shown(values) for values in columns]
     floats = set(with_floats)
-    in_file = {mark for marks in shown if marks for mark in marks}
+    in_file = {
+        mark
+        for place, marks in enumerate(shown)
+        if marks and place not in floats and _are_amounts(columns[place])
+        for mark in marks
+    }
     found: list[Marks | None] = []
     for place, marks in enumerate(shown):
         if marks is None:
             found.append(None)
             continue
-        marks = {given} if given else marks
-        marks = marks | {"."} if place in floats else marks or in_file
-        found.append(Marks(next(iter(marks)) if len(marks) == 1 else None, favors_point and "," not in marks))
+        marks = {given} if given else marks or in_file
+        is_known = len(marks) == 1 and (given or place not in floats)
+        found.append(Marks(next(iter(marks)) if is_known else None, favors_point and "," not in marks))
     return found
+
+
+def _are_amounts(values: Sequence[str]) -> bool:
+    if any(map(_PLAINLY_AMOUNT.search, values)):
+        return True
+    fractions = {value for value in values if value.count(".") + value.count(",") == 1}
+    return len(fractions) > _MOST_CODES and not any(map(is_code, fractions))
 
 
 def _marks_shown(values: Sequence[str]) -> set[str] | None:

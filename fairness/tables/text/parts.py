@@ -18,15 +18,14 @@ from fairness.tables.sql_text import literal
 from fairness.tables.table import Table
 from fairness.tables.text.header import Row
 from fairness.tables.text.marks import Marks, marks_of
+from fairness.tables.text.totals import TOTALS, totals_columns
 from fairness.tables.text.typed import with_types
+from fairness.tables.text.uses import Uses
 from fairness.tables.text_numbers import is_no_number
 from fairness.text_values import level_key
 
-_TOTAL = r"(?:totals?|totale|totaal|total ge[nr]\w+|sum|summe|gesamt(?:summe|ergebnis)?)"
-_TOTALS = re.compile(rf"(?i)^\s*((?:grand|sub)[ -]?)?{_TOTAL}\s*(?:[:(].{{0,30}})?$")
 # Finding a fault's line reads the file again, in Python.
 _MOST_ROWS_SEARCHED = 5_000_000
-_STOP_AT_MISSHAPEN = any_fault_sql("'fields'", "''", "misshapen", "file")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Part:
         return [row.cells[place] for row in self.sample if len(row.cells) >= len(self.names)]
 
 
-def joined(parts: Sequence[Part], source: dict[str, Any], options: ReadOptions, lessons: Lessons) -> Table:
+def joined(parts: Sequence[Part], source: dict[str, Any], options: ReadOptions, lessons: Lessons, uses: Uses) -> Table:
     first = parts[0]
     names = [*first.names, *first.partitions]
     frames, detected = [], []
@@ -63,21 +62,18 @@ def joined(parts: Sequence[Part], source: dict[str, Any], options: ReadOptions, 
         marks = marks_of(columns, options.decimal, favors_point=part.favors_point, with_floats=part.with_floats)
         order = _order(part, first)
         values = [_value(part, place, marks[place]) for place in order]
-        if not options.skips_bad_rows:
-            # Spark may apply `where` first, which must not pass over a row because its values have shifted.
-            values = [f"if(misshapen IS NULL, {value}, {_STOP_AT_MISSHAPEN})" for value in values]
         values += [f"k{place}" for place in range(len(part.partitions))]
         frames.append(
             part.frame.selectExpr(
                 *(f"{value} AS c{place}" for place, value in enumerate(values)),
-                f"{_fault(part, columns, options)} AS fault",
+                f"{_fault(part, options, uses)} AS fault",
             )
         )
         for seen, place in zip(sample, order, strict=False):
             seen += map(mark.plain, columns[place]) if (mark := marks[place]) else columns[place]
         detected.append(part.detected | {"decimal": sorted({mark.decimal for mark in marks if mark and mark.decimal})})
     frame, skipped = screened(reduce(lambda one, other: one.union(other), frames), names, options, lessons)
-    table = with_types(frame, names, sample, source | {"detected": detected}, lessons)
+    table = with_types(frame, names, sample, source | {"detected": detected}, lessons, uses)
     return replace(table, skipped=skipped, locate=partial(_locate, parts))
 
 
@@ -101,27 +97,15 @@ def _value(part: Part, place: int, marks: Marks | None) -> str:
     return marks.plain_sql(column, name, otherwise=value) if marks else value
 
 
-def _fault(part: Part, columns: list[list[str]], options: ReadOptions) -> str:
+def _fault(part: Part, options: ReadOptions, uses: Uses) -> str:
     """Null, or a row's kind of fault, the value that shows it, and its file."""
     cases = ["WHEN misshapen IS NOT NULL THEN array('fields', misshapen, file)"]
-    for column in () if options.keeps_totals else _totals_columns(columns):
-        is_total = f"octet_length({column}) BETWEEN 3 AND 50 AND {column} RLIKE {literal(_TOTALS.pattern)}"
+    named = [uses.is_named(name) for name in part.names]
+    for places in () if options.keeps_totals else totals_columns(part.sample, named):
+        column = f"coalesce({', '.join(f'c{place}' for place in places)})"
+        is_total = f"octet_length({column}) BETWEEN 3 AND 50 AND {column} RLIKE {literal(TOTALS.pattern)}"
         cases.append(f"WHEN {is_total} THEN array('totals', {column}, file)")
     return f"CASE {' '.join(cases)} END"
-
-
-def _totals_columns(columns: list[list[str]]) -> Iterator[str]:
-    """A label stands at the start of its row, or in place of a group. A word that comes often is a group itself."""
-
-    def is_open(values: list[str]) -> bool:
-        return sum(bool(found and not found[1]) for found in map(_TOTALS.match, values)) < 2
-
-    if leading := [f"c{place}" for place, values in enumerate(columns[:3]) if is_open(values)]:
-        yield f"coalesce({', '.join(leading)})"
-    for place, values in list(enumerate(columns))[1:]:
-        words = [value for value in values if value.strip()[:1].isalpha()]
-        if words and len(set(words)) <= max(len(values) / 2, 10) and is_open(values):
-            yield f"c{place}"
 
 
 def screened(
@@ -130,12 +114,21 @@ def screened(
     """The sound rows, and how many others there are of each kind. Unless they are allowed, the first stops the scan."""
     if not options.skips_bad_rows:
         stop = any_fault_sql("fault[0]", "''", "fault[1]", "fault[2]")
-        return frame.where(f"if(fault IS NULL, true, {stop})").drop("fault"), {}
+        return rows_where(frame, f"if(fault IS NULL, true, {stop})").drop("fault"), {}
     with_text = [is_no_number(f"c{place}") for place, name in enumerate(names) if name in lessons.with_text]
     kind = f"coalesce(fault[0], if({' OR '.join(with_text) or 'false'}, 'number', NULL))"
     frame = frame.selectExpr("*", f"{kind} AS kind")
-    counts = frame.where("kind IS NOT NULL").groupBy("kind").count().collect()
-    return frame.where("kind IS NULL").drop("fault", "kind"), {SKIPPED[row[0]]: row[1] for row in sorted(counts)}
+    counts = rows_where(frame, "kind IS NOT NULL").groupBy("kind").count().collect()
+    sound = rows_where(frame, "kind IS NULL").drop("fault", "kind")
+    return sound, {SKIPPED[row[0]]: row[1] for row in sorted(counts)}
+
+
+def rows_where(frame: DataFrame, condition: str) -> DataFrame:
+    """A filter that Spark takes for random, so that it neither moves the user's `where` ahead nor reasons from it.
+
+    Its reasoning takes twice as long for each column that a condition names, and never ends for a wide file.
+    """
+    return frame.where(f"if(spark_partition_id() < 0, false, {condition})")
 
 
 def _locate(parts: Sequence[Part], fault: RowError) -> str:

@@ -40,7 +40,7 @@ def read_sheet(path: Path, options: ReadOptions, expected: Collection[str]) -> S
         if options.sheet is not None:
             sheets = _named(sheets, options.sheet, path)
         floats: dict[str, set[int]] = {name: set() for name in sheets}
-        readers = {name: _rows(cells, floats[name], path) for name, cells in sheets.items()}
+        readers = {name: _rows(cells, floats[name], path, options.decimal or ".") for name, cells in sheets.items()}
         tops = {name: list(islice(rows, SAMPLE_ROWS)) for name, rows in readers.items()}
         name, header = _chosen(
             {name: find_header(top, expected, options.header_row) for name, top in tops.items()}, path
@@ -75,7 +75,7 @@ def _chosen(headers: dict[str, Header | None], path: Path) -> tuple[str, Header]
     return fitting[0], filled[fitting[0]]
 
 
-def _rows(cells: _Cells, floats: set[int], path: Path) -> Iterator[Row]:
+def _rows(cells: _Cells, floats: set[int], path: Path, decimal: str) -> Iterator[Row]:
     seen = 0
     for line, row in enumerate(cells, 1):
         values = list(row)
@@ -84,14 +84,16 @@ def _rows(cells: _Cells, floats: set[int], path: Path) -> Iterator[Row]:
             check_cells(path, seen)
         floats.update(place for place, value in enumerate(values) if isinstance(value, float) and value % 1)
         if any(value not in (None, "") for value in values):
-            yield Row(line, list(map(_as_text, values)))
+            yield Row(line, [_as_text(value, decimal) for value in values])
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any, decimal: str) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
+    if isinstance(value, float):
+        return str(value).replace(".", decimal)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 

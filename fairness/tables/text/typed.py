@@ -11,6 +11,7 @@ from pyspark.sql import types as st
 from fairness.tables.faults import Lessons
 from fairness.tables.table import Table
 from fairness.tables.text.dialect import SAMPLE_ROWS
+from fairness.tables.text.uses import Uses
 from fairness.tables.text_numbers import is_missing_text, number_from_text, whole_number_from_text
 from fairness.text_values import is_code, is_missing_mark, is_number, is_percentage
 
@@ -18,17 +19,34 @@ _WHOLE = re.compile(r"\s*[+-]?[0-9]+\s*")
 
 
 def with_types(
-    text: DataFrame, names: list[str], sample: Sequence[Sequence[str | None]], source: dict[str, Any], lessons: Lessons
+    text: DataFrame,
+    names: list[str],
+    sample: Sequence[Sequence[str | None]],
+    source: dict[str, Any],
+    lessons: Lessons,
+    uses: Uses,
 ) -> Table:
     """`text` has the columns c0, c1, ..., and `sample` the first values of each."""
     values, copies = [], []
     for position, (name, column) in enumerate(zip(names, text.schema.fields, strict=True)):
         value = column.name
-        present = _present(sample[position]) if column.dataType == st.StringType() else []
-        if present and all(map(_is_amount, present)) and not any(map(is_code, present)):
-            whole = name not in lessons.fractional and all(map(_WHOLE.fullmatch, present))
+        is_text = column.dataType == st.StringType()
+        present = _present(sample[position]) if is_text else []
+        amounts = list(filter(_is_amount, present))
+        is_coded = name in lessons.coded or any(map(is_code, amounts))
+        if is_coded:
+            # Only fractions, which no code has, make an amount of 0012.50.
+            is_amount = uses.as_number(name) and not all(map(_WHOLE.fullmatch, amounts))
+        else:
+            is_amount = 0 < len(amounts) == len(present) or (
+                is_text and 2 * len(amounts) >= len(present) and uses.as_number(name)
+            )
+        if is_amount:
+            whole = name not in lessons.fractional and all(map(_WHOLE.fullmatch, amounts))
             value = whole_number_from_text(value, name) if whole else number_from_text(value, name)
             copies.append(position)
+        else:
+            uses.check_text(name, present)
         values.append(value)
 
     @cache

@@ -1,0 +1,53 @@
+"""What the settings do with a text file's columns. SQL would compare some of them as text, and wrongly."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from fairness.errors import InputError
+from fairness.phrases import quoted
+from fairness.text_values import level_key
+
+_OPERATOR = r"(?:[<>=!]{1,3}|(?:not\s+)?(?:between\b|like\b|in\s*\())"
+# 31.01.2024, 1/31/24, 31JAN2024, 31-Jan-24 and 2024/1/31.
+_LOCAL_DATE = re.compile(r"\s*(?:\d\d?(?:[./-]\d\d?[./-]|[ -]?[A-Za-z]{3}[ -]?)\d\d(?:\d\d)?|\d{4}/\d\d?/\d\d?)(?!\d)")
+
+
+@dataclass(frozen=True)
+class Uses:
+    """`names` are the columns that settings name, and `sql` is the text of `where` and `sql`."""
+
+    names: Collection[str] = ()
+    sql: str = ""
+
+    def is_named(self, name: str) -> bool:
+        return level_key(name) in map(level_key, self.names)
+
+    def as_number(self, name: str) -> bool:
+        """Whether SQL sets the column beside a number. Spark 3.5 would round its text, and take words for null."""
+        operator = rf"(?:{_OPERATOR}|[-+*/])"
+        return self._has(rf"{_column(name)}\s*{operator}\s*[-.]*\d|(?<![\w.])[\d.]+\s*{operator}\s*{_column(name)}")
+
+    def check_text(self, name: str, sample: Sequence[str]) -> None:
+        if not self._has(rf"{_column(name)}\s*{_OPERATOR}"):
+            return
+        with_date = self._has(rf"{_column(name)}\s*(?:[<>]|(?:not\s+)?between\b|{_OPERATOR}\s*['\"]\d{{4}}-)")
+        for value in sample:
+            if with_date and _LOCAL_DATE.match(value):
+                raise InputError(
+                    f"Column {quoted(name)} has dates such as {quoted(value)}, which SQL would compare as text. "
+                    "Say how to read them, as in to_date(column, 'd/M/yyyy') >= '2024-01-31'."
+                )
+            if value != value.strip() and any(f"{quote}{value.strip()}{quote}" in self.sql for quote in "'\""):
+                raise InputError(
+                    f"Column {quoted(name)} has spaces around {quoted(value.strip())}, so SQL would not match it. "
+                    "Compare trim(column) instead."
+                )
+
+    def _has(self, pattern: str) -> bool:
+        return bool(self.sql and re.search(pattern, self.sql, re.IGNORECASE))
+
+
+def _column(name: str) -> str:
+    bare = rf"|(?<![\w'\"`]){name}(?![\w'\"`])" if name.isidentifier() else ""
+    return f"(?:`{re.escape(name.replace('`', '``'))}`{bare})"
