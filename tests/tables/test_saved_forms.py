@@ -184,6 +184,13 @@ def test_json_arrays_beside_json_lines(tmp_path):
     check(tmp_path)
 
 
+def test_json_in_partitions(tmp_path):
+    for month, rows in (("m=01", FRAME[:2]), ("m=1", FRAME[2:])):
+        (tmp_path / month).mkdir()
+        rows.to_json(tmp_path / month / "part.json.gz", orient="records", lines=True)
+    assert read_table(str(tmp_path), Reading(expected=NAMES)).where("m = '01'").frame.count() == 2
+
+
 def test_the_sas_export_equals_pandas_reading_of_it(data):
     path = data / "hmeq_sas_export.csv"
     expected = pd.read_csv(path, dtype=str)[["LOAN", "DEBTINC"]].apply(pd.to_numeric, errors="coerce")
