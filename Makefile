@@ -25,6 +25,8 @@ docs: .venv/installed
 
 benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
+	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.cold_start
 	$(BIN)/python -m benchmarks.stored_models
 	$(BIN)/python -m benchmarks.score_code
 	$(BIN)/python -m benchmarks.fill_mask

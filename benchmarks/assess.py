@@ -1,10 +1,10 @@
-"""The whole assessment beside a bare grouped scan, AIF360 and Fairlearn; and the driver's memory."""
+"""The whole assessment beside a bare grouped scan, AIF360 and Fairlearn."""
 
 import argparse
 import logging
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import pandas as pd
 from pyspark.sql import functions as sf
@@ -15,8 +15,8 @@ from benchmarks.timing import describe_machine, report, seconds, side_by_side
 from fairness.tables.session import spark_session
 
 
-def assess(path: str) -> fairness.Result:
-    return fairness.assess_bias(path, sensitive_variable="group", response="y", event=1, predicted_variables="p")
+def assess(path: str, variables: Sequence[str] = ("group",)) -> fairness.Result:
+    return fairness.assess_bias(path, sensitive_variable=variables, response="y", event=1, predicted_variables="p")
 
 
 def floor(path: str) -> object:
@@ -66,16 +66,10 @@ def fairlearn_seconds(path: str) -> float:
     return seconds(work)
 
 
-def peak_megabytes(path: str) -> float:
-    assess(path)
-    # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=20_000_000)
-    parser.add_argument("--floor-only", action="store_true", help="Leave out the other libraries and the memory.")
+    parser.add_argument("--floor-only", action="store_true", help="Leave out the other libraries.")
     options = parser.parse_args()
     rows, path = options.rows, scored_table(options.rows)
     describe_machine("pyspark", "aif360", "fairlearn")
@@ -88,9 +82,6 @@ def main() -> None:
         return
     # A new process for each, so that none inherits another's memory.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
-        for size in (rows // 10, rows):
-            peak = apart.submit(peak_megabytes, scored_table(size)).result()
-            report(f"Driver's Python memory, {size:,} rows", f"{peak:.0f} MB", "under 500 MB, and no growth")
         report("AIF360 over assessment", f"{apart.submit(aif360_seconds, path).result() / ours:.1f}x", "at least 10x")
         fewer = rows // 20
         per_row = apart.submit(fairlearn_seconds, scored_table(fewer)).result() / fewer

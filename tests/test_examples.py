@@ -1,14 +1,34 @@
-"""Every job file in conf/ runs as it is."""
+"""The manual's examples and the job files in conf/ run as they are. The text audits test their own job files."""
 
+import re
+import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fairness
+from fairness.assess.measure import metrics
 from fairness.cli.main import main
 
-CONF = Path(__file__).parents[1] / "conf"
+PROJECT = Path(__file__).parents[1]
+CONF = PROJECT / "conf"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    """Those for this machine, as arguments of `fairness`."""
+    lines = (
+        "".join(blocks(page, "sh")).replace("\\\n", "").replace("spark-submit jobs/assess_bias.py", "fairness assess")
+    )
+    return [shlex.split(line, comments=True)[1:] for line in lines.splitlines() if line.startswith("fairness ")]
+
+
+PAGES = [page for page in ("README.md", *(f"docs/{path.name}" for path in PROJECT.glob("docs/*.md"))) if commands(page)]
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +57,34 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     for name in ("runs", "metrics", "checks"):
         spark.sql(f"DROP TABLE fairness_{name}")
     assert stored == [("loans", "2026-03-31", fairness.load("results/nightly/2026-03-31").verdict)]
+
+
+def test_every_job_file_is_run_by_some_test():
+    others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml"}
+    assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_the_commands_of_a_page(page, folder, mlflow_client, monkeypatch):
+    monkeypatch.chdir(folder)
+    Path("messages.csv").write_text("origin,label,score\na,harmful,0.9\na,fine,0.2\nb,harmful,0.4\nb,fine,0.6\n")
+    for command in commands(page):
+        # A whole suite takes minutes on a small processor.
+        assert main([*command, *(["--dry-run"] if command[0] == "counterfactual" else [])]) in (0, 3), command
+
+
+def test_the_readmes_python(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    names = {}
+    exec("".join(blocks("README.md", "python")), names)
+    assert "South" in names["result"].tables["bias_metrics"]["base"].tolist()
+
+
+def test_the_metric_in_the_contributors_page_needs_only_its_declaration(folder, monkeypatch):
+    added = eval(blocks("docs/development.md", "python")[0], vars(metrics))
+    monkeypatch.setattr(metrics, "CLASSIFICATION", (*metrics.CLASSIFICATION, added))
+    table = pd.DataFrame({"g": list("aaaabb"), "y": [1, 0, 0, 0, 1, 0], "p": 0.9})
+    tables = fairness.assess_bias(table, sensitive_variable="g", response="y", event=1, predicted_variables="p").tables
+    assert tables["group_intervals"].query("metric == 'threat_score'")["value"].tolist() == [0.25, 0.5]
+    assert tables["comparisons"].query("metric == 'threat_score'")["difference"].tolist() == [0.25]

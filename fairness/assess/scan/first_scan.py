@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,19 @@ from pyspark.sql import functions as sf
 from fairness.assess.scan import levels
 from fairness.assess.scan.cuts import SEPARATOR
 from fairness.assess.scan.grouping import MOST_GROUPS, Grouping, group_levels, too_many_groups
+from fairness.assess.scan.preview import preview_of
 from fairness.assess.scan.roles import Roles
-from fairness.assess.scan.rows import FINE_BITS, Rows
+from fairness.assess.scan.rows import COARSENINGS, Rows
 from fairness.assess.settings import AssessSettings
-from fairness.errors import InputError
+from fairness.errors import InputError, OutsideError
 from fairness.phrases import listed, quoted
 from fairness.tables.transfer import to_driver, to_spark
 
 # Sums that fit in this many numbers are fetched as they are. More are first regrouped by Spark.
 _FETCHED_AT_ONCE = 600_000
+# Hashes take less room than text, and the preview has ruled out a flood of them.
+_MORE_WHEN_HASHED = 10
 _FIRST_SCAN_CELLS = 200_000
-_COARSENINGS = (0, 1, 2, 3, 4, 6, FINE_BITS)
 MOST_CELLS = 1_000_000
 MOST_LABELS = 1_000
 
@@ -33,14 +35,16 @@ class FirstScan:
 
     `labels` has the rows per response value and decision. `totals` has every sum per `group`, `outcome` and
     `cell`, where all scored rows may share one cell. `cells` has the cell sums of the scored rows, under
-    cell numbers that have lost their `dropped_bits` lowest bits.
+    cell numbers that have lost their `dropped_bits` lowest bits. `rows` is what was summed, in `scans` scans.
     """
 
+    rows: Rows
     grouping: Grouping
     labels: pd.DataFrame
     totals: pd.DataFrame
     cells: pd.DataFrame
-    dropped_bits: int
+    dropped_bits: int = 0
+    scans: int = 1
 
 
 def score_range() -> list[Column]:
@@ -51,21 +55,53 @@ def aggregates(sums: dict[str, str]) -> list[Column]:
     return [sf.expr(f"double({total}) AS `{name}`") for name, total in sums.items()]
 
 
-def first_scan(rows: Rows, settings: AssessSettings) -> FirstScan:
+def first_scan(rows: Rows, settings: AssessSettings, *, is_large: bool) -> FirstScan:
     roles = rows.roles
+    preview = preview_of(rows, _FIRST_SCAN_CELLS) if is_large else None
+    if preview:
+        rows = replace(rows, hashed=True, unused_bits=preview.unused_bits)
     ranges = score_range()
     if roles.response and not roles.design.classifies:
         ranges += [sf.expr("min(y) AS response_low"), sf.expr("max(y) AS response_high")]
     summed = rows.frame.groupBy(*rows.keys).agg(*aggregates(rows.cell_sums | rows.sums), *ranges)
     summed = rows.with_implied_columns(summed)
     with _cached(summed):
-        most = _FETCHED_AT_ONCE // len(summed.columns)
+        most = _FETCHED_AT_ONCE * (_MORE_WHEN_HASHED if preview else 1) // len(summed.columns)
         found = to_driver(summed.limit(most + 1))
+        if len(found) > most and preview:
+            with _cached(named := _named_in_spark(summed, rows)):
+                return replace(_regrouped(named, rows, roles, settings), scans=2)
         if len(found) > most:
             return _regrouped(summed, rows, roles, settings)
+    scans = 1
+    if preview:
+        names = preview.names
+        if not found["level"].isin(names).all():
+            scans, names = 2, dict(to_driver(_names(rows).limit(most)).itertuples(index=False))
+        found["level"] = found["level"].map(names)
+        if found["level"].isna().any():
+            raise table_changed()
     grouping = group_levels(found, roles.cuts, settings.missing_level)
     found = found.merge(grouping.spellings, on=["variable", "level"])
-    return FirstScan(grouping, found, found, found[found["cell"] >= 0], dropped_bits=0)
+    return FirstScan(rows, grouping, found, found, found[found["cell"] >= 0], scans=scans)
+
+
+def table_changed() -> OutsideError:
+    return OutsideError(
+        "The table gave other rows when it was read a second time, so no figure can be trusted. "
+        "Assess a snapshot of it, with nothing random in where or in the DataFrame."
+    )
+
+
+def _names(rows: Rows) -> DataFrame:
+    """Every level by its hash, for when the preview missed some. It reads only the groups' columns."""
+    levels = replace(rows, hashed=False).frame.select("level").distinct()
+    return levels.selectExpr("xxhash64(level) AS level", "level AS name")
+
+
+def _named_in_spark(summed: DataFrame, rows: Rows) -> DataFrame:
+    name = sf.coalesce("name", sf.raise_error(str(table_changed())))
+    return summed.join(_names(rows), "level", "left").withColumn("level", name).drop("name")
 
 
 @contextmanager
@@ -87,7 +123,7 @@ def _regrouped(summed: DataFrame, rows: Rows, roles: Roles, settings: AssessSett
             sf.expr("sum(rows) AS rows"),
             *(
                 sf.expr(f"count(DISTINCT if(cell >= 0, shiftright(cell, {bits}), null)) AS cells{bits}")
-                for bits in _COARSENINGS
+                for bits in COARSENINGS
             ),
         )
     )
@@ -104,18 +140,18 @@ def _regrouped(summed: DataFrame, rows: Rows, roles: Roles, settings: AssessSett
 
     totals = regroup(grouped, "least(cell, 0)", rows.all_sums)
     cells = regroup(grouped.where("cell >= 0"), f"shiftright(cell, {bits})", list(rows.cell_sums))
-    return FirstScan(grouping, labels, totals, cells, bits)
+    return FirstScan(rows, grouping, labels, totals, cells, bits)
 
 
 def _bits_to_drop(census: pd.DataFrame, groups: int) -> int:
     """Dropping a bit joins neighbouring cells, but never across a cutoff."""
-    cells = np.array([census[f"cells{bits}"].sum() for bits in _COARSENINGS])
+    cells = np.array([census[f"cells{bits}"].sum() for bits in COARSENINGS])
     if cells[-1] > MOST_CELLS:
         raise InputError(
             f"{groups:,} groups at this roc_step need {cells[-1]:,} score cells, and the limit is "
             f"{MOST_CELLS:,}. Raise roc_step, or assess fewer variables at a time."
         )
-    return _COARSENINGS[int(np.argmax(cells <= max(_FIRST_SCAN_CELLS, cells[-1])))]
+    return COARSENINGS[int(np.argmax(cells <= max(_FIRST_SCAN_CELLS, cells[-1])))]
 
 
 def _refuse_floods(summed: DataFrame, roles: Roles) -> None:

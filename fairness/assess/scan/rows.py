@@ -4,12 +4,13 @@ The SQL text here holds only our own names and numbers. Whatever a user typed en
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
 from fairness.assess.scan.roles import Roles
-from fairness.assess.scan.sums import event_is_likelier, sums_for
+from fairness.assess.scan.sums import event_is_likelier, log_loss_steps, sums_for
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
 from fairness.tables.labels import MISSING, Labels
@@ -22,6 +23,7 @@ BAD_PREDICTION = -10  # and below: one code for each predicted variable
 
 # A cell's low bits count fine steps of the score, and its high bits the cutoffs at or below it.
 FINE_BITS = 10
+COARSENINGS = (0, 1, 2, 3, 4, 6, FINE_BITS)
 _FINE_STEPS = 500
 _ROUNDING = 1e-6
 _INFINITY = "double('inf')"
@@ -29,16 +31,31 @@ _INFINITY = "double('inf')"
 
 @dataclass(frozen=True)
 class Rows:
-    """`frame` has a row for each input row and cut.
+    """`once` has a row for each input row, with its `score`: the event's probability, or the value at fault.
 
-    Its `score` is the event's probability, or in a refused row the value that is at fault.
-    The sums are SQL aggregates over it.
+    The sums are SQL aggregates over `frame`. `side` is the cell of a stratum, which keeps only confusion counts.
+    With `hashed`, a level is its 64-bit hash, which Spark groups by far faster than by text.
     """
 
-    frame: DataFrame
+    once: DataFrame
     roles: Roles
     cell_sums: dict[str, str]
     sums: dict[str, str]
+    side: str
+    hashed: bool = False
+    unused_bits: int = 0
+
+    @cached_property
+    def frame(self) -> DataFrame:
+        """A row for each input row and cut, with the cut's `variable`, `level` and `cell`."""
+        cuts = self.roles.cuts
+        levels = [f"xxhash64(level{at})" if self.hashed else f"level{at}" for at in range(len(cuts))]
+        fine = f"if(fine < 0, fine, fine & {-1 << self.unused_bits})" if self.unused_bits else "fine"
+        once = self.once.withColumnRenamed("cell", "fine")
+        if len(cuts) == 1:
+            return once.selectExpr("*", "0 AS variable", f"{levels[0]} AS level", f"{fine} AS cell")
+        keys = ", ".join(f"{at}, {levels[at]}, {self.side if cut.control else fine}" for at, cut in enumerate(cuts))
+        return once.selectExpr("*", f"stack({len(cuts)}, {keys}) AS (variable, level, cell)")
 
     @property
     def keys(self) -> list[str]:
@@ -87,7 +104,9 @@ def describe_rows(table: Table, roles: Roles, settings: AssessSettings) -> Rows:
         f"{_outcome(roles)} AS outcome",
     )
     cell_sums, sums = sums_for(roles)
-    return Rows(_per_variable(frame, roles, settings), roles, cell_sums, sums)
+    for step in log_loss_steps(roles):
+        frame = frame.selectExpr("*", step)
+    return Rows(frame, roles, cell_sums, sums, _side(roles, settings))
 
 
 def _inputs(roles: Roles) -> dict[str, Column]:
@@ -181,13 +200,7 @@ def _cell(roles: Roles, settings: AssessSettings) -> str:
     return f"shiftleft({' + '.join(steps)}, {FINE_BITS}) + {fine}"
 
 
-def _per_variable(frame: DataFrame, roles: Roles, settings: AssessSettings) -> DataFrame:
-    if len(roles.cuts) == 1:
-        return frame.selectExpr("*", "0 AS variable", "level0 AS level")
-    # Strata keep only confusion counts.
+def _side(roles: Roles, settings: AssessSettings) -> str:
     cutoff = _as_stored(roles, f"{0.5 if roles.design.hard_decisions else settings.cutoff!r}D")
     side = f"shiftleft(int(p >= {cutoff}), {FINE_BITS})" if roles.design.classifies else "0"
-    coarse = f"if(status = 0, {side}, status)"
-    keys = ", ".join(f"{at}, level{at}, {coarse if cut.control else 'fine'}" for at, cut in enumerate(roles.cuts))
-    stacked = f"stack({len(roles.cuts)}, {keys}) AS (variable, level, cell)"
-    return frame.withColumnRenamed("cell", "fine").selectExpr("*", stacked)
+    return f"if(status = 0, {side}, status)"

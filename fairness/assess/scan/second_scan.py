@@ -9,7 +9,7 @@ from pyspark.sql import functions as sf
 
 from fairness.assess.measure.median import pools_of
 from fairness.assess.scan.cells import cells_from
-from fairness.assess.scan.first_scan import FirstScan, aggregates, score_range
+from fairness.assess.scan.first_scan import FirstScan, aggregates, score_range, table_changed
 from fairness.assess.scan.rows import Rows
 from fairness.assess.scan.splitting import (
     EVERY_SCORE,
@@ -19,7 +19,6 @@ from fairness.assess.scan.splitting import (
     spans_magnitudes,
 )
 from fairness.assess.summary import Cells, Floats, Ints, add_up
-from fairness.errors import OutsideError
 from fairness.tables.transfer import to_driver, to_spark
 
 _MOST_SCANS = 8
@@ -28,14 +27,14 @@ _SIEVE_SLOTS = 8192
 _TINY = 5e-324
 
 
-def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[str], None]) -> tuple[Cells, int]:
+def refined_cells(scan: FirstScan, n_bins: int, progress: Callable[[str], None]) -> tuple[Cells, int]:
     """The final cells, and the number of scans that they took in all."""
-    groups = len(scan.grouping.groups)
+    rows, groups = scan.rows, len(scan.grouping.groups)
     cells, first_keys = cells_from(scan.cells, "group", "cell")
     keys = first_keys.astype(np.int64)
     pools, ranks = pools_of(scan.grouping.groups), rows.roles.design.classifies
     pieces = np.maximum(plan_splits(cells, groups, n_bins) if ranks else 1, plan_median_splits(cells, pools))
-    scans = 1
+    scans = scan.scans
     while (pieces > 1).any() and scans < _MOST_SCANS:
         scans += 1
         progress(f"Scan {scans}: ranking scores more finely")
@@ -44,10 +43,7 @@ def refined_cells(rows: Rows, scan: FirstScan, n_bins: int, progress: Callable[[
         children = _split(rows, scan, parents, keys[split], pieces[split])
         parent = children.group
         if not _add_up_to(children, parents):
-            raise OutsideError(
-                "The table gave other rows when it was read a second time, so no figure can be trusted. "
-                "Assess a snapshot of it, with nothing random in where or in the DataFrame."
-            )
+            raise table_changed()
         even_share = (parents.rows.sum(axis=1) / pieces[split])[parent]
         lumped = np.concatenate([np.zeros(len(kept), bool), children.rows.sum(axis=1) > 4 * even_share + 30])
         cells = cells.take(kept).followed_by(replace(children, group=parents.group[parent]))
@@ -88,11 +84,12 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
         }
     ).merge(scan.grouping.spellings.rename(columns={"variable": "of_variable", "level": "of_level"}), on="group")
     wanted = sf.broadcast(to_spark(rows.frame.sparkSession, plan.drop(columns="group")))
+    hashed, wanted_level = ("level", "xxhash64(of_level)") if rows.hashed else ("xxhash64(level)", "of_level")
     # One whole number makes the fastest join key. The rest of the condition settles clashes of the hash.
     match = sf.expr(
-        f"xxhash64(level) ^ shiftright(coalesce(cell, -1), {scan.dropped_bits}) = xxhash64(of_level) ^ key "
+        f"{hashed} ^ shiftright(coalesce(cell, -1), {scan.dropped_bits}) = xxhash64(of_level) ^ key "
         "AND int(cell >= 0 AND score >= start AND score <= stop "
-        "AND variable = of_variable AND level = of_level) <=> 1"
+        f"AND variable = of_variable AND level = {wanted_level}) <=> 1"
     )
     at, start, stop = (f"if(by_logarithm, ln(abs({name}) + {_TINY}D), {name})" for name in ("score", "start", "stop"))
     along = f"({at} - {start}) / ({stop} - {start})"

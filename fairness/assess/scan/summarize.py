@@ -15,6 +15,7 @@ from fairness.assess.scan.validation import check_curve_sizes, check_groups, che
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import Floats, Summary
 from fairness.errors import InputError
+from fairness.tables.size import is_large_scan
 from fairness.tables.table import Table
 
 
@@ -24,7 +25,7 @@ def summarize(
     """The Summary and the number of scans. `check` may refuse the groups before a second scan is paid for."""
     rows = describe_rows(table, assign_roles(table, settings), settings)
     progress("Scan 1: counting")
-    scan = first_scan(rows, settings)
+    scan = first_scan(rows, settings, is_large=is_large_scan(table))
     notes = check_values(scan, rows, settings)
     groups = scan.grouping.groups
 
@@ -54,6 +55,6 @@ def summarize(
         grouping=replace(scan.grouping, groups=summary.groups),
         cells=scan.cells[scan.cells["group"] < len(summary.groups)],
     )
-    cells, scans = refined_cells(rows, main, settings.n_bins, progress)
+    cells, scans = refined_cells(main, settings.n_bins, progress)
     strata = everything.where(lambda group: group.stratum is not None) if settings.control_variable else None
     return replace(summary, cells=cells, strata=strata), scans

@@ -1,0 +1,1 @@
+"""Scripts that `cold_start` runs, each in a new process."""

@@ -1,0 +1,21 @@
+"""What the command does, one step after another, with each step's seconds printed as JSON."""
+
+import json
+import sys
+from importlib import import_module
+
+import fairness
+from benchmarks.timing import seconds
+
+MODULES = ("assess.audit", "publish.folder", "publish.terminal")
+SETTINGS = {"sensitive_variable": "race", "response": "two_year_recid", "event": 1, "predicted_variables": "score"}
+results = []
+steps = {
+    "imports": lambda: [import_module(f"fairness.{name}") for name in MODULES],
+    "JVM start": lambda: import_module("fairness.tables.session").spark_session(),
+    "work": lambda: results.append(fairness.assess_bias(sys.argv[1], **SETTINGS)),
+    "drawing and saving": lambda: fairness.save(results[0], "result"),
+    "MLflow's import": lambda: import_module("fairness.publish.tracking"),
+    "MLflow": lambda: fairness.log_to_mlflow(results[0]),
+}
+print(json.dumps({name: seconds(step) for name, step in steps.items()}))

@@ -1,0 +1,64 @@
+"""How the assessment's time, memory and shuffle grow with variables, groups and rows."""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from benchmarks.assess import assess, floor
+from benchmarks.scored_table import VARIABLES, scored_table
+from benchmarks.timing import describe_machine, report, side_by_side
+from fairness.tables.session import spark_session
+
+
+def peak_megabytes(path: str, variables: list[str]) -> float:
+    assess(path, variables)
+    # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def shuffle_of(path: str, variables: list[str]) -> str:
+    """From Spark's own counters, which only its JVM interface shows without the web UI."""
+    context: Any = spark_session().sparkContext._jsc
+
+    def written() -> int:
+        context.sc().listenerBus().waitUntilEmpty()
+        return int(context.sc().statusStore().executorList(True).head().totalShuffleWrite())
+
+    before = written()
+    cells = assess(path, variables).provenance["cells"]
+    tasks = spark_session().read.parquet(path).rdd.getNumPartitions()
+    return f"{(written() - before) / tasks / 1e6:.1f} MB a task, {tasks} tasks, {cells:,} cells"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=20_000_000)
+    rows = parser.parse_args().rows
+    wide, small, large = scored_table(rows, wide=True), scored_table(rows), scored_table(10 * rows)
+    describe_machine("pyspark")
+    cuts = {"one": ["group"], "five": ["group", *VARIABLES], "many": ["district"]}
+    times = side_by_side({name: partial(assess, wide, named) for name, named in cuts.items()}, turns=3)
+    report("One variable of 6 groups", f"{times['one']:.2f} s")
+    report("Five variables over one", f"{times['five'] / times['one']:.2f}x", "at most 3x")
+    report("1,000 groups over 6", f"{times['many'] / times['one']:.2f}x", "at most 5x")
+    rivals = {"small": lambda: assess(small), "large": lambda: assess(large), "floor": lambda: floor(large)}
+    times = side_by_side(rivals, warm_ups=1, turns=3)
+    report(f"{10 * rows:,} rows", f"{times['large']:.2f} s")
+    report(f"... over {rows:,}", f"{times['large'] / times['small']:.2f}x", "at most 11x")
+    report("... over their floor", f"{times['large'] / times['floor']:.2f}x")
+    report("Shuffle, 6 groups", shuffle_of(large, cuts["one"]))
+    report("Shuffle, 1,000 groups", shuffle_of(wide, cuts["many"]))
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
+        for label, path, named in (
+            (f"{rows:,} rows", small, cuts["one"]),
+            (f"{10 * rows:,} rows", large, cuts["one"]),
+            ("1,000 groups", wide, cuts["many"]),
+        ):
+            report(f"Driver's Python memory, {label}", f"{apart.submit(peak_megabytes, path, named).result():.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""The package as users get it: built, installed without extras in a new environment, and run from elsewhere."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+pytestmark = pytest.mark.slow
+CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK", "PYSPARK", "PYTHON"))}
+CLEAN |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
+
+
+def run(*command, cwd, code=0):
+    done = subprocess.run(command, cwd=cwd, env=CLEAN, capture_output=True, text=True, timeout=1500)
+    assert done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+@pytest.fixture(scope="module")
+def source(project, tmp_path_factory):
+    """A repository with the files as they are now, and their distributions in `dist`."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in ("fairness", "jobs", "conf"):
+        shutil.copytree(project / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(project / name, folder)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
+        run(*git, *step, cwd=folder)
+    # This builds the wheel from the source distribution.
+    run(sys.executable, "-m", "build", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def installed(source, project, tmp_path_factory):
+    wanted = {"wheel": next(source.glob("dist/*.whl")), "git": f"git+{source.as_uri()}"}
+    folders = {way: tmp_path_factory.mktemp(way) for way in wanted}
+
+    def install(way):
+        run(sys.executable, "-m", "venv", ".", cwd=folders[way])
+        run("bin/pip", "install", "--no-compile", "-c", project / "constraints.txt", wanted[way], cwd=folders[way])
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(install, wanted))
+    yield {way: folder / "bin" for way, folder in folders.items()}
+    for folder in folders.values():
+        shutil.rmtree(folder)
+
+
+def test_the_distributions_hold_every_file_of_the_package(source):
+    files = {path.relative_to(source).as_posix() for path in source.glob("fairness/**/*.*")}
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == files
+        assert any(name.endswith("/LICENSE") for name in wheel.namelist())
+    with tarfile.open(next(source.glob("dist/*.tar.gz"))) as archive:
+        assert {name.partition("/")[2] for name in archive.getnames()} >= files | {"jobs/assess_bias.py", "LICENSE"}
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_core_install_runs_in_another_folder(installed, way, tmp_path):
+    command = installed[way] / "fairness"
+    assert "South" in run(command, "demo", cwd=tmp_path).stdout
+    assert "<svg" in (tmp_path / "demo/result/report.html").read_text()
+    assert (tmp_path / "mlflow.db").is_file()
+
+    (tmp_path / "lenient.py").write_text("def score(texts):\n    return [0.0] * len(texts)\n")
+    flags = ["--suite", "pt", "--classifier", "python:lenient:score", "--no-mlflow", "--output", "names"]
+    run(command, "counterfactual", *flags, cwd=tmp_path, code=3)
+    assert json.loads((tmp_path / "names/run.json").read_text())["provenance"]["suite"]["language"].startswith("pt")
+
+    lacking = subprocess.run(
+        [command, "fill-mask", "--model", "any/model", "--probe", "gender"],
+        cwd=tmp_path,
+        env=CLEAN,
+        capture_output=True,
+    )
+    assert (lacking.returncode > 0, b"[text]" in lacking.stderr, b"Traceback" in lacking.stderr) == (True, True, False)
