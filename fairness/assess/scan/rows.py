@@ -10,7 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
 from fairness.assess.scan.roles import Roles
-from fairness.assess.scan.sums import event_is_likelier, log_loss_steps, sums_for
+from fairness.assess.scan.sums import event_is_likelier, log_loss_of, sums_for
 from fairness.assess.settings import AssessSettings
 from fairness.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
 from fairness.tables.labels import MISSING, Labels
@@ -104,8 +104,7 @@ def describe_rows(table: Table, roles: Roles, settings: AssessSettings) -> Rows:
         f"{_outcome(roles)} AS outcome",
     )
     cell_sums, sums = sums_for(roles)
-    for step in log_loss_steps(roles):
-        frame = frame.selectExpr("*", step)
+    frame = frame.selectExpr("*", f"{log_loss_of(roles)} AS log_loss")
     return Rows(frame, roles, cell_sums, sums, _side(roles, settings))
 
 

@@ -83,13 +83,15 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
             "by_logarithm": spans_magnitudes(parents),
         }
     ).merge(scan.grouping.spellings.rename(columns={"variable": "of_variable", "level": "of_level"}), on="group")
-    wanted = sf.broadcast(to_spark(rows.frame.sparkSession, plan.drop(columns="group")))
-    hashed, wanted_level = ("level", "xxhash64(of_level)") if rows.hashed else ("xxhash64(level)", "of_level")
+    wanted = to_spark(rows.frame.sparkSession, plan.drop(columns="group"))
+    if rows.hashed:
+        wanted = wanted.withColumn("of_level", sf.xxhash64("of_level"))
+    level, of_level = (name if rows.hashed else f"xxhash64({name})" for name in ("level", "of_level"))
     # One whole number makes the fastest join key. The rest of the condition settles clashes of the hash.
     match = sf.expr(
-        f"{hashed} ^ shiftright(coalesce(cell, -1), {scan.dropped_bits}) = xxhash64(of_level) ^ key "
+        f"{level} ^ shiftright(coalesce(cell, -1), {scan.dropped_bits}) = {of_level} ^ key "
         "AND int(cell >= 0 AND score >= start AND score <= stop "
-        f"AND variable = of_variable AND level = {wanted_level}) <=> 1"
+        "AND variable = of_variable AND level = of_level) <=> 1"
     )
     at, start, stop = (f"if(by_logarithm, ln(abs({name}) + {_TINY}D), {name})" for name in ("score", "start", "stop"))
     along = f"({at} - {start}) / ({stop} - {start})"
@@ -97,7 +99,7 @@ def _split(rows: Rows, scan: FirstScan, parents: Cells, keys: Ints, pieces: Floa
     sieve = _may_be_in if rows.roles.design.classifies else _in_range_of
     summed = (
         rows.frame.where(sieve(parents, f"p{rows.roles.design.event_position}"))
-        .join(wanted, match)
+        .join(sf.broadcast(wanted), match)
         .groupBy("parent", "outcome", sf.expr(piece).alias("piece"))
         .agg(*aggregates(rows.cell_sums), *score_range())
     )

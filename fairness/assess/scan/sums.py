@@ -58,28 +58,14 @@ def _class_terms(roles: Roles) -> dict[str, str]:
     return terms
 
 
-def log_loss_steps(roles: Roles) -> list[str]:
-    """Columns, each made from those before it, of which the last is -ln of the true class's probability x.
-
-    Spark's `ln` leaves the JVM, at the cost of half a scan. With t the 16th root of x, -ln x = 32 atanh(u) for
-    u = (1 - t) / (1 + t), and from x = 1/64 on, eight terms of that series are as good as a double's last digit.
-    """
+def log_loss_of(roles: Roles) -> str:
+    """A column of its own, so that a row's logarithm is taken once, however many variables there are."""
     if roles.response is None or not roles.design.classifies:
-        return []
+        return "NULL"
     of_truth = "abs(score - (1 - is_event))"
     if len(roles.predicted) > 1:
         of_truth = f"CASE response_level {' '.join(f'WHEN {k} THEN p{k}' for k in range(len(roles.predicted)))} END"
-    series = f"{32 / 15!r}D"
-    for odd in range(13, 0, -2):
-        series = f"{32 / odd!r}D + u2 * ({series})"
-    return [
-        f"least(greatest({of_truth}, 1e-10D), 1D - 1e-10D) AS root0",
-        *(f"sqrt(root{step}) AS root{step + 1}" for step in range(4)),
-        # 1 - t, written so that nothing cancels.
-        "(1D - root0) / ((1D + root1) * (1D + root2) * (1D + root3) * (1D + root4) * (1D + root4)) AS u",
-        "u * u AS u2",
-        f"if(root0 < 0.015625D, -ln(root0), u * ({series})) AS log_loss",
-    ]
+    return f"-ln(least(greatest({of_truth}, 1e-10D), 1D - 1e-10D))"
 
 
 def event_is_likelier(roles: Roles, score: str) -> str:

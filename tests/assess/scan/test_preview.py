@@ -1,7 +1,6 @@
 """A preview of a large table changes no figure, however much it misleads."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from fairness import assess_bias
@@ -35,9 +34,3 @@ def test_only_a_large_plain_scan_is_previewed(spark):
     large = spark.range(10**8).selectExpr("id % 5 AS g").where("g > 0")
     frames = [large, spark.range(10), large.distinct(), large.join(large, "g")]
     assert [size.is_large_scan(read_table(frame)) for frame in frames] == [True, False, False, False]
-
-
-def test_the_log_loss_series_equals_the_logarithm(spark):
-    scores = np.r_[np.geomspace(1e-10, 0.5, 30), 1 - np.geomspace(1e-10, 0.4, 30), 1 / 64, np.nextafter(1 / 64, 0)]
-    result = assess_bias(pd.DataFrame({"g": range(len(scores)), "y": 1, "p": scores}), **BINARY)
-    assert result.tables["group_metrics"]["log_loss"].tolist() == pytest.approx(-np.log(scores), rel=4e-15, abs=0)
