@@ -40,7 +40,7 @@ def main() -> None:
     wide, small, large = scored_table(rows, wide=True), scored_table(rows), scored_table(10 * rows)
     describe_machine("pyspark")
     cuts = {"one": ["group"], "five": ["group", *VARIABLES], "many": ["district"]}
-    times = side_by_side({name: partial(assess, wide, named) for name, named in cuts.items()}, turns=3)
+    times = side_by_side({name: partial(assess, wide, named) for name, named in cuts.items()}, warm_ups=1, turns=3)
     report("One variable of 6 groups", f"{times['one']:.2f} s")
     report("Five variables over one", f"{times['five'] / times['one']:.2f}x", "at most 3x")
     report("1,000 groups over 6", f"{times['many'] / times['one']:.2f}x", "at most 5x")

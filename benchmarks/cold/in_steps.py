@@ -6,13 +6,22 @@ from importlib import import_module
 
 import fairness
 from benchmarks.timing import seconds
+from fairness.cli.quick_start import quick_start
 
 MODULES = ("assess.audit", "publish.folder", "publish.terminal")
 SETTINGS = {"sensitive_variable": "race", "response": "two_year_recid", "event": 1, "predicted_variables": "score"}
 results = []
+
+
+def start_spark() -> None:
+    """The command imports MLflow meanwhile. Here that is timed by itself."""
+    with quick_start(sys.argv[1], logs_to_mlflow=False):
+        import_module("fairness.tables.session").spark_session()
+
+
 steps = {
     "imports": lambda: [import_module(f"fairness.{name}") for name in MODULES],
-    "JVM start": lambda: import_module("fairness.tables.session").spark_session(),
+    "JVM start": start_spark,
     "work": lambda: results.append(fairness.assess_bias(sys.argv[1], **SETTINGS)),
     "drawing and saving": lambda: fairness.save(results[0], "result"),
     "MLflow's import": lambda: import_module("fairness.publish.tracking"),

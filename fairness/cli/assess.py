@@ -6,6 +6,7 @@ from fairness.assess.settings import AssessSettings
 from fairness.cli.destination import Destination
 from fairness.cli.flags import Parser
 from fairness.cli.job import add_job_flags, check_destination, job_settings, parse_job, prepared_warehouse
+from fairness.cli.quick_start import quick_start
 from fairness.errors import InputError
 from fairness.file_sizes import MOST_JOB_BYTES, check_file_size
 from fairness.phrases import for_terminal
@@ -59,5 +60,6 @@ def assess(settings: AssessSettings, destination: Destination, debug: bool) -> i
     if destination.output and settings.scored_table and lies_in(settings.scored_table, destination.output):
         raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
     warehouse = prepared_warehouse(settings, debug)
-    start_spark(settings, show_logs=debug)
+    with quick_start(settings.table, logs_to_mlflow=destination.mlflow):
+        start_spark(settings, show_logs=debug)
     return publish(with_progress(lambda progress: run_assessment(settings, progress=progress)), destination, warehouse)

@@ -23,7 +23,9 @@ from fairness.tables.transfer import to_driver, to_spark
 # Sums that fit in this many numbers are fetched as they are. More are first regrouped by Spark.
 _FETCHED_AT_ONCE = 600_000
 # Hashes take less room than text, and the preview has ruled out a flood of them.
-_MORE_WHEN_HASHED = 10
+_MORE_WHEN_HASHED = 20
+# Fewer would leave the second scan to split every cell of every group, for the AUC.
+_PREVIEWED_CELLS = 450_000
 _FIRST_SCAN_CELLS = 200_000
 MOST_CELLS = 1_000_000
 MOST_LABELS = 1_000
@@ -57,7 +59,7 @@ def aggregates(sums: dict[str, str]) -> list[Column]:
 
 def first_scan(rows: Rows, settings: AssessSettings, *, is_large: bool) -> FirstScan:
     roles = rows.roles
-    preview = preview_of(rows, _FIRST_SCAN_CELLS) if is_large else None
+    preview = preview_of(rows, _PREVIEWED_CELLS) if is_large else None
     if preview:
         rows = replace(rows, hashed=True, unused_bits=preview.unused_bits)
     ranges = score_range()

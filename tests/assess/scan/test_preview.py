@@ -12,7 +12,7 @@ from tests.assess.row_level import BINARY, assert_has, binary_metrics, scored_gr
 
 @pytest.mark.parametrize(
     ("is_sorted", "limits", "scans"),
-    [(False, {"_FIRST_SCAN_CELLS": 500}, 2), (True, {}, 3), (True, {"_FETCHED_AT_ONCE": 100}, 3)],
+    [(False, {"_PREVIEWED_CELLS": 500}, 2), (True, {}, 3), (True, {"_FETCHED_AT_ONCE": 100}, 3)],
     ids=["every level seen, in coarser cells", "levels missed", "levels missed, and too many sums to fetch"],
 )
 def test_figures_equal_scikit_learns(spark, tmp_path, monkeypatch, is_sorted, limits, scans):
