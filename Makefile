@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-all lint docs benchmarks pin spark3 java zip environment
+.PHONY: demo test test-slow test-systems test-all lint docs benchmarks pin spark3 java zip environment
 
 demo: java .venv/installed
 	$(BIN)/fairness demo
@@ -9,10 +9,16 @@ demo: java .venv/installed
 test: java .venv/installed
 	$(BIN)/pytest -m "not slow"
 
-test-slow: java .venv/installed spark3
-	$(BIN)/pytest -m slow
+# These start clusters, a database or whole new environments.
+SYSTEMS := tests/clusters tests/tables/test_databases.py tests/test_install.py
 
-test-all: test test-slow
+test-slow: java .venv/installed
+	$(BIN)/pytest -m slow $(addprefix --ignore=,$(SYSTEMS))
+
+test-systems: java .venv/installed spark3
+	$(BIN)/pytest -m slow $(SYSTEMS)
+
+test-all: test test-slow test-systems
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import shutil
 import subprocess
 
 import openpyxl
@@ -162,6 +164,7 @@ def test_an_old_workbook(tmp_path):
     check(tmp_path / "t.xls")
 
 
+@pytest.mark.skipif(not (shutil.which("readstat") or os.environ.get("CI")), reason="needs the readstat program")
 def test_sas_files(tmp_path):
     pyreadstat.write_xport(FRAME, tmp_path / "v5.xpt", file_format_version=5)
     pyreadstat.write_xport(FRAME, tmp_path / "v8.xpt")
