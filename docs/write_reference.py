@@ -11,8 +11,9 @@ from fairness.comparing.settings import CompareSettings
 from fairness.counterfactual.settings import CounterfactualSettings
 from fairness.fillmask.settings import FillMaskSettings
 from fairness.settings import Settings
+from fairness.tables.warehouse_settings import WarehouseSettings
 
-_BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- generated: ([^>]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -21,7 +22,8 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _settings(model: type[Settings]) -> str:
     rows = []
-    for name, field in model.model_fields.items():
+    # An audit's own settings come before those that all three inherit.
+    for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] in WarehouseSettings.model_fields):
         default = field.get_default(call_default_factory=True)
         shown = "required" if field.is_required() else "" if default in (None, [], {}) else str(default).lower()
         rows.append((f"`{name}`", shown, " ".join((field.description or "").split())))

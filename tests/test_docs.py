@@ -13,5 +13,6 @@ PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 def test_reference_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text()
     assert text == with_current_tables(text), "run make docs"
+    assert "-->\n<!-- end -->" not in text, "a generated table is empty"
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
