@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness.assess.measure.gaps import PARITIES
+from fairness.assess.measure.gaps import metrics_behind
 from fairness.comparing.runs import Run
 from fairness.result import Result
 from fairness.stats.estimate import Limits
@@ -112,7 +112,7 @@ def _groups(figures: pd.DataFrame) -> pd.DataFrame:
 
 def lost_groups(changes: pd.DataFrame, gap: Any, least: int) -> list[str]:
     """Those that entered the gap in the earlier run and not in the later one, where they may have widened it."""
-    rates = next((parity.metrics for parity in PARITIES if parity.name == gap.metric), ("selection_rate",))
+    rates = metrics_behind(gap.metric)
     groups = changes[(changes["by_value"] == gap.by_value) & (changes["variable"] == gap.variable)]
     groups = groups[~groups["level"].isin(["", "(missing)"])]
     undefined = groups["metric"].isin([*rates, *_TEXT_RATES]) & groups["before"].notna() & groups["after"].isna()

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
 
 from fairness.tables.session import is_connected
 from fairness.tables.table import Table
@@ -20,7 +21,7 @@ def is_large_scan(table: Table) -> bool:
     if is_connected(table.frame.sparkSession):
         return False
     frame: Any = table.frame
-    with suppress(Py4JError):
+    with suppress(Py4JError, PySparkException):
         plan = frame._jdf.queryExecution().analyzed()
         while (node := plan.nodeName()) in _ROW_BY_ROW:
             plan = plan.child()

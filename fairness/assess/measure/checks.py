@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fairness.assess.measure.gaps import PARITIES, Gap
+from fairness.assess.measure.gaps import Gap, metrics_behind
 from fairness.assess.measure.measured import Measured
 from fairness.assess.settings import CHECKED
 from fairness.assess.summary import Summary, divide
@@ -71,7 +71,7 @@ def with_unjudged_failing(checks: pd.DataFrame) -> pd.DataFrame:
 def _unseen(measured: Measured, variable: str, name: str) -> list[str]:
     """The groups that a gap passes over, though the table has `min_group_size` rows of them. They could widen it."""
     summary, least = measured.basis.summary, measured.basis.settings.min_group_size
-    metrics = next((parity.metrics for parity in PARITIES if parity.name == name), ("selection_rate",))
+    metrics = metrics_behind(name)
     undefined = np.isnan(np.sum([measured.values[metric] for metric in metrics], axis=0))
     read = np.sum([summary.sums["rows"], *summary.left_out.values()], axis=(0, 2))
     return [

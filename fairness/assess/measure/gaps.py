@@ -41,6 +41,11 @@ PARITIES = (
 )
 
 
+def metrics_behind(gap: str) -> tuple[str, ...]:
+    """What a group must have to count in a row of `bias_metrics`. Those that are no Parity need only decisions."""
+    return next((parity.metrics for parity in PARITIES if parity.name == gap), ("selection_rate",))
+
+
 @dataclass(frozen=True)
 class Gap:
     """`base` and `compare` are positions of groups, or None when the gap is undefined.

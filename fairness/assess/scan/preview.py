@@ -32,5 +32,5 @@ def preview_of(rows: Rows, most_cells: int) -> Preview | None:
     cells = first[2 * count].to_numpy(np.int64)
     groups = sum(len(seen) for seen, cut in zip(levels, rows.roles.cuts, strict=True) if not cut.control)
     fitting = (bits for bits in COARSENINGS if groups * len(np.unique(cells >> bits)) <= most_cells)
-    # The coarsest cells are left to the first scan, which knows how many each group really fills.
+    # If none fit, the first scan coarsens further: it knows how many cells each group really fills.
     return Preview({key: name for seen in levels for key, name in seen.items()}, next(fitting, COARSENINGS[-2]))
