@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-systems test-all lint docs benchmarks pin spark3 java zip environment
+.PHONY: demo test test-slow test-cluster test-platforms test-all lint docs benchmarks pin spark3 java zip environment
 
 demo: java .venv/installed
 	$(BIN)/fairness demo
@@ -9,16 +9,19 @@ demo: java .venv/installed
 test: java .venv/installed
 	$(BIN)/pytest -m "not slow"
 
-# These start clusters, a database or whole new environments.
-SYSTEMS := tests/clusters tests/tables/test_databases.py tests/test_install.py
+CLUSTER := tests/clusters/test_standalone.py
+PLATFORMS := tests/clusters/test_spark_versions.py tests/test_install.py
 
 test-slow: java .venv/installed
-	$(BIN)/pytest -m slow $(addprefix --ignore=,$(SYSTEMS))
+	$(BIN)/pytest -m slow $(addprefix --ignore=,$(CLUSTER) $(PLATFORMS))
 
-test-systems: java .venv/installed spark3
-	$(BIN)/pytest -m slow $(SYSTEMS)
+test-cluster: java .venv/installed
+	$(BIN)/pytest $(CLUSTER)
 
-test-all: test test-slow test-systems
+test-platforms: java .venv/installed spark3
+	$(BIN)/pytest $(PLATFORMS)
+
+test-all: test test-slow test-cluster test-platforms
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .
