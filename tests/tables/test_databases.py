@@ -187,4 +187,6 @@ def test_the_metastore_keeps_results_and_every_scan_of_its_table_is_pruned(night
     assert len(steps) >= scans == 2
     for step in steps:
         assert re.search(r"PartitionFilters: \[.*\(day#\d+ = 2\)", step)
-        assert "ReadSchema: struct<g:string,y:int,p:double>" in step
+    # The preview needs no response.
+    schemas = {re.search(r"ReadSchema: (.*)", step)[1] for step in steps}
+    assert schemas == {"struct<g:string,y:int,p:double>", "struct<g:string,p:double>"}
