@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from fairness.phrases import shortened
+
 _HIDDEN = "***"
 _SECRET_WORD = r"password|passwd|pwd|secret|token|credential|signature|(?:api|access|account|private)[._-]?key"
 _SECRET_NAME = re.compile(rf"{_SECRET_WORD}|(?:^|\.)sas(?:\.|$)", re.IGNORECASE)
@@ -41,6 +43,11 @@ def redact_text(text: str) -> str:
     for address_part in (_URL_PASSWORD, _ORACLE_PASSWORD, _URL_PARAMETER):
         text = address_part.sub(rf"\1{_HIDDEN}", text)
     return text
+
+
+def said_by(error: BaseException, most: int) -> str:
+    """Another program's error on one line. Secrets go first, since shortening could leave half of one."""
+    return shortened(redact_text(" ".join(str(error).split())), most)
 
 
 def redact(value: Any) -> Any:

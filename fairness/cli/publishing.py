@@ -12,11 +12,10 @@ from rich.console import Console
 
 from fairness.cli.destination import Destination, Tracking
 from fairness.errors import OutsideError
-from fairness.phrases import shortened
 from fairness.publish.folder import open_place, save_marked
 from fairness.publish.place import pending_mark, shown
 from fairness.publish.terminal import print_summary, say
-from fairness.redaction import redact_text
+from fairness.redaction import said_by
 from fairness.result import Result
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ def log(result: Result, tracking: Tracking, saved_in: str | None) -> None:
         with _unwinding_on_sigterm():
             logged = log_result(result, tracking.experiment, tracking.run_name)
     except Exception as error:
-        cause = shortened(redact_text(" ".join(str(error).split())), 400)
+        cause = said_by(error, 400)
         retry = f" The result is saved: log it later with `{_log_command(saved_in, tracking)}`." if saved_in else ""
         raise OutsideError(f"MLflow did not take the run: {cause}.{retry}") from error
     console = Console(highlight=False)

@@ -8,10 +8,9 @@ from typing import Any
 import mlflow
 
 from fairness.errors import InputError, OutsideError
-from fairness.phrases import shortened
 from fairness.publish.mlflow_store import opened_store
 from fairness.publish.tracking import DATE_TAG
-from fairness.redaction import redact_text
+from fairness.redaction import redact_text, said_by
 
 
 @contextmanager
@@ -21,7 +20,7 @@ def store() -> Iterator[Any]:
             yield client
     except mlflow.MlflowException as error:
         kind = InputError if error.error_code == "RESOURCE_DOES_NOT_EXIST" else OutsideError
-        said = shortened(" ".join(str(error).split()), 400)
+        said = said_by(error, 400)
         raise kind(redact_text(f"MLflow at {mlflow.get_tracking_uri()} said: {said}")) from error
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from mlflow import MlflowException
 from mlflow.entities import LoggedModelInput
 
-from fairness.phrases import shortened
 from fairness.publish.metric_keys import key_part
+from fairness.redaction import said_by
 from fairness.result import Result
 
 _LOGGED_MODEL = re.compile(r"models:/(m-[0-9a-f]{32})")
@@ -38,5 +38,5 @@ def link_model(client: Any, run_id: str, result: Result) -> list[str]:
         client.set_model_version_tag(name, number, f"fairness.{audit}.run_id", run_id)
         client.set_model_version_tag(name, number, f"fairness.{audit}.date", date)
     except MlflowException as error:
-        return [f"{uri} could not be marked with this run: {shortened(' '.join(str(error).split()), 200)}"]
+        return [f"{uri} could not be marked with this run: {said_by(error, 200)}"]
     return []

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fairness.errors import InputError
-from fairness.phrases import shortened
+from fairness.redaction import said_by
 
 MOST_BYTES = 1_000_000_000
 MOST_CELLS = 25_000_000
@@ -30,5 +30,5 @@ def damage_explained(path: Path, kind: str) -> Iterator[None]:
     except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:
-        said = shortened(" ".join(str(error).split()), 200)
+        said = said_by(error, 200)
         raise InputError(f"{path} is not {kind}, or is cut short or damaged: {said}") from error

@@ -71,11 +71,13 @@ def explained(subject: str, options: Mapping[str, str] | None = None) -> Iterato
     try:
         yield
     except (PySparkException, Py4JError) as error:
-        ours = _OURS.search(without_secrets(with_causes(error), options or {}))
+        # Before anything is shortened, which could leave half a secret.
+        text = without_secrets(with_causes(error), options or {})
+        ours = _OURS.search(text)
         if ours and ours[1].count(_BETWEEN) >= 3:
             fault, column, rest = ours[1].split(_BETWEEN, 2)
             raise RowError(fault, column, *rest.rsplit(_BETWEEN, 1)) from error
-        kind, message = _diagnose(error, subject, options or {})
+        kind, message = _diagnose(error, text, subject)
         raise kind(without_secrets(message, options or {})) from error
     finally:
         for logger in loggers:
@@ -90,9 +92,7 @@ def _query_logger(name: str) -> logging.Logger:
     return PySparkLogger.getLogger(name)
 
 
-def _diagnose(error: Exception, subject: str, options: Mapping[str, str]) -> tuple[type[Exception], str]:
-    # Before anything is shortened, which could leave half a secret.
-    text = without_secrets(with_causes(error), options)
+def _diagnose(error: Exception, text: str, subject: str) -> tuple[type[Exception], str]:
     if isinstance(error, AnalysisException):
         return InputError, f"{subject}: {_headline(text)}"
     if ours := _OURS.search(text):

@@ -10,8 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fairness.errors import InputError, OutsideError
 from fairness.mlflow_connection import answering_client, in_time, quiet_mlflow, require_store
-from fairness.phrases import shortened
-from fairness.redaction import redact_text
+from fairness.redaction import redact_text, said_by
 
 _REGISTERED = re.compile(r"models:/([^/]+?)(?:@([^/@]+)|/([^/]+))?/?")
 _LOGGED_MODEL_ID = re.compile(r"models:/m-[0-9a-f]{32}/?")
@@ -25,7 +24,7 @@ def download(uri: str, folder: Path, described: str) -> tuple[Path, dict[str, An
             exact = "models:/{registered_name}/{version}".format(**pinned) if pinned else uri
             return Path(mlflow.artifacts.download_artifacts(exact, dst_path=str(folder))), pinned
         except (MlflowException, SQLAlchemyError, OutsideError) as error:
-            said = shortened(redact_text(" ".join(str(error).split())), 300)
+            said = said_by(error, 300)
             if isinstance(error, MlflowException) and (
                 error.get_http_status_code() in (400, 404) or re.search("not found|No such|path is correct", said)
             ):
