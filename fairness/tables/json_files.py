@@ -53,9 +53,6 @@ def read_json(folder: Folder, source: dict[str, Any], options: ReadOptions, less
     # Spark refuses a query that reads only the broken lines, so this reads a column too.
     fault = f"if({line} IS NULL, NULL, array('record', {line}, left(string(c0), 0)))"
     frame, skipped = screened(frame.selectExpr(*places.values(), f"{fault} AS fault"), names, options, lessons)
-    if line == _BROKEN and not options.skips_bad_rows:
-        # Inferring the types has met a broken line. This finds it, before `where` can hide it.
-        frame.count()
     texts = [field.name for field in frame.schema if field.dataType == st.StringType()]
     rows = frame.select(*texts).limit(SAMPLE_ROWS).collect() if texts else []
     sample_values = [[row[column] for row in rows] if column in texts else [] for column in places.values()]

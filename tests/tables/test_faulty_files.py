@@ -127,6 +127,12 @@ def test_a_late_code_keeps_its_zero(tmp_path):
     assert rows[-1]["zip"] == "02134"
 
 
+def test_where_hides_no_broken_json_line(assess):
+    content = b'{"group":"a","y":1,"p":1}\n{"group":"b","y":0,"p":0}\n' * 600 + b'{"group":"c","y'
+    with pytest.raises(fairness.InputError, match="malformed record"):
+        assess(content, "t.jsonl", where="group IN ('a', 'b')")
+
+
 def test_total_may_be_a_group(assess):
     assert sizes(assess(b"group,y,p\nTotal,1,1\nPartial,0,0\nTotal,0,0\n")) == {"Total": 2, "Partial": 1}
     assert sizes(assess(b"group,y,p\nPartial,1,0\nTotal,0,0\n", read_options="totals=keep"))["Total"] == 1
