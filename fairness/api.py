@@ -1,7 +1,7 @@
 """The audits as Python functions.
 
 Each keyword parameter is a setting, and None stands for one that is not given. Each function imports its audit only
-when it is called, so that a text audit needs no Spark.
+when it is called, so that importing the package is quick.
 """
 
 import os
@@ -48,6 +48,7 @@ def assess_bias(
     min_impact_share: float | None = None,
     format: str | None = None,
     read_options: Names | Mapping[str, Label] | None = None,
+    engine: Literal["auto", "local", "spark"] | None = None,
     model_table: object = None,
     features: Names | None = None,
     code: FilePath | None = None,
@@ -63,7 +64,7 @@ def assess_bias(
     """Measures how a model's predictions differ between the groups of sensitive variables.
 
     Args:
-        table: A file, a folder, a catalog table or a JDBC URL. In Python, also a Spark or pandas DataFrame.
+        table: A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table.
         where: A Spark SQL condition that picks the rows to assess.
         sensitive_variable: The columns whose groups are compared. Required.
         response: The column with the true outcome. Without it, only the metrics that need none are given.
@@ -95,6 +96,8 @@ def assess_bias(
         format: The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not
             given.
         read_options: Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's.
+        engine: What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark.
+            By default auto.
         model_table: A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also
             the object.
         features: The model's input columns in training order, for a model that does not name them.

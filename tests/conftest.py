@@ -3,12 +3,14 @@
 import os
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import fairness
+from fairness.engines import choice
 
 PROJECT = Path(__file__).resolve().parents[1]
 
@@ -47,6 +49,36 @@ def spark(tmp_path_factory):
     )
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="module", params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    """Runs a test once on each engine. It is the engine's name, and what `engine="auto"` then stands for."""
+    if request.param == "spark":
+        request.getfixturevalue("spark")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(choice, "_prefers_spark", lambda _: request.param == "spark")
+        yield request.param
+
+
+@pytest.fixture(scope="module")
+def read_table(engine):
+    """The engine's function that opens a table."""
+    return import_module(f"fairness.engines.{engine}.read").read_table
+
+
+@pytest.fixture(autouse=True)
+def _engine_of_the_test(request, monkeypatch):
+    """A test that asks for `spark` runs on it, and any other does not, even if an earlier test has started it."""
+    if "engine" not in request.fixturenames:
+        monkeypatch.setattr(choice, "_prefers_spark", lambda _: "spark" in request.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker(pytest.mark.spark)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 
+def is_submitted() -> bool:
+    """Returns whether spark-submit started this process. It starts the JVM first, and tells Python where it listens."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
 def driver_is_on_cluster() -> bool:
     """Returns whether the job runs in cluster mode, where the driver's disk is lost when it ends."""
     # A Kubernetes driver's pod submits the job again, in client mode, so only submitInDriver shows it there.
@@ -27,7 +32,7 @@ def find_file(name: str) -> Path:
 
 def _setting(name: str) -> str:
     """Returns a setting of the JVM that spark-submit started, without a session. It is empty outside spark-submit."""
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+    if not is_submitted():
         return ""
     from pyspark import SparkConf, SparkContext
 

@@ -73,6 +73,26 @@ class Field:
     zone: str | None = None
     is_money: bool = False
 
+    @property
+    def is_read_as_text(self) -> bool:
+        """Whether the column's numbers, if it has any, must be parsed from text."""
+        return self.from_text_file or (self.holds_numbers and self.as_typed_type is ColumnType.TEXT)
+
+    def require_numbers(self, setting: str) -> None:
+        """Raises if the column's type rules out numbers. A text file's column can only be judged value by value."""
+        if not (self.holds_numbers or self.from_text_file):
+            raise InputError(
+                f"{setting} needs numbers, but column {quoted(self.name)} is of type {self.type_name}. Cast it first."
+            )
+
+    def require_text_as_typed(self, setting: str) -> None:
+        """Raises if the column's currency signs were dropped, so that its text is no longer what was typed."""
+        if self.is_money:
+            raise InputError(
+                f"{setting} {quoted(self.name)} is text, but another setting uses that column as numbers, which drops "
+                "its currency signs. Give the table a separate column for each use."
+            )
+
 
 @dataclass(frozen=True)
 class TextOrigin:

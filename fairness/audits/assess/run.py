@@ -20,8 +20,9 @@ from fairness.core.logs import log_step
 from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
+from fairness.engines.reader import TableReader
 from fairness.engines.spark.errors import translate_spark_errors
-from fairness.engines.spark.read import TableReader
+from fairness.engines.spark.read import read_table
 from fairness.engines.spark.session import spark_session
 from fairness.engines.spark.table import SparkTable, read_every_value
 from fairness.engines.spark.write import Target
@@ -51,7 +52,7 @@ def run_assessment(settings: AssessSettings, frame: object = None) -> Result:
     if settings.scored_table:
         start_spark(settings)
     log_step("Opening the table")
-    reader = TableReader(settings.table if frame is None else frame, _read_request(settings))
+    reader = TableReader(read_table, settings.table if frame is None else frame, _read_request(settings))
     started, at_start = time.monotonic(), new_provenance()
     target = Target(settings.scored_table, settings.replace) if settings.scored_table else None
     if target:

@@ -35,7 +35,7 @@ class _AssessmentFields(Settings):
     other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency", "check": "checks"}
 
     table: Subject[Text | None] = None
-    """A file, a folder, a catalog table or a JDBC URL. In Python, also a Spark or pandas DataFrame."""
+    """A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table."""
     where: RowFilter[Text | None] = None
     """A Spark SQL condition that picks the rows to assess."""
     sensitive_variable: Texts = Field(min_length=1, max_length=MAX_VARIABLES)
@@ -93,6 +93,8 @@ class _AssessmentFields(Settings):
     """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
     read_options: RowFilter[Pairs] = Field(default_factory=dict)
     """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
+    engine: Operational[Literal["auto", "local", "spark"]] = "auto"
+    """What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark."""
 
 
 class AssessSettings(WarehouseSettings, ScoringSettings, _AssessmentFields):

@@ -14,9 +14,10 @@ from fairness.core.logs import log_sql
 from fairness.core.provenance import SourceRecord
 from fairness.core.text_values import MISSING_LABEL, is_missing_mark, label_value, level_key
 from fairness.core.wording import counted, quoted, values_found
+from fairness.engines.reader import TableReader
 from fairness.engines.spark.columns import as_doubles, as_typed_sql, value_sql
 from fairness.engines.spark.labels import Labels
-from fairness.engines.spark.read import TableReader
+from fairness.engines.spark.read import read_table
 from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.transfer import to_driver
 from fairness.errors import InputError
@@ -45,7 +46,8 @@ def read_cases(
         return cases, [*notes, note], opened.source
 
     named = ("template", "kind", "group", settings.score) if settings.score else (settings.text, settings.response)
-    return TableReader(table, ReadRequest(settings.format, settings.read_options, list(filter(None, named)))).scan(read)
+    request = ReadRequest(settings.format, settings.read_options, list(filter(None, named)))
+    return TableReader(read_table, table, request).scan(read)
 
 
 def _as_text(table: SparkTable, name: str, setting: str) -> Column:

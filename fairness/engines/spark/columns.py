@@ -3,10 +3,8 @@
 from pyspark.sql import Column
 from pyspark.sql import functions as sf
 
-from fairness.core.wording import quoted
 from fairness.engines.spark.sql_text import literal, local_time_sql
 from fairness.engines.spark.text_numbers import number_from_text
-from fairness.errors import InputError
 from fairness.tables.schema import ColumnType, Field
 
 
@@ -22,11 +20,7 @@ def as_typed_sql(field: Field) -> str:
 
 def as_text(field: Field, setting: str) -> Column:
     """Returns the field's values as they were typed, or raises if their currency signs were dropped."""
-    if field.is_money:
-        raise InputError(
-            f"{setting} {quoted(field.name)} is text, but another setting uses that column as numbers, which drops "
-            "its currency signs. Give the table a separate column for each use."
-        )
+    field.require_text_as_typed(setting)
     return sf.col(as_typed_sql(field)).cast("string")
 
 
@@ -40,10 +34,7 @@ def label_sql(field: Field) -> str:
 
 def as_doubles(field: Field, setting: str) -> Column:
     """Returns the field's values as doubles. Text that is not a number stops the scan with a `RowError`."""
-    if field.from_text_file or (field.holds_numbers and field.as_typed_type is ColumnType.TEXT):
+    field.require_numbers(setting)
+    if field.is_read_as_text:
         return sf.expr(number_from_text(as_typed_sql(field), field.name))
-    if not field.holds_numbers:
-        raise InputError(
-            f"{setting} needs numbers, but column {quoted(field.name)} is of type {field.type_name}. Cast it first."
-        )
     return sf.col(value_sql(field)).cast("double")

@@ -1,9 +1,8 @@
 """Opens whatever the user gave as a table: a path, a catalog name, a JDBC URL or a DataFrame."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -12,6 +11,7 @@ from pyspark.sql import functions as sf
 from fairness.core.provenance import SourceRecord
 from fairness.core.redaction import redact_text
 from fairness.core.wording import backticked, quoted
+from fairness.engines.choice import is_spark_dataframe
 from fairness.engines.spark.errors import translate_spark_errors
 from fairness.engines.spark.folders import Folder, has_delta_log, list_files, open_folder
 from fairness.engines.spark.jdbc import read_jdbc
@@ -26,59 +26,11 @@ from fairness.engines.spark.transfer import time_zones, to_spark
 from fairness.errors import InputError
 from fairness.tables import location
 from fairness.tables.request import ReadRequest
-from fairness.tables.row_errors import RowError
 from fairness.tables.sas_files import read_sas
 from fairness.tables.schema import TextOrigin
 from fairness.tables.text.dialect import SAMPLE_ROWS
 from fairness.tables.text.samples import local_files
 from fairness.tables.text.sheets import read_sheet
-
-Reduced = TypeVar("Reduced")
-
-
-class TableReader:
-    """Opens a table, and keeps its schema correct while its rows are read.
-
-    A text file's schema is guessed from a sample, which saves a pass over the file. A later row may contradict the
-    guess, such as `2.5` in a column of whole numbers. `table` is then replaced by one with a corrected schema.
-    """
-
-    def __init__(self, given: object, request: ReadRequest) -> None:
-        self._given, self._request = given, request
-        self.table = self._open()
-
-    def scan(self, read_rows: Callable[[SparkTable], Reduced]) -> Reduced:
-        """Returns `read_rows(self.table)`, repeated after each correction of the schema.
-
-        `read_rows` should do nothing but reduce the rows, since it may run several times.
-
-        Raises:
-            RowError: A row is wrong in a way that only the user can mend. The error names its file and line.
-        """
-        while True:
-            try:
-                with translate_spark_errors(self.table.source["name"], self._request.options):
-                    return read_rows(self.table)
-            except RowError as error:
-                self._correct_schema(error, self.table.locate)
-            self.table = self._open()
-
-    def _open(self) -> SparkTable:
-        """Returns the table. Opening JSON or a file with totals reads rows, so it too may correct the schema."""
-        while True:
-            try:
-                return read_table(self._given, self._request)
-            except RowError as error:
-                self._correct_schema(error, lambda _: "")
-
-    def _correct_schema(self, error: RowError, locate: Callable[[RowError], str]) -> None:
-        """Adds what `error` shows to the overrides, or raises it with its place if no override can help."""
-        request = self._request
-        corrected = request.overrides.after(error, skips_bad_rows=request.text_options.skips_bad_rows)
-        if corrected == request.overrides:
-            place = locate(error) or error.place or redact_text(str(self._given))
-            raise RowError(error.kind, error.column, error.value, place) from error.__cause__
-        self._request = replace(request, overrides=corrected)
 
 
 def read_table(given: object, request: ReadRequest | None = None) -> SparkTable:
@@ -99,8 +51,7 @@ def _open_dataframe(given: object, request: ReadRequest) -> SparkTable:
         needed = [position for position, name in enumerate(names) if request.is_needed(name)] or [0]
         source: SourceRecord = {"kind": "dataframe", "name": "pandas DataFrame"}
         return _from_pandas(given if given.empty else given.iloc[:, needed], source, names)
-    # Under Spark 3.5, a Spark Connect DataFrame is no subclass of DataFrame.
-    if type(given).__name__ == "DataFrame" and type(given).__module__.startswith("pyspark.sql"):
+    if is_spark_dataframe(given):
         frame = cast("DataFrame", given)
         if frame.isStreaming:
             raise InputError("table is a stream. Assess each batch of it, or the table that it writes.")

@@ -2,7 +2,6 @@
 
 import locale
 import os
-import shutil
 import sys
 import tempfile
 import traceback
@@ -17,8 +16,10 @@ from pyspark.errors import PySparkException, PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from fairness.core.redaction import redact_text
+from fairness.engines.choice import require_java
 from fairness.engines.spark.errors import root_cause
 from fairness.errors import InputError, OutsideError
+from fairness.storage.spark_submit import is_submitted
 
 # The waits between these retries of Spark Connect add up to about 5 seconds.
 _FIRST_CALL_RETRIES = 4
@@ -50,10 +51,9 @@ def spark_session(
         return _connect(address)
     if SparkContext._active_spark_context is not None:
         return SparkSession.builder.getOrCreate()
-    # spark-submit starts the JVM first, and tells Python where it listens.
-    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    submitted = is_submitted()
     if not submitted:
-        _require_java()
+        require_java()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     with nullcontext() if submitted or show_logs else _jvm_output_hidden(), _utf8_locale():
         _launch_jvm()
@@ -73,6 +73,13 @@ def spark_session(
     if not submitted:
         builder = builder.appName("fairness").config("spark.ui.showConsoleProgress", "false")
     return builder.getOrCreate()
+
+
+def has_session() -> bool:
+    """Returns whether a session, or at least a context, is running in this process."""
+    with suppress(PySparkRuntimeError):
+        return SparkSession.active() is not None
+    return SparkContext._active_spark_context is not None
 
 
 def is_connected(spark: SparkSession) -> bool:
@@ -156,17 +163,6 @@ def _has_metastore() -> bool:
         folders.append(f"{home}/conf")
     configured = any(Path(folder, "hive-site.xml").exists() for folder in folders if folder)
     return configured or Path("metastore_db").is_dir()
-
-
-def _require_java() -> None:
-    """Raises an OutsideError that says how to install Java, if there is none."""
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=f"{home}/bin" if home else None):
-        where = f"JAVA_HOME is {home}, which has none" if home else "none was found"
-        raise OutsideError(
-            f"Spark needs Java 17 or 21, and {where}: install it with "
-            "`apt install openjdk-17-jre-headless` or `brew install openjdk@17`."
-        )
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Counts the rows that `bad_rows=skip` leaves out, by reason and by group."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -10,25 +9,10 @@ from pyspark.sql import functions as sf
 from fairness.core.text_values import level_key
 from fairness.tables.row_errors import SKIP_REASONS
 from fairness.tables.schema import Field
+from fairness.tables.skipped import MAX_SKIPPED_VALUES, SkippedValue, with_unreadable
 
 # A row's kind of fault, and the positions of its number columns that hold text.
 KIND, UNREADABLE = "__kind", "__unreadable"
-# Shifted fields can put an ID in any column. Rarer values than these count as unreadable.
-_MAX_VALUES = 5_000
-
-
-@dataclass(frozen=True)
-class SkippedValue:
-    """The skipped rows that share a value and a reason.
-
-    `text` is None where the value cannot be read. Unless `is_certain`, the rows are malformed, so the text may have
-    come from a neighbouring field.
-    """
-
-    text: str | None
-    is_certain: bool
-    reason: str
-    rows: int
 
 
 @dataclass(frozen=True)
@@ -58,12 +42,9 @@ class SkippedRows:
         counted = self._by_position().where(readable).groupBy(sf.expr(text).alias("text"), KIND).agg(self._count())
         found = [
             SkippedValue(value, kind == "number", SKIP_REASONS[kind], int(rows))
-            for value, kind, rows in counted.orderBy(sf.desc("count"), "text").limit(_MAX_VALUES).collect()
+            for value, kind, rows in counted.orderBy(sf.desc("count"), "text").limit(MAX_SKIPPED_VALUES).collect()
         ]
-        rest = Counter(counts)
-        for value in found:
-            rest[value.reason] -= value.rows
-        return found + [SkippedValue(None, False, reason, rows) for reason, rows in rest.items() if rows > 0]
+        return with_unreadable(found, counts)
 
     def _by_position(self) -> DataFrame:
         return self.frame.toDF(*(f"c{place}" for place in range(len(self.frame.columns) - 2)), KIND, UNREADABLE)

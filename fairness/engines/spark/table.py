@@ -1,6 +1,7 @@
 """A table that is open on Spark: its rows, its schema, and where it came from."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,10 +14,11 @@ from fairness.core.provenance import SourceRecord
 from fairness.core.wording import quoted
 from fairness.engines.spark.columns import label_sql
 from fairness.engines.spark.errors import translate_spark_errors
-from fairness.engines.spark.skipped import SkippedRows, SkippedValue, positions_named
+from fairness.engines.spark.skipped import SkippedRows, positions_named
 from fairness.engines.spark.sql_text import unsubstituted
 from fairness.tables.row_errors import RowError
 from fairness.tables.schema import ColumnType, Field, Schema, TextOrigin
+from fairness.tables.skipped import SkippedValue
 
 _COLUMN_TYPES = {
     ColumnType.BOOLEAN: st.BooleanType,
@@ -35,7 +37,7 @@ _COLUMN_TYPES = {
 
 @dataclass(frozen=True)
 class SparkTable:
-    """A table on Spark.
+    """A table on Spark. It is a `Table`, which describes the methods that both engines have.
 
     Attributes:
         frame: The columns that `names` lists, followed by the copies as typed that `text` describes.
@@ -68,17 +70,14 @@ class SparkTable:
 
     @cached_property
     def skipped(self) -> dict[str, int]:
-        """The number of rows that the reader left out, by reason. Counting them costs a pass over the table."""
         return self.skipped_rows.counts() if self.skipped_rows else {}
 
     def skipped_by(self, column: Field) -> list[SkippedValue]:
-        """Returns the counts of `skipped`, split by the rows' values in `column`. This costs another pass."""
         if self.skipped_rows is None:
             return []
         return self.skipped_rows.by_value(column.position, label_sql(column), self.skipped)
 
     def with_frequency(self, column: Field) -> "SparkTable":
-        """Returns the table in which each skipped row counts as often as `column` says."""
         return replace(self, skipped_rows=self.skipped_rows and replace(self.skipped_rows, frequency=column))
 
     def where(self, condition: str) -> "SparkTable":
@@ -92,8 +91,10 @@ class SparkTable:
         return replace(self, frame=frame, skipped_rows=skipped)
 
     def field(self, name: str, setting: str) -> Field:
-        """Returns the column that `setting` names. See `Schema.field`."""
         return self.schema.field(name, setting)
+
+    def translating_errors(self, options: Mapping[str, str]) -> AbstractContextManager[None]:
+        return translate_spark_errors(self.source["name"], options)
 
 
 def read_every_value(frame: DataFrame) -> None:

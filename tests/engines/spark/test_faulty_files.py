@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 import fairness
-from fairness.engines.spark.read import TableReader
+from fairness.engines.reader import TableReader
+from fairness.engines.spark.read import read_table
 from fairness.tables import driver_files
 from fairness.tables.request import ReadRequest
 from fairness.tables.text import samples
@@ -124,7 +125,7 @@ def test_where_compares_numbers_as_numbers_despite_a_word(assess):
 
 def test_a_late_code_keeps_its_zero(tmp_path):
     (tmp_path / "t.csv").write_text("zip\n" + "10001\n" * 1500 + "02134\n")
-    rows = TableReader(str(tmp_path / "t.csv"), ReadRequest()).scan(lambda table: table.frame.collect())
+    rows = TableReader(read_table, str(tmp_path / "t.csv"), ReadRequest()).scan(lambda table: table.frame.collect())
     assert rows[-1]["zip"] == "02134"
 
 

@@ -13,7 +13,8 @@ import pytest
 import xlwt
 
 import fairness
-from fairness.engines.spark.read import TableReader, read_table
+from fairness.engines.reader import TableReader
+from fairness.engines.spark.read import read_table
 from fairness.tables.request import ReadRequest
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -140,7 +141,7 @@ def test_number_cells_say_nothing_of_typed_numbers(tmp_path):
     pd.DataFrame({"w": [1.125, "1,234", 0.5]}).to_excel(tmp_path / "t.xlsx", index=False)
 
     def weights(**options):
-        return TableReader(str(tmp_path / "t.xlsx"), ReadRequest(options=options)).scan(
+        return TableReader(read_table, str(tmp_path / "t.xlsx"), ReadRequest(options=options)).scan(
             lambda table: table.frame.collect()
         )
 

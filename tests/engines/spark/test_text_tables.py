@@ -6,7 +6,8 @@ import pytest
 import xlwt
 
 import fairness
-from fairness.engines.spark.read import TableReader, read_table
+from fairness.engines.reader import TableReader
+from fairness.engines.spark.read import read_table
 from fairness.tables.request import ReadRequest
 from fairness.tables.text.number_formats import detect_number_formats
 from fairness.tables.text.sheets import read_sheet
@@ -20,7 +21,9 @@ START = "g,p,note\n" + PAIR * 600
 def read(spark, tmp_path):
     def run(content, work, options=None, **reading):
         (tmp_path / "t.csv").write_text(content)
-        return TableReader(str(tmp_path / "t.csv"), ReadRequest(options=options or {}, **reading)).scan(work)
+        return TableReader(read_table, str(tmp_path / "t.csv"), ReadRequest(options=options or {}, **reading)).scan(
+            work
+        )
 
     return run
 

@@ -1,0 +1,41 @@
+"""Works on a stream of batches on all cores, with only a few of them in memory at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def usable_cores() -> int:
+    """Returns the number of cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """Yields `function(item)` for each item, computed on a thread for each core.
+
+    The outcomes come in the order of the items, so sums do not differ from run to run, and of several bad rows the
+    first is reported. Arrow and NumPy release Python's global lock while they work, which is why threads suffice.
+    """
+    items = iter(items)
+    first_two = list(islice(items, 2))
+    if len(first_two) < 2:
+        yield from map(function, first_two)
+        return
+    cores, running = usable_cores(), deque[Future[Outcome]]()
+    items = chain(first_two, items)
+    with ThreadPoolExecutor(cores, "fairness") as pool:
+        try:
+            for item in items:
+                running.append(pool.submit(function, item))
+                if len(running) > cores:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
