@@ -65,9 +65,14 @@ def spark_path(table: str) -> str:
     path = local_path(table)
     if path is None:
         return table
+    refuse_hidden_file(table, path)
+    return "file://" + escape_glob(str(path))
+
+
+def refuse_hidden_file(table: str, path: Path) -> None:
+    """Raises an InputError if `path` is a file in which Spark would find no rows because of its name."""
     if path.is_file() and path.name.startswith(("_", ".")):
         raise InputError(f"Spark skips files whose names start with '_' or '.'. Rename {table}.")
-    return "file://" + escape_glob(str(path))
 
 
 def escape_glob(path: str) -> str:
@@ -81,8 +86,13 @@ def data_files(path: Path) -> Iterator[Path]:
         yield path
         return
     for entry in path.iterdir():
-        if not entry.name.startswith((".", "_", "~$")) or "=" in entry.name:
+        if not is_hidden(entry.name):
             yield from data_files(entry)
+
+
+def is_hidden(name: str) -> bool:
+    """Returns whether a file or folder of this name is bookkeeping, one of Excel's locks, or still being copied."""
+    return name.startswith((".", "~$")) or name.endswith("._COPYING_") or (name.startswith("_") and "=" not in name)
 
 
 def format_of_name(file: str) -> str | None:

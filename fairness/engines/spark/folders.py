@@ -1,10 +1,10 @@
 """Makes Spark read every file of a folder, and keep the codes in its partition names."""
 
-import glob
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pyspark.errors import AnalysisException
@@ -12,22 +12,13 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as st
 
 from fairness.core.redaction import redact_text
-from fairness.core.text_values import is_number
+from fairness.engines.spark.errors import SPARK_ERRORS
 from fairness.engines.spark.session import check_java_can_name, spark_session
-from fairness.errors import InputError
-from fairness.storage.uris import plain_path
-from fairness.tables import location
+from fairness.tables import folders, location, table_formats
 from fairness.tables.text.samples import FileSample, can_read_locally, sample_files
 
-# The partition values that Spark can give a type and still write back the same.
-_EXACT_FORMS = (
-    re.compile(r"(?=.{,15}$)(?:0|-?[1-9][0-9]*|-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9])"),
-    re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}"),
-    re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}"),
-)
 # The 1,000 rows of a sample, and up to 100 titles above them.
 _REMOTE_LINES = 1100
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class Folder:
 
     def listing(self) -> DataFrame:
         """Returns a row for each file that a scan would read: four columns about it, and then its partitions."""
-        return self._spark.read.format("binaryFile").options(**self.options).load(location.spark_path(self.table))
+        return self._spark.read.format("binaryFile").options(**self.options).load(self._paths)
 
     def files(self) -> list[str]:
         """Returns the files that a scan would read. Spark lists them, so that its options and globs apply."""
@@ -78,11 +69,14 @@ class Folder:
     @cached_property
     def _spark(self) -> SparkSession:
         """The session, which starts on first use and must be able to open the local files."""
-        spark, local = spark_session(), location.local_path(self.table)
-        if not location.under_connect():
-            pattern = plain_path(self.table) or ""
-            check_java_can_name(location.data_files(local) if local else glob.iglob(pattern))  # noqa: PTH207
+        spark = spark_session()
+        check_java_can_name(_local_files(self.table))
         return spark
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        """What Spark is to load. A local glob is expanded here, so that both engines read the same files."""
+        return [location.spark_path(str(path)) for path in folders.local_roots(self.table) or [self.table]]
 
     def load(
         self,
@@ -97,70 +91,62 @@ class Folder:
         # Else the files would lose their partition columns.
         base = {"basePath": re.sub(r"\\(.)", r"\1", path)} if files and not is_glob else {}
         reader = self._spark.read.format(file_format).options(**{**base, **self.options, **options})
-        frame = (reader.schema(schema) if schema else reader).load(files or path)
+        frame = (reader.schema(schema) if schema else reader).load(files or self._paths)
         if not self.text_partitions:
             return frame
         fields = [
             st.StructField(old.name, st.StringType()) if old.name in self.text_partitions else old
             for old in frame.schema
         ]
-        return reader.schema(st.StructType(fields)).load(files or path)
+        return reader.schema(st.StructType(fields)).load(files or self._paths)
 
 
 def open_folder(table: str, file_format: str, options: Mapping[str, str]) -> Folder:
     """Returns the Folder for a path, with the options that make Spark read all of its files."""
     chosen_by_user = any(name.lower() in ("recursivefilelookup", "pathglobfilter", "basepath") for name in options)
-    local = location.local_path(table)
     if file_format not in ("parquet", "orc", "csv", "json"):
         return Folder(table, options)
-    if chosen_by_user or (local is None and location.is_glob(table)):
+    roots = folders.local_roots(table)
+    if chosen_by_user or (not roots and location.is_glob(table)):
         listing = Folder(table, options).listing()
-        partitions, values = listing.columns[4:], _text_partitions(map(unquote, listing.inputFiles()))
+        partitions, values = listing.columns[4:], folders.text_partitions(map(unquote, listing.inputFiles()))
         return Folder(table, options, {name: values[name] for name in partitions if name in values})
-    files = _files_within(table)
-    nested = {"recursiveFileLookup": "true"} if _has_plain_subfolders(redact_text(table), files) else {}
-    return Folder(table, {**nested, **options}, _text_partitions(files))
+    files = list(folders.files_under(table, roots).values()) if roots else _remote_files_within(table)
+    nested = {"recursiveFileLookup": "true"} if folders.has_plain_subfolders(table, files) else {}
+    return Folder(table, {**nested, **options}, folders.text_partitions(files))
 
 
-def _text_partitions(files: Iterable[str]) -> dict[str, bool]:
-    """Returns the partition columns that a type would change, each with whether all its values are numbers."""
-    values: dict[str, set[str]] = {}
-    for folder in {file.rpartition("/")[0] for file in files}:
-        for key, equals, value in (step.partition("=") for step in folder.split("/")):
-            if equals and value != _NULL_PARTITION:
-                values.setdefault(unquote(key), set()).add(unquote(value))
-    return {
-        name: all(map(is_number, found))
-        for name, found in values.items()
-        if not any(all(map(form.fullmatch, found)) for form in _EXACT_FORMS)
-    }
+def _local_files(table: str) -> Iterator[Path]:
+    """Yields the data files of a path or glob that are on this machine."""
+    for root in folders.local_roots(table):
+        yield from location.data_files(root)
 
 
-def _files_within(table: str) -> list[str]:
-    """Returns the paths of a folder's data files, relative to the folder."""
-    if local := location.local_path(table):
-        return [file.relative_to(local).as_posix() for file in location.data_files(local)]
+def _remote_files_within(table: str) -> list[str]:
+    """Returns the paths of a remote folder's data files, relative to the folder."""
     folder = urlsplit(table).path.rstrip("/") + "/"
     return [unquote(urlsplit(file).path).partition(folder)[2] for file in list_files(spark_session(), table)]
 
 
-def _has_plain_subfolders(name: str, files: Iterable[str]) -> bool:
-    """Returns whether some of `files` lie in subfolders that are not name=value partitions.
+def refuse_files_of_a_table(table: str, file_format: str | None) -> None:
+    """Raises an InputError if the file, folder or glob `table` has data files that are part of a versioned table."""
+    if file_format not in (None, *table_formats.DATA_FORMATS):
+        return
+    if folders.local_roots(table):
+        table_formats.refuse_local_files_of_a_table(table, _local_files(table), file_format)
+    else:
+        files = map(unquote, list_files(spark_session(), table))
+        table_formats.refuse_remote_files_of_a_table(table, files, file_format, _holds)
 
-    Left alone, Spark skips the files outside the layout that it guesses, so a mix of layouts raises an InputError.
-    """
-    examples = {file.rpartition("/")[0]: file for file in files}
-    steps = {folder: [step.partition("=") for step in folder.split("/") if step] for folder in examples}
-    shapes = {tuple(key if equals else None for key, equals, _ in found): folder for folder, found in steps.items()}
-    if not any(key for shape in shapes for key in shape):
-        return any(shapes)
-    if len(shapes) > 1 or None in next(iter(shapes)):
-        odd = " and ".join(sorted(examples[folder] for folder in shapes.values())[:2])
-        raise InputError(
-            f"{name} mixes name=value folders with another layout, as in {odd}, so some files would go unread. "
-            "Move the stray ones, or pick the files with a glob."
-        )
-    return False
+
+def _holds(folder: str, marker: str) -> bool:
+    """Returns whether a remote folder has an entry that matches the glob `marker`."""
+    try:
+        spark_session().read.format("binaryFile").load(f"{location.escape_glob(folder)}/{marker}").inputFiles()
+    except SPARK_ERRORS:
+        # The marker is absent, or the user may read the files but not the folders above them.
+        return False
+    return True
 
 
 def has_delta_log(spark: SparkSession, path: str) -> bool:

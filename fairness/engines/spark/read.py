@@ -13,13 +13,12 @@ from fairness.core.redaction import redact_text
 from fairness.core.wording import backticked, quoted
 from fairness.engines.choice import is_spark_dataframe
 from fairness.engines.spark.errors import translate_spark_errors
-from fairness.engines.spark.folders import Folder, has_delta_log, list_files, open_folder
+from fairness.engines.spark.folders import Folder, has_delta_log, list_files, open_folder, refuse_files_of_a_table
 from fairness.engines.spark.jdbc import read_jdbc
 from fairness.engines.spark.json_files import read_json
 from fairness.engines.spark.parquet_files import read_parquet
 from fairness.engines.spark.session import spark_session
 from fairness.engines.spark.table import SparkTable
-from fairness.engines.spark.table_formats import refuse_files_of_a_table
 from fairness.engines.spark.text.csv_files import csv_sources
 from fairness.engines.spark.text.sources import TextSource, combine_sources
 from fairness.engines.spark.transfer import time_zones, to_spark

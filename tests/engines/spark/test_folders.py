@@ -10,8 +10,8 @@ import pytest
 import fairness
 from fairness.engines.spark import session
 from fairness.engines.spark.columns import label_sql
+from fairness.engines.spark.folders import refuse_files_of_a_table
 from fairness.engines.spark.read import read_table
-from fairness.engines.spark.table_formats import refuse_files_of_a_table
 from fairness.tables import location
 from fairness.tables.request import ReadRequest
 
