@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from fairness.core.result import Result
 from fairness.core.warehouse_settings import WarehouseSettings
+from fairness.scoring.request import Task
 
 FilePath = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -27,7 +28,7 @@ def assess_bias(
     event: Label | None = None,
     response_levels: Sequence[Label] | None = None,
     predicted_variables: Names | None = None,
-    task: Literal["classification", "regression"] | None = None,
+    task: Task | None = None,
     reference_level: Label | Sequence[Label] | Mapping[str, Label] | None = None,
     cutoff: float | None = None,
     n_bins: int | None = None,

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-import pyarrow as pa
-
+from fairness.core.findings import Finding
 from fairness.core.provenance import ModelRecord
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Task = Literal["classification", "regression"]
 Frame = TypeVar("Frame")
-Predict = Callable[[pa.RecordBatch], Sequence[pa.Array]]
+Predict = Callable[["pa.RecordBatch"], Sequence["pa.Array"]]
 """A function from a batch of input columns to an array for each predicted variable."""
 
 
@@ -47,5 +49,5 @@ class Predictions(Generic[Frame]):
     provenance: ModelRecord
     costly: bool
     task: Task | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     release: Callable[[], None] = field(default=lambda: None)

@@ -13,6 +13,7 @@ from fairness.core.settings import Operational, Pairs, RowFilter, Settings, Subj
 from fairness.core.text_values import label_value, level_key
 from fairness.core.warehouse_settings import WarehouseSettings
 from fairness.core.wording import listed, quoted
+from fairness.scoring.request import Task
 from fairness.scoring.settings import ScoringSettings
 
 # The scan makes a copy of each row for each variable, and the size of its plan grows with them.
@@ -51,7 +52,7 @@ class _AssessmentFields(Settings):
 
     With a model, the names that its predictions get: by default P_<response><level>.
     """
-    task: Literal["classification", "regression"] | None = None
+    task: Task | None = None
     """Inferred from event, response_levels and the response when not given."""
     reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
     """The group that the others are measured against: White, or per variable, race=White."""

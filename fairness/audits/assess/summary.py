@@ -9,12 +9,12 @@ from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fairness.core.findings import Finding
+from fairness.scoring.request import Task
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray, PerGroup
 
 # The last axis of every sum. A regression keeps its labelled rows under NON_EVENT.
@@ -103,7 +103,7 @@ class Design:
     whose values are a few whole numbers.
     """
 
-    task: Literal["classification", "regression"]
+    task: Task
     response: str | None
     event: str | None
     predicted: tuple[str, ...]

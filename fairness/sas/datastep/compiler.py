@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from fairness.core.findings import Finding
 from fairness.core.text_values import level_key
 from fairness.core.wording import listed, quoted, suggestion
 from fairness.errors import InputError
@@ -84,7 +85,7 @@ def _output(build: Builder, name: str) -> Variable:
     raise InputError(f"The score code never assigns {quoted(name)}. {found}{suggestion(name, names)}")
 
 
-def _check_unset(build: Builder, unset: list[Variable], columns: Sequence[str]) -> tuple[str, ...]:
+def _check_unset(build: Builder, unset: list[Variable], columns: Sequence[str]) -> tuple[Finding, ...]:
     """Raises for a variable that never gets a value, and returns a note on those that may be absent columns.
 
     `unset` has the variables that may be read before they are assigned, and that the table does not have. _WARN_ is
@@ -99,9 +100,8 @@ def _check_unset(build: Builder, unset: list[Variable], columns: Sequence[str]) 
             f"{suggestion(absent[0].text, columns)}"
         )
     early = [key for key in keys if key in build.read_first or key not in build.assigned]
-    names = listed(quoted(build.first_mentions[key].text) for key in early)
-    note = f"The score code reads {names}, which the table does not have, as missing until assigned."
-    return (note,) if early else ()
+    names = [build.first_mentions[key].text for key in early]
+    return (Finding("read_before_assigned", {"names": names}),) if names else ()
 
 
 def _carried_variables(build: Builder, sliced: ProgramSlice, unset: list[Variable]) -> dict[str, str]:

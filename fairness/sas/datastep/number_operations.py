@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from fairness.errors import InputError
+from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 
-FloatArray = NDArray[np.float64]
-BoolArray = NDArray[np.bool_]
 Comparison = Callable[[FloatArray, FloatArray], BoolArray]
 _SAME_IN_NUMPY = (
     *("add", "subtract", "multiply", "divide", "exp", "log", "log10", "log2", "sqrt", "abs", "tanh"),
@@ -53,7 +52,7 @@ def _offset(index: FloatArray, first: int, size: int, problem: str) -> FloatArra
     return offset
 
 
-def _date_part(part: Callable[[NDArray[np.datetime64]], NDArray[np.int64]], days: FloatArray) -> FloatArray:
+def _date_part(part: Callable[[NDArray[np.datetime64]], IntArray], days: FloatArray) -> FloatArray:
     """Returns a part of each SAS date, or missing for a date outside SAS's calendar."""
     valid = (days >= -138_061) & (days <= 6_589_335)  # These days are in the years 1582 and 20000.
     dates = np.datetime64("1960-01-01") + np.floor(np.where(valid, days, 0)).astype("int64")

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from fairness.core.findings import Finding
+
 Kind = Literal["number", "text", "truth"]
 Value = float | str
 Options = tuple[Value, ...]
@@ -104,7 +106,7 @@ class Program:
     initial: Mapping[str, Constant]
     carried: Mapping[str, str]
     outputs: tuple[Variable, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Finding, ...]
 
     def loop_ends(self) -> dict[int, int]:
         """Returns the index of each loop's last step, by the index of its first."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fairness.core.findings import Finding
 from fairness.core.text_values import label_value
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
@@ -23,7 +24,7 @@ class OutputMapping:
 
     holds: Literal["probabilities", "decisions", "amounts"]
     positions: tuple[int, ...] = (0,)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Finding, ...] = ()
     single: bool = True
 
     @property
@@ -42,8 +43,7 @@ def map_decisions(classes: Sequence[str] | None, request: Request) -> OutputMapp
     if classes is not None:
         _class_positions(classes, request)
     _require_one_name(request, "a decision and no probabilities")
-    note = "The model gives decisions, not probabilities, so cutoff does not apply and nothing is ranked."
-    return OutputMapping("decisions", notes=(note,))
+    return OutputMapping("decisions", notes=(Finding("model_gives_decisions"),))
 
 
 def map_number(request: Request) -> OutputMapping:
@@ -61,8 +61,7 @@ def map_number(request: Request) -> OutputMapping:
             f"The model gives one number and names no class. That is seldom the probability of {event}: "
             "set event to the class that it scores."
         )
-    note = f"The model names no classes. Its number was read as the probability of {event}."
-    return OutputMapping("probabilities", notes=(note,))
+    return OutputMapping("probabilities", notes=(Finding("number_as_probability", {"event": request.labels[0]}),))
 
 
 def _class_positions(classes: Sequence[str], request: Request) -> tuple[int, ...]:

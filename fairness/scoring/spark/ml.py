@@ -1,191 +1,118 @@
 """Scores with a Spark ML model, inside the JVM."""
 
-import json
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from pyspark import ml
-from pyspark.errors import AnalysisException
-from pyspark.ml import classification, feature, regression, tuning
+from pyspark.ml import classification, feature, regression
 from pyspark.ml.functions import vector_to_array
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
+from fairness.core.findings import Finding
 from fairness.core.provenance import ModelRecord
 from fairness.core.text_values import is_number
 from fairness.core.wording import quoted
 from fairness.engines.spark.columns import as_doubles, as_typed_sql
 from fairness.engines.spark.errors import refuse_row
-from fairness.engines.spark.session import is_connected
 from fairness.engines.spark.table import SparkTable
 from fairness.errors import InputError
+from fairness.scoring.models.conversions import SHOWN_CHARACTERS
 from fairness.scoring.models.features import FEATURE_SETTING, SIGNATURE_TYPES, check_given_features
 from fairness.scoring.models.loading import SavedPipeline, StoredModel, wrap_model_errors
-from fairness.scoring.models.outputs import map_decisions, map_number, map_probabilities
+from fairness.scoring.models.outputs import OutputMapping, map_decisions, map_number, map_probabilities
 from fairness.scoring.request import Predictions, Request
-from fairness.scoring.spark.features import SHOWN_CHARACTERS, feature_column
-
-_CHANGES_ROWS = re.compile(r"\b(where|join|limit|distinct|union|explode|group\s+by)\b", re.IGNORECASE)
-"""Matches the SQL keywords with which a SQLTransformer could drop or repeat rows."""
+from fairness.scoring.spark.features import feature_column
+from fairness.scoring.spark.ml_stages import (
+    flat_stages,
+    indexed_labels,
+    input_names,
+    last_predictor,
+    load_saved,
+    output_names,
+    row_preserving,
+    stages_needed,
+    text_params,
+)
 
 
 def score_pipeline(
     table: SparkTable, stored: StoredModel, features: Sequence[str], request: Request
 ) -> Predictions[DataFrame]:
-    """Scores the table with a fitted Spark ML model or pipeline. Only the stages that feed its last predictor run.
-
-    The stages read their inputs under the names that they were trained on. The kept columns pass through under other
-    names, so that no stage can overwrite them.
-    """
+    """Scores the table with a fitted Spark ML model or pipeline. Only the stages that feed its last predictor run."""
     with wrap_model_errors("The Spark ML model cannot be loaded"):
         is_saved = isinstance(stored.model, SavedPipeline)
-        stages = _stages(_load_saved(stored.model, table.frame.sparkSession) if is_saved else stored.model)
-    predictors = [stage for stage in stages if isinstance(stage, ml.PredictionModel) or _param(stage, "predictionCol")]
-    if not predictors or any(isinstance(stage, ml.Estimator) for stage in stages):
-        raise InputError("The Spark ML model has no fitted classifier or regressor. Give what fit() returned.")
-    final = predictors[-1]
-    label = next(iter(_param(final, "labelCol")), "")
-    notes: tuple[str, ...] = ()
-    if is_classifier := isinstance(final, classification.ClassificationModel):
-        classes = _indexed_labels(stages, final, label)
-        if classes is None:
-            classes = [str(index) for index in range(final.numClasses)]
-            if label not in table.names:
-                notes = (f"The pipeline does not say how {quoted(label)} was coded, so its classes are those codes.",)
-        mapping = (map_probabilities if _param(final, "probabilityCol") else map_decisions)(classes, request)
-    elif isinstance(final, regression.RegressionModel | ml.PredictionModel):
-        mapping = map_number(request)
-    else:
-        raise InputError(f"Spark ML's {type(final).__name__} is not a supported classifier or regressor.")
-
-    needed, names = _stages_needed(stages[: stages.index(final) + 1])
-    if names is None:
-        made = {name for stage in needed for name in _output_names(stage)}
-        names = list(features or stored.signature) or [name for name in table.names if name not in made]
-    else:
-        check_given_features(features, names, [*names, *table.names])
-    kept = [f"__kept_{index}" for index in range(len(request.keep))]
+        stages = flat_stages(load_saved(stored.model, table.frame.sparkSession) if is_saved else stored.model)
+    predictor = last_predictor(stages)
+    mapping, classes = _output_mapping(stages, predictor, table.names, request)
+    needed, recorded = stages_needed(stages[: stages.index(predictor) + 1])
+    names = _feature_names(table, needed, recorded, features, stored)
+    # The stages read their inputs under the names that they were trained on. The kept columns pass through under
+    # other names, so that no stage can overwrite them.
+    kept = {name: f"__kept_{name}" for name in request.keep}
     frame = table.by_position.select(
-        *(sf.col(name).alias(alias) for name, alias in zip(request.keep, kept, strict=True)),
+        *(sf.col(name).alias(alias) for name, alias in kept.items()),
         *(_input_column(table, name, needed, stored).alias(name) for name in names),
     )
     with wrap_model_errors("The Spark ML model failed"):
         # A Connect server drops a stage once Python frees it, so this list holds them until the release.
-        running = [_row_preserving(stage) for stage in needed]
+        running = [row_preserving(stage) for stage in needed]
         for stage in running:
             frame = stage.transform(frame)
-        outputs = [frame[final.getPredictionCol()]]
-        if mapping.holds == "decisions":
-            outputs = [sf.array(*map(sf.lit, classes or ()))[outputs[0].cast("int")]]
-        elif is_classifier:
-            probabilities = vector_to_array(frame[_param(final, "probabilityCol")[0]])
-            outputs = [probabilities[index] for index in mapping.positions]
-        elif mapping.holds == "probabilities":
-            refusal = refuse_row("The model predicted ", outputs[0].cast("string"), ", which is no probability.")
-            outputs = [sf.when(outputs[0].between(0, 1), outputs[0]).otherwise(refusal)]
-        frame = frame.select(*kept, *outputs).toDF(*request.keep, *(f"out{index}" for index in range(len(outputs))))
+        outputs = _output_columns(frame, predictor, mapping, classes)
+        frame = frame.select(*kept.values(), *outputs).toDF(*kept, *(f"out{index}" for index in range(len(outputs))))
     provenance: ModelRecord = {**stored.provenance, "features": names}
-    notes = (*mapping.notes, *notes)
-    return Predictions(frame, provenance, costly=True, task=mapping.task, notes=notes, release=running.clear)
+    return Predictions(frame, provenance, costly=True, task=mapping.task, notes=mapping.notes, release=running.clear)
 
 
-def _load_saved(saved: SavedPipeline, spark: SparkSession) -> object:
-    """Returns the model in a folder that Spark ML or MLflow saved."""
-    folder = saved.folder
-    if saved.in_mlflow_format and is_connected(spark):
-        # MLflow's loader needs a JVM in this process.
-        from mlflow.models import Model
-
-        folder /= Model.load(str(folder)).flavors["spark"]["model_data"]
-    elif saved.in_mlflow_format:
-        import mlflow.spark
-
-        from fairness.storage.mlflow_connection import quiet_mlflow
-
-        with quiet_mlflow():
-            return mlflow.spark.load_model(str(folder))
-    description = next((folder / "metadata").glob("part-*"))
-    if is_connected(spark):
-        _require_on_server(description, spark)
-    name = json.loads(description.read_text(encoding="utf-8"))["class"].rpartition(".")[2]
-    for module in (ml, classification, regression, tuning):
-        if hasattr(module, name):
-            return getattr(module, name).load(f"file://{folder}")
-    raise InputError(f"{folder} holds a {name}, which is not a pipeline, a classifier or a regressor.")
+def _output_mapping(
+    stages: Sequence[ml.Transformer], predictor: ml.Transformer, columns: Sequence[str], request: Request
+) -> tuple[OutputMapping, list[str]]:
+    """Returns how the predictor's output becomes the predicted variables, and its classes, if it is a classifier."""
+    if not isinstance(predictor, classification.ClassificationModel):
+        if not isinstance(predictor, regression.RegressionModel | ml.PredictionModel):
+            raise InputError(f"Spark ML's {type(predictor).__name__} is not a supported classifier or regressor.")
+        return map_number(request), []
+    label = next(iter(text_params(predictor, "labelCol")), "")
+    labels = indexed_labels(stages, predictor, label)
+    classes = labels or [str(code) for code in range(predictor.numClasses)]
+    mapping = (map_probabilities if text_params(predictor, "probabilityCol") else map_decisions)(classes, request)
+    if labels is None and label not in columns:
+        mapping = replace(mapping, notes=(*mapping.notes, Finding("classes_as_codes", {"label": label})))
+    return mapping, classes
 
 
-def _require_on_server(description: Path, spark: SparkSession) -> None:
-    """Raises unless the Spark Connect server sees the same metadata file, since it opens the folder itself."""
-    if not spark.version.startswith("3."):
-        with suppress(AnalysisException):
-            seen = [row.value for row in spark.read.text(f"file://{description}").collect()]
-            if seen == description.read_text(encoding="utf-8").splitlines():
-                return
-    raise InputError(
-        f"The Spark Connect server cannot open the Spark ML model in {description.parents[1]}: that takes Spark 4 "
-        "and a disk that both share. Load it from a path that the server sees, and give the object as model_table."
-    )
+def _feature_names(
+    table: SparkTable,
+    stages: Sequence[ml.Transformer],
+    recorded: list[str] | None,
+    given: Sequence[str],
+    stored: StoredModel,
+) -> list[str]:
+    """Returns the columns to pass to the stages: the `recorded` ones that they say they read, if they all say so.
 
-
-def _stages(model: object) -> list[Any]:
-    """Returns the model's stages in order, with nested pipelines flattened and a tuned model replaced by its best."""
-    if isinstance(model, ml.PipelineModel):
-        return [stage for part in model.stages for stage in _stages(part)]
-    return _stages(model.bestModel) if hasattr(model, "bestModel") else [model]
-
-
-def _param(stage: ml.Transformer, *parameters: str) -> list[str]:
-    """Returns the non-empty strings that a stage has in these parameters, such as the names of its columns."""
-    values = [stage.getOrDefault(name) for name in parameters if stage.hasParam(name) and stage.isDefined(name)]
-    return [name for value in values for name in ([value] if isinstance(value, str) else value) if name]
-
-
-def _input_names(stage: ml.Transformer) -> list[str]:
-    """Returns the columns that a stage says it reads."""
-    return _param(stage, "inputCols", "inputCol", "featuresCol", "offsetCol")
-
-
-def _output_names(stage: ml.Transformer) -> list[str]:
-    """Returns the columns that a stage says it adds."""
-    single = ("outputCol", "predictionCol", "probabilityCol", "rawPredictionCol")
-    return _param(stage, "outputCols") or _param(stage, *single)
-
-
-def _indexed_labels(stages: Sequence[ml.Transformer], final: ml.Transformer, label: str) -> list[str] | None:
-    """Returns the class labels in the order of their codes, or None if no stage records them.
-
-    A StringIndexer numbers the commonest class 0, so even the class `1` may come first.
+    Otherwise they get the `given` features, or those of the MLflow signature, or every column that no stage makes.
     """
-    for stage in stages:
-        if isinstance(stage, feature.StringIndexerModel) and label in _output_names(stage):
-            return list(stage.labelsArray[_output_names(stage).index(label)])
-        if isinstance(stage, feature.RFormulaModel):
-            raise InputError("An RFormula hides the order of its classes. Use a StringIndexer and a VectorAssembler.")
-        if isinstance(stage, feature.IndexToString) and _input_names(stage) == _param(final, "predictionCol"):
-            return _param(stage, "labels") or None
-    return None
+    if recorded is not None:
+        check_given_features(given, recorded, [*recorded, *table.names])
+        return recorded
+    made = {name for stage in stages for name in output_names(stage)}
+    return list(given or stored.signature) or [name for name in table.names if name not in made]
 
 
-def _stages_needed(stages: Sequence[ml.Transformer]) -> tuple[list[ml.Transformer], list[str] | None]:
-    """Returns the stages that feed the last one, and the columns that they read, or None if a stage does not say."""
-    needed, wanted, is_known = [stages[-1]], _input_names(stages[-1]), True
-    for stage in reversed(stages[:-1]):
-        is_known = is_known and bool(_input_names(stage) and _output_names(stage))
-        if not is_known or set(_output_names(stage)) & set(wanted):
-            needed.insert(0, stage)
-            wanted = [*_input_names(stage), *(name for name in wanted if name not in _output_names(stage))]
-    return needed, list(dict.fromkeys(wanted)) if is_known else None
-
-
-def _row_preserving(stage: ml.Transformer) -> ml.Transformer:
-    """Returns the stage set to fail on an invalid row instead of skipping it, and refuses SQL that changes rows."""
-    if isinstance(stage, feature.SQLTransformer) and (found := _CHANGES_ROWS.search(stage.getStatement())):
-        raise InputError(f"The pipeline's SQLTransformer has {found[0].upper()}, which may drop or repeat rows.")
-    skips = _param(stage, "handleInvalid") == ["skip"]
-    return stage.copy({stage.getParam("handleInvalid"): "error"}) if skips else stage
+def _output_columns(frame: DataFrame, predictor: Any, mapping: OutputMapping, classes: list[str]) -> list[Column]:
+    """Returns a column for each predicted variable, from a frame that the predictor has transformed."""
+    prediction = frame[predictor.getPredictionCol()]
+    if mapping.holds == "amounts":
+        return [prediction]
+    if mapping.holds == "decisions":
+        return [sf.array(*map(sf.lit, classes))[prediction.cast("int")]]
+    if classes:
+        probabilities = vector_to_array(frame[predictor.getProbabilityCol()])
+        return [probabilities[position] for position in mapping.positions]
+    refusal = refuse_row("The model predicted ", prediction.cast("string"), ", which is no probability.")
+    return [sf.when(prediction.between(0, 1), prediction).otherwise(refusal)]
 
 
 def _input_column(table: SparkTable, name: str, stages: Sequence[ml.Transformer], stored: StoredModel) -> Column:
@@ -193,10 +120,10 @@ def _input_column(table: SparkTable, name: str, stages: Sequence[ml.Transformer]
     if name in table.names and table.frame.schema[name].dataType.simpleString().startswith(("vector", "array")):
         return sf.col(f"c{table.names.index(name)}")
     field = table.field(name, FEATURE_SETTING)
-    reader = next((stage for stage in stages if name in _input_names(stage)), None)
-    is_strict = reader is not None and _param(reader, "handleInvalid") in (["error"], ["skip"])
+    reader = next((stage for stage in stages if name in input_names(stage)), None)
+    is_strict = reader is not None and text_params(reader, "handleInvalid") in (["error"], ["skip"])
     if isinstance(reader, feature.StringIndexerModel):
-        labels = list(reader.labelsArray[_input_names(reader).index(name)])
+        labels = list(reader.labelsArray[input_names(reader).index(name)])
         value = sf.col(as_typed_sql(field)).cast("string")
         by_number = {float(label): label for label in labels if is_number(label)} if field.holds_numbers else {}
         if by_number:

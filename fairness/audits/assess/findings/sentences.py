@@ -54,7 +54,12 @@ _SENTENCES = {
     "spelled": "{subject} {level:quoted} {note}",
     "unused_settings": "This is a regression, so {names} had no effect.",
     # What scoring and the scan found unusual.
-    "scoring_note": "{text}",
+    "model_gives_decisions": "The model gives decisions, not probabilities, so cutoff does not apply and nothing is "
+    "ranked.",
+    "number_as_probability": "The model names no classes. Its number was read as the probability of {event:quoted}.",
+    "classes_as_codes": "The pipeline does not say how {label:quoted} was coded, so its classes are those codes.",
+    "read_before_assigned": "The score code reads {names:quoted}, which the table does not have, as missing until "
+    "assigned.",
     "replaced_columns": "The new predictions stand in for the table's own {names:quoted}.",
     "event_against_rest": "The event {event:quoted} stands against every other value of {subject}: {others}.",
     "foreign_decisions": "{subject} has {values}, which the response lacks: they count as not the event.",

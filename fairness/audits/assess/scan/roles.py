@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import combinations, pairwise
-from typing import Literal
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS, CROSS, crossed_names
 from fairness.audits.assess.settings import MAX_VARIABLES, AssessSettings
@@ -10,6 +9,7 @@ from fairness.audits.assess.summary import Design
 from fairness.core.text_values import label_value
 from fairness.core.wording import quoted
 from fairness.errors import InputError
+from fairness.scoring.request import Task
 from fairness.tables.schema import ColumnType, Field, Schema
 
 
@@ -18,7 +18,7 @@ class PredictionColumns:
     """The names of the columns that hold the predictions, and the task if the user or the model states it."""
 
     names: tuple[str, ...]
-    task: Literal["classification", "regression"] | None
+    task: Task | None
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def add_predictions(table: SparkTable, settings: AssessSettings, cleanup: ExitSt
         cleanup.enter_context(cached_if_allowed(frame, blocking=True))
     # With no response or event to infer the task from, only the model knows that it predicts amounts.
     implies_regression = predictions.task == "regression" and not (settings.response or labels)
-    notes = [Finding("scoring_note", {"text": note}) for note in predictions.notes]
+    notes = list(predictions.notes)
     if replaced := [name for name in table.names if _is_among(name, names)]:
         notes.append(Finding("replaced_columns", {"names": replaced}))
     return ScoredTable(
