@@ -11,6 +11,8 @@ MISSING_LABEL, UNNAMED_LABEL = -1, -2
 DIGITS_PATTERN = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 NUMBER_PATTERN = rf"{DIGITS_PATTERN}(?:[eE][+-]?[0-9]+)?"
 PERCENT_PATTERN = rf"{DIGITS_PATTERN} ?%"
+# A whole number that a double holds exactly, without leading zeros.
+SHORT_WHOLE_PATTERN = r"^\s*[+-]?(?:0|[1-9][0-9]{0,14})\s*$"
 _NUMBER, _PERCENT = re.compile(NUMBER_PATTERN), re.compile(PERCENT_PATTERN)
 CODE_PATTERN = r"\s*[+-]?(0[0-9]|[0-9]{16,}\s*$)"
 _CODE = re.compile(CODE_PATTERN)

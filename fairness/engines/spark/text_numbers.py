@@ -3,7 +3,14 @@
 In each function, `text` is SQL for the value, and `name` is the user's name for its column, for errors.
 """
 
-from fairness.core.text_values import CODE_PATTERN, DIGITS_PATTERN, MISSING_MARKS, NUMBER_PATTERN, PERCENT_PATTERN
+from fairness.core.text_values import (
+    CODE_PATTERN,
+    DIGITS_PATTERN,
+    MISSING_MARKS,
+    NUMBER_PATTERN,
+    PERCENT_PATTERN,
+    SHORT_WHOLE_PATTERN,
+)
 from fairness.engines.spark.errors import row_error_sql
 from fairness.engines.spark.sql_text import literal
 from fairness.tables.text import number_formats as formats
@@ -11,7 +18,7 @@ from fairness.tables.text.number_formats import NumberFormat
 
 _NUMBER = literal(rf"^\s*{NUMBER_PATTERN}\s*$")
 _PERCENT = literal(rf"^\s*{PERCENT_PATTERN}\s*$")
-_SHORT_WHOLE = literal(r"^\s*[+-]?(?:0|[1-9][0-9]{0,14})\s*$")
+_SHORT_WHOLE = literal(SHORT_WHOLE_PATTERN)
 _CODE = literal(rf"^{CODE_PATTERN}")
 
 
