@@ -3,15 +3,12 @@
 import codecs
 import io
 import json
-import logging
 from contextlib import suppress
 
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 from fairness.storage.spark_submit import find_file
 
-# Beautiful Soup would print a warning about bytes that it cannot decode, ahead of our own error.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 MAX_JOB_BYTES = 2_000_000
 
 
@@ -21,30 +18,18 @@ def decode_text(content: bytes, name: str, encoding: str | None = None) -> tuple
     Unless `encoding` is given, that is UTF-8, UTF-16, or else Windows-1252, which Excel and SAS write. Decoding is
     strict: a byte that does not fit raises an InputError, and is never replaced.
     """
-    used = encoding or _detect_encoding(content)
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), used, newline="").read()
-    except LookupError:
-        raise InputError(f"The encoding {quoted(used)} is not known.") from None
-    except UnicodeError:
-        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise InputError(f"{name} is not text in {tried}. Save it as UTF-8.") from None
-    # Files joined end to end bring their byte-order marks along.
-    return text.replace("\ufeff", ""), codecs.lookup(used).name.removesuffix("-sig")
-
-
-def _detect_encoding(content: bytes) -> str:
-    """Returns Windows-1252 if Beautiful Soup chooses it for a file with no byte-order mark, or else the Unicode form.
-
-    The library is given a fixed order to try, and its own later guesses are not taken. Statistical detectors, such as
-    charset-normalizer and chardet, misread or refuse ordinary short tables.
-    """
-    # Imported on demand, to keep --help fast.
-    from bs4.dammit import UnicodeDammit
-
-    unicode_form = json.detect_encoding(content)
-    found = UnicodeDammit(content, user_encodings=[unicode_form, "cp1252"])
-    return "cp1252" if found.original_encoding == "cp1252" and not found.detector.sniffed_encoding else unicode_form
+    # Statistical detectors, such as charset-normalizer and chardet, misread or refuse ordinary short tables.
+    first = encoding or json.detect_encoding(content)
+    for used in (first, "cp1252") if first == "utf-8" and not encoding else (first,):
+        try:
+            text = io.TextIOWrapper(io.BytesIO(content), used, newline="").read()
+        except LookupError:
+            raise InputError(f"The encoding {quoted(used)} is not known.") from None
+        except UnicodeError:
+            continue
+        # Files joined end to end bring their byte-order marks along.
+        return text.replace("\ufeff", ""), codecs.lookup(used).name.removesuffix("-sig")
+    raise InputError(f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as UTF-8.")
 
 
 def read_text(path: str) -> str:
