@@ -54,6 +54,7 @@ class AuditDeclaration:
         compared_kinds: The kinds that `compare` follows. Among them, `by_value`, `variable`, `level` and `metric`
             must identify a figure. One without a level is a gap between groups, and the metric `n` is a group's size.
         headline_metrics: The groups' metrics whose trend a comparison draws.
+        ratios: The gaps that are ratios between groups, and so are 1, not 0, where the groups are equal.
         rates_behind: Returns the metrics that a group needs in order to count in the named gap.
         set_aside: Returns the groups that the named gap leaves out for their size, with `variable`, `level` and any
             `by_value`.
@@ -69,6 +70,7 @@ class AuditDeclaration:
     stored_kinds: Sequence[str]
     compared_kinds: Sequence[str]
     headline_metrics: Sequence[str] = ()
+    ratios: Collection[str] = ()
     rates_behind: Callable[[str], Collection[str]] = lambda gap: ()
     set_aside: Callable[[Result, str], pd.DataFrame] = lambda result, gap: pd.DataFrame()
     sampling: Sampling | None = None

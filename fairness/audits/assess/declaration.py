@@ -47,6 +47,7 @@ ASSESS = AuditDeclaration(
     stored_kinds=("bias", "max_difference", "group", "difference", "ratio", "impact", "data_quality"),
     compared_kinds=("bias", "group"),
     headline_metrics=("selection_rate", "fpr", "fnr", "auc", "mean_error"),
+    ratios=(DISPARATE_IMPACT.name,),
     rates_behind=metrics_behind,
     set_aside=_set_aside,
     sampling=Sampling(

@@ -1,8 +1,8 @@
 """Lays out a comparison for the report, the terminal and MLflow."""
 
-from collections.abc import Sequence
 from functools import partial
 
+from fairness.audits.declaration import AuditDeclaration
 from fairness.core.layout import Layout, ShownTable, TrackedMetrics
 from fairness.core.views import Column, Dots, Lines, Section, TableView
 
@@ -19,11 +19,11 @@ def _change_columns(value: str, interval: str) -> list[Column]:
 
 
 def layout(
-    audit: str, baseline: str, last: str, metrics: set[str], headline: Sequence[str], absent: list[str]
+    audit: str, baseline: str, last: str, metrics: set[str], declared: AuditDeclaration, absent: list[str]
 ) -> Layout:
     """Returns the layout for a comparison whose last two runs have these `metrics`.
 
-    The groups' trend is drawn for each `headline` metric. `absent` are the key columns that these runs do not have.
+    The groups' trend is drawn for each headline metric. `absent` are the key columns that these runs do not have.
     """
     keys = [key for key in ("by_value", "variable") if key not in absent]
     variable = [key for key in keys if key != "by_value"]
@@ -41,13 +41,13 @@ def layout(
         number_format="+.3g",
     )
     # Panels share a scale, on which a ratio near 1 would flatten the gaps.
-    ratios = {metric for metric in metrics if metric.endswith(("impact", "ratio"))}
+    ratios = metrics.intersection(declared.ratios)
     trend = partial(Lines, table="history", panels=[*keys, "metric"], x=run, y=[value])
     trends = [
         trend(title=title, where={"level": [""], "metric": [*sorted(names)]}, low="ci_low", high="ci_high")
         for title, names in (("Gaps between groups", metrics - ratios), ("Ratios between groups", ratios))
     ]
-    drawn = [name for name in headline if name in metrics]
+    drawn = [name for name in declared.headline_metrics if name in metrics]
     trends += [trend(title=f"{name} in each group", where={"metric": [name]}, label="level") for name in drawn]
     differences = [
         TableView(table="groups", title="Groups", columns=_text("run", "by_value", "variable", "level", "status")),

@@ -86,7 +86,7 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
         WORDING.sentences(findings),
         settings.model_dump(mode="json"),
         ComparisonProvenance(**new_provenance(), compared=name, runs=sources),
-        _layout=layout(name, baseline.label, run.label, set(last["metric"]), audit.headline_metrics, unused),
+        _layout=layout(name, baseline.label, run.label, set(last["metric"]), audit, unused),
     )
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from pydantic import Field
@@ -60,6 +62,13 @@ def test_two_results_of_a_new_audit_are_compared():
         "Changes are as observed on these queues, and have no intervals.",
     ]
     assert "wait in each group" in result._report_html()
+
+
+@pytest.mark.parametrize("ratios", [[], ["wait_gap"]])
+def test_a_gap_is_drawn_as_a_ratio_only_if_it_is_declared_one(monkeypatch, ratios):
+    monkeypatch.setitem(DECLARATIONS, "queue", replace(DECLARATIONS["queue"], ratios=ratios))
+    report = fairness.compare_runs(queue_audit({"a": 10, "b": 14}), queue_audit({"a": 10, "b": 19}))._report_html()
+    assert ("Ratios between groups" in report, "Gaps between groups" in report) == (bool(ratios), not ratios)
 
 
 def test_a_gap_that_lost_a_declared_rate_does_not_pass():
