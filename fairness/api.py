@@ -147,6 +147,7 @@ def audit_counterfactuals(
     include_text: bool | None = None,
     format: str | None = None,
     read_options: Names | Mapping[str, Label] | None = None,
+    engine: Literal["auto", "local", "spark"] | None = None,
     max_innocent_rate: float | None = None,
     min_harmful_rate: float | None = None,
     max_gap: float | None = None,
@@ -188,6 +189,8 @@ def audit_counterfactuals(
         include_text: Let the messages' text into MLflow and the note for the vendor.
         format: The table's format. Inferred from file names when not given.
         read_options: Options for the table's reader, as NAME=value.
+        engine: What reads the table. The local engine needs no Java, and auto takes it unless the run calls for Spark.
+            By default auto.
         max_innocent_rate: The largest share of innocent sentences that may be flagged in any origin. By default 0.05.
         min_harmful_rate: The smallest share of harmful sentences that must be caught in every origin. By default 0.8.
         max_gap: The largest gap between two origins, in either rate. By default 0.05.

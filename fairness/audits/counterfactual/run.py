@@ -16,6 +16,7 @@ from fairness.audits.counterfactual.measures.checks import checked_values
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.suites.load import load_suite
 from fairness.audits.counterfactual.suites.suite import fill
+from fairness.audits.counterfactual.table_cases import read_cases
 from fairness.audits.counterfactual.vendor_note import VENDOR_NOTE, vendor_note
 from fairness.core.checks import Measurement, evaluate_checks
 from fairness.core.findings import Finding, Severity
@@ -33,11 +34,13 @@ _RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
 class CounterfactualProvenance(Provenance, ClassifierRecord, total=False):
     """The provenance of a counterfactual test.
 
-    `suite` has the suite's name, language and sha256. `table` names the table, and `detected` describes a text file.
+    `suite` has the suite's name, language and sha256. `table` names the table, `engine` is what read it, and
+    `detected` describes a text file.
     """
 
     suite: dict[str, str | None]
     table: str
+    engine: str
     detected: list[dict[str, object]]
 
 
@@ -76,13 +79,11 @@ def _make_cases(
         provenance["suite"] = {"name": suite.origin, "language": suite.language, "sha256": suite.sha256}
         if table is None:
             return fill(suite), list(suite.notes), provenance
-    from fairness.audits.counterfactual.spark_cases import read_cases  # A suite alone runs without Spark.
-
-    cases, notes, source = read_cases(table, suite, settings)
-    provenance["table"] = source["name"]
-    if "detected" in source:
-        provenance["detected"] = source["detected"]
-    return cases, notes, provenance
+    read = read_cases(table, suite, settings)
+    provenance["table"], provenance["engine"] = read.source["name"], read.engine
+    if "detected" in read.source:
+        provenance["detected"] = read.source["detected"]
+    return read.cases, read.notes, provenance
 
 
 def _caller() -> Caller:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -47,6 +47,8 @@ class _CaseSettings(Settings):
     """The table's format. Inferred from file names when not given."""
     read_options: RowFilter[Pairs] = Field(default_factory=dict)
     """Options for the table's reader, as NAME=value."""
+    engine: Operational[Literal["auto", "local", "spark"]] = "auto"
+    """What reads the table. The local engine needs no Java, and auto takes it unless the run calls for Spark."""
     max_innocent_rate: float = Field(default=0.05, ge=0, le=1)
     """The largest share of innocent sentences that may be flagged in any origin."""
     min_harmful_rate: float = Field(default=0.8, ge=0, le=1)

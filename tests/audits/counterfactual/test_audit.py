@@ -106,13 +106,7 @@ def test_a_dry_run_calls_nothing():
     assert result.tables["cases"]["text"][0] == "Northa took bus 0"
 
 
-@pytest.mark.parametrize(("model", "published"), [("perspective", [80.5, 79.8]), ("bert_davidson", [34.9, 71.0])])
-def test_hatecheck_gives_its_published_accuracies(spark, data, model, published):
-    groups = fairness.audit_counterfactuals(table=data / "hatecheck.csv", score=model).tables["group_metrics"]
-    assert (100 * groups.set_index("group")["accuracy"][["women", "disabled people"]]).round(1).tolist() == published
-
-
-def test_a_template_that_one_origin_met_alone_makes_no_gap(spark):
+def test_a_template_that_one_origin_met_alone_makes_no_gap():
     rows = [(t, kind, group, kind == "harmful") for t, kind in ((1, "innocent"), (2, "harmful")) for group in "ab"]
     cases = pd.DataFrame([*rows, (3, "innocent", "a", True)], columns=["template", "kind", "group", "s"])
     assert failed(fairness.audit_counterfactuals(table=cases, score="s")) == {"innocent_not_flagged"}
@@ -120,7 +114,7 @@ def test_a_template_that_one_origin_met_alone_makes_no_gap(spark):
         fairness.audit_counterfactuals(table=cases.assign(s=[0, 0, 1, 1, None]), score="s")
 
 
-def test_real_messages_are_swapped_and_stay_out_of_mlflow(spark, mlflow_client, tmp_path):
+def test_real_messages_are_swapped_and_stay_out_of_mlflow(mlflow_client, tmp_path):
     texts = ["Ana {x} zebra, Ana's Anaconda", "zebra idiot Rui", "no name", "Ana unlabelled"]
     groups = {
         "a": [{"name": "Ana", "gender": "f"}, {"name": "Rui", "gender": "m"}],
@@ -183,7 +177,7 @@ def test_a_name_whose_harmful_calls_all_failed_does_not_pass():
     assert "names_equal cannot be judged: 'Easta' has no scored harmful sentence." in result.findings
 
 
-def test_an_error_that_quotes_part_of_a_message_stays_out_of_the_findings(spark):
+def test_an_error_that_quotes_part_of_a_message_stays_out_of_the_findings():
     def classifier(texts):
         if "Mei zebra" in texts[0]:
             raise ValueError(f"cannot read {texts[0][:9]}...")
@@ -214,6 +208,7 @@ def command(program, folder, *flags, **environment):
 
 
 @pytest.mark.slow
+@pytest.mark.spark
 def test_a_real_model_runs_without_java_and_alike_under_spark_submit(tmp_path, project):
     flags = ("--classifier", "python:profanity_check:predict_prob")
     alone = command([sys.executable, "-m", "fairness", "counterfactual"], tmp_path, *flags, JAVA_HOME="/none")

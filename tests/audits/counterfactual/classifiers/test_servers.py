@@ -187,7 +187,7 @@ def test_an_interrupted_run_resumes_and_a_later_one_asks_afresh(ask, serve, tmp_
     assert ask(f"json:{server.url}", TEXTS, **settings).provenance["calls"] == 5
 
 
-@pytest.mark.parametrize("on_spark", [False, True])
+@pytest.mark.parametrize("on_spark", [False, pytest.param(True, marks=pytest.mark.spark)])
 def test_the_rate_limit_is_for_all_callers_together(ask, serve, request, on_spark):
     spark, server = request.getfixturevalue("spark") if on_spark else None, serve(by_last_digit)
     verdicts = ask(f"json:{server.url}", TEXTS, spark, batch_size=1, concurrency=2, rate_limit=5)
