@@ -69,10 +69,12 @@ def assess(settings: AssessSettings, destination: Destination, formats: Sequence
     if destination.output and settings.scored_table and is_inside(settings.scored_table, destination.output):
         raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
 
-    def audit() -> "Result":
+    def start(_: AssessSettings) -> None:
         with quick_start(table, logs_to_mlflow=destination.mlflow):
             start_spark(settings, show_logs=is_debugging())
-        result = run_assessment(settings)
+
+    def audit() -> "Result":
+        result = run_assessment(settings, start=start)
         for each in formats:
             each.refuse_merging(result.tables["group_metrics"][["variable", "level"]].dropna().itertuples(index=False))
         return result

@@ -2,39 +2,41 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import Any
 
 from fairness.audits.assess.assessment import assessment_of
+from fairness.audits.assess.engines import Engine, load_engine
 from fairness.audits.assess.measures.checks import planned_checks
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.scan.refinement import refine
 from fairness.audits.assess.scan.roles import assign_roles
 from fairness.audits.assess.scan.validation import validated_summary
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.spark_scan.first_scan import first_scan
-from fairness.audits.assess.spark_scan.predictions import ScoredTable, add_predictions
-from fairness.audits.assess.spark_scan.skipped_rows import skipped_by_value
+from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term
 from fairness.core.logs import log_step
 from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
-from fairness.engines.reader import TableReader
-from fairness.engines.spark.errors import translate_spark_errors
-from fairness.engines.spark.read import read_table
-from fairness.engines.spark.session import spark_session
-from fairness.engines.spark.table import SparkTable, read_every_value
-from fairness.engines.spark.write import Target
+from fairness.engines.choice import SparkNeed, choose_engine
+from fairness.engines.reader import Opened, TableReader
+from fairness.engines.table import Table
 from fairness.tables.location import is_catalog_name
 from fairness.tables.request import ReadRequest
 
 
 class AssessmentProvenance(Provenance):
-    """What an assessment also records. `scans` is how often the table was read, and `cells` the Summary's size."""
+    """What an assessment also records. `scans` is how often the table was read, and `cells` the Summary's size.
+
+    `spark_version` is None on the local engine.
+    """
 
     seconds: float
-    spark_version: str
+    engine: str
+    spark_version: str | None
     task: str
     event: str | None
     scans: int
@@ -43,22 +45,36 @@ class AssessmentProvenance(Provenance):
 
 def start_spark(settings: AssessSettings, *, show_logs: bool = False) -> None:
     """Starts Spark unless it is running, with a catalog if the settings read from one or write to one."""
+    from fairness.engines.spark.session import spark_session
+
     reads, writes = (name is not None and is_catalog_name(name) for name in (settings.table, settings.scored_table))
     spark_session(needs_catalog=reads, writes_catalog=writes, show_logs=show_logs)
 
 
-def run_assessment(settings: AssessSettings, frame: object = None) -> Result:
-    """Returns the assessment of `settings.table`, or of the DataFrame `frame` if one is given."""
-    if settings.scored_table:
-        start_spark(settings)
+def run_assessment(
+    settings: AssessSettings, frame: object = None, start: Callable[[AssessSettings], None] = start_spark
+) -> Result:
+    """Returns the assessment of `settings.table`, or of the DataFrame `frame` if one is given.
+
+    `start` is called first if the engine is Spark and the table is named.
+    """
+    given, request = settings.table if frame is None else frame, _read_request(settings)
+    need = SparkNeed("sql", "is Spark SQL") if settings.sql else None
+    engine = load_engine(choose_engine(settings.engine, given, request, need))
+    if engine.name == "spark" and (settings.table or settings.scored_table):
+        start(settings)
     log_step("Opening the table")
-    reader = TableReader(read_table, settings.table if frame is None else frame, _read_request(settings))
+    reader = TableReader(engine.read_table, given, request)
     started, at_start = time.monotonic(), new_provenance()
-    target = Target(settings.scored_table, settings.replace) if settings.scored_table else None
-    if target:
+    target = None
+    if settings.scored_table:
+        from fairness.engines.spark.errors import translate_spark_errors
+        from fairness.engines.spark.write import Target
+
+        target = Target(settings.scored_table, settings.replace)
         target.check(reader.table)
     with ExitStack() as cleanup:
-        scored, summary, scans = reader.scan(lambda table: _summarize(table, settings, cleanup))
+        scored, summary, scans = reader.scan(lambda table: _summarize(engine, table, settings, cleanup))
         log_step("Measuring")
         outcome = assessment_of(summary, settings)
         # Last, so that bad input leaves no table behind.
@@ -69,7 +85,8 @@ def run_assessment(settings: AssessSettings, frame: object = None) -> Result:
     provenance: AssessmentProvenance = {
         **at_start,
         "seconds": round(time.monotonic() - started, 2),
-        "spark_version": reader.table.frame.sparkSession.version,
+        "engine": engine.name,
+        "spark_version": engine.spark_version(reader.table),
         "task": summary.design.task,
         "event": summary.design.event,
         "scans": scans,
@@ -85,14 +102,16 @@ def run_assessment(settings: AssessSettings, frame: object = None) -> Result:
     return Result("assess", outcome.tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
 
 
-def _summarize(table: SparkTable, settings: AssessSettings, cleanup: ExitStack) -> tuple[ScoredTable, Summary, int]:
+def _summarize(
+    engine: Engine[Opened], table: Opened, settings: AssessSettings, cleanup: ExitStack
+) -> tuple[Any, Summary, int]:
     """Scores the rows and reduces them to a Summary. Also returns the number of scans that this took.
 
     The reader repeats this step if it has to correct the schema. `cleanup` releases what scoring has cached.
     """
     cleanup.close()
-    scored = add_predictions(table, settings, cleanup)
-    scanner = first_scan(scored.table, assign_roles(scored.table.schema, settings, scored.columns), settings)
+    scored = engine.add_predictions(table, settings, cleanup)
+    scanner = engine.first_scan(scored.table, assign_roles(scored.table.schema, settings, scored.columns), settings)
     summary = validated_summary(scanner, settings)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
     reference_levels(summary, settings.reference_level)
@@ -100,6 +119,8 @@ def _summarize(table: SparkTable, settings: AssessSettings, cleanup: ExitStack) 
     summary, scans = refine(summary, scanner, settings.n_bins)
     if scored.output is not None and table.schema.is_guessed:
         # The scored table has columns that the summary did not read, and both must hold the same rows.
+        from fairness.engines.spark.table import read_every_value
+
         read_every_value(scored.output)
     if settings.frequency:
         table = table.with_frequency(table.field(settings.frequency, "frequency"))
@@ -124,7 +145,7 @@ def _read_request(settings: AssessSettings) -> ReadRequest:
     )
 
 
-def _describe_input(table: SparkTable, summary: Summary) -> InputRecord:
+def _describe_input(table: Table, summary: Summary) -> InputRecord:
     """Returns the provenance of the table. Its digest includes the `repr` of the groups, so that is a stored format."""
     first_variable = next(iter(summary.variables.values()))
     read = summary.sums[Term.ROWS] + summary.all_left_out
@@ -132,7 +153,7 @@ def _describe_input(table: SparkTable, summary: Summary) -> InputRecord:
     content = [summary.groups, read.tolist(), [f"{total:.6g}" for total in summary.sums[Term.SCORE].ravel()]]
     return {
         **table.source,
-        "schema": dict(zip(table.names, table.schema.type_names, strict=True)),
+        "schema": dict(zip(table.schema.names, table.schema.type_names, strict=True)),
         "rows_read": int(summary.rows_read[first_variable].sum()) + sum(summary.skipped.values()),
         "rows_used": int(summary.rows_used[first_variable].sum()),
         "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],

@@ -182,6 +182,12 @@ class Cells:
         names = [column.name for column in fields(self)]
         return Cells(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
 
+    def joined(self, keys: IntArray) -> tuple["Cells", IntArray]:
+        """Joins each run of a group's neighbouring cells that have the same key. Returns the new cells and keys."""
+        starts = np.flatnonzero(np.diff(keys, prepend=-1) | np.diff(self.group, prepend=-1))
+        sums = (np.add.reduceat(getattr(self, term), starts) for term in CELL_TERMS)
+        return Cells(self.group[starts], self.low[starts], np.maximum.reduceat(self.high, starts), *sums), keys[starts]
+
     def spans(self, groups: int) -> Iterator[slice]:
         """Returns the slice of each group's cells."""
         starts = np.searchsorted(self.group, np.arange(groups + 1)).tolist()

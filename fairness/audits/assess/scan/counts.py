@@ -1,11 +1,13 @@
 """The sums that an engine's first scan returns, and how they become a Summary."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.scan.cell_numbers import CellPlan
 from fairness.audits.assess.scan.groups import Grouping
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.settings import AssessSettings
@@ -34,6 +36,8 @@ BAD_PREDICTION = -10  # and below: one code for each predicted variable
 # For each sum in `Moments`: the power of the term, and the power of the weight.
 UNWEIGHTED_POWERS = {"first": (1, 0), "second": (2, 0), "third": (3, 0)}
 WEIGHTED_POWERS = {"weighted_second": (2, 1), "reweighted_first": (1, 2), "reweighted_second": (2, 2)}
+# The most cells that a first scan may leave in memory.
+MAX_CELLS = 1_000_000
 # More whole numbers than this are taken for counts or amounts, and not for classes.
 _MAX_CLASSES = 30
 
@@ -49,7 +53,8 @@ class Counts:
             is named by its `SumKey` or by `moment_column`. `low` and `high` are the least and greatest score, and a
             regression with a response also has `response_low` and `response_high`.
         cells: The sums of `CELL_TERMS`, `low` and `high` for the assessed rows, per `group`, `outcome` and `cell`.
-            Cell numbers rise with the score, and no cell reaches across one of `exact_cutoffs`.
+            Cells are numbered as `cell_numbers` says. A regression's also have the range of the response.
+        plan: How wide those cells are.
         scans: How often the table was read for these sums.
     """
 
@@ -58,7 +63,46 @@ class Counts:
     labels: pd.DataFrame
     totals: pd.DataFrame
     cells: pd.DataFrame
+    plan: CellPlan
     scans: int = 1
+
+    @cached_property
+    def histogram(self) -> tuple[Cells, IntArray]:
+        """`cells` as a Summary holds them, and the number of each."""
+        return cells_from(self.cells, "group", "cell")
+
+
+def counts_from(
+    roles: Roles, grouping: Grouping, labels: pd.DataFrame, totals: pd.DataFrame, cells: pd.DataFrame, plan: CellPlan
+) -> Counts:
+    """Returns the Counts of sums whose `totals` and `cells` have `variable` and `level` in place of `group`.
+
+    The spellings of one group may have cells of different widths. They all take the widest.
+    """
+    levels = list(zip(grouping.spellings["variable"].tolist(), grouping.spellings["level"], strict=True))
+    own_bits = pd.Series([plan.bits_of(*level) for level in levels], dtype=np.int64)
+    bits, groups = own_bits.groupby(grouping.spellings["group"]).transform("max"), grouping.spellings["group"]
+
+    def spelling(sums: pd.DataFrame) -> IntArray:
+        """Returns the position in `levels` of each row's variable and level."""
+        codes, texts = pd.factorize(sums["level"])
+        pairs, distinct = pd.factorize(codes * len(roles.grouping_sets) + sums["variable"].to_numpy())
+        known = {level: position for position, level in enumerate(levels)}
+        found = (divmod(pair, len(roles.grouping_sets)) for pair in distinct.tolist())
+        return np.array([known[variable, texts[code]] for code, variable in found], dtype=np.int64)[pairs]
+
+    cells = cells[cells["cell"] >= 0]
+    of_cells = spelling(cells)
+    numbers = plan.window.narrowed(cells["cell"].to_numpy(np.int64), bits.to_numpy()[of_cells])
+    level_bits = {level: each for level, each in zip(levels, bits.tolist(), strict=True) if each != plan.default_bits}
+    return Counts(
+        roles,
+        grouping,
+        labels,
+        totals.assign(group=groups.to_numpy()[spelling(totals)]),
+        cells.assign(group=groups.to_numpy()[of_cells], cell=numbers),
+        replace(plan, level_bits=level_bits),
+    )
 
 
 class Scanner(Protocol):
@@ -111,7 +155,7 @@ def summary_from(counts: Counts, settings: AssessSettings) -> Summary:
         groups,
         sums,
         {why: sum_per_group(totals[totals["cell"] == code], Term.ROWS, len(groups)) for why, code in LEFT_OUT.items()},
-        cells_from(counts.cells, "group", "cell")[0],
+        counts.histogram[0],
         exact_cutoffs(settings),
         moments=moments,
         crossings={each.name: tuple(axis.field.name for axis in each.crossed) for each in intersections},
@@ -144,12 +188,12 @@ def moments_from(found: pd.DataFrame, key: SumKey, center: FloatArray) -> Moment
     return Moments(center, **sums)
 
 
-def cells_from(found: pd.DataFrame, owner: str, key: str) -> tuple[Cells, FloatArray]:
+def cells_from(found: pd.DataFrame, owner: str, key: str) -> tuple[Cells, IntArray]:
     """Returns a cell for each value of the columns `owner` and `key`, in that order, and each cell's key.
 
     The column `owner` becomes `Cells.group`: a group in the first scan, and the parent cell in a later one.
     """
-    owners, keys = found[owner].to_numpy(np.int64), found[key].to_numpy(np.float64)
+    owners, keys = found[owner].to_numpy(np.int64), found[key].to_numpy()
     order = np.lexsort((keys, owners))
     starts_cell = np.ones(len(found), dtype=bool)
     starts_cell[1:] = (np.diff(owners[order]) != 0) | (np.diff(keys[order]) != 0)
@@ -163,6 +207,14 @@ def cells_from(found: pd.DataFrame, owner: str, key: str) -> tuple[Cells, FloatA
         **{term.value: sum_per_group(found, term, len(starts), index) for term in CELL_TERMS},
     )
     return cells, keys[order[starts]]
+
+
+def too_many_cells() -> InputError:
+    """Returns the error for more than `MAX_CELLS` cells, although there is only one between each two cutoffs."""
+    return InputError(
+        f"At this roc_step the groups need over {MAX_CELLS:,} score cells, which is the limit. "
+        "Raise roc_step, or assess fewer variables at a time."
+    )
 
 
 def table_changed() -> OutsideError:
@@ -182,7 +234,7 @@ def _looks_like_classes(counts: Counts) -> bool:
         return False
     predictions = np.unique(counts.cells[["low", "high"]].to_numpy())
     # The scan keeps only the least and the greatest response for each prediction.
-    responses = counts.totals.loc[counts.totals["outcome"] != UNLABELED, ["response_low", "response_high"]].to_numpy()
+    responses = counts.cells.loc[counts.cells["outcome"] != UNLABELED, ["response_low", "response_high"]].to_numpy()
     are_probabilities = np.all((predictions >= 0) & (predictions <= 1))
     values = np.union1d([] if are_probabilities else predictions, responses)
     return bool(len(values) <= _MAX_CLASSES and np.all(values % 1 == 0))

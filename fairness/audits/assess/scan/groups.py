@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from fairness.audits.assess.grouping_settings import CROSS
-from fairness.audits.assess.scan.levels import RankedLevel, levels_of
+from fairness.audits.assess.scan.levels import MAX_COUNTED, SPELLINGS_PER_LEVEL, RankedLevel, levels_of
 from fairness.audits.assess.scan.roles import Axis, GroupingSet
 from fairness.audits.assess.summary import Group
 from fairness.core.wording import quoted
@@ -51,6 +51,8 @@ def group_levels(found: pd.DataFrame, grouping_sets: Sequence[GroupingSet], miss
         for combination in sorted(keys, key=lambda combination: [level.rank for level in combination]):
             spellings += [(variable, key, len(groups)) for key in keys[combination]]
             groups.append(_combine(grouping_set, [level.group for level in combination]))
+    if len(spellings) > MAX_GROUPS * SPELLINGS_PER_LEVEL:
+        raise too_many_groups(len(spellings))
     if (count := sum(group.compared for group in groups)) > MAX_GROUPS:
         raise too_many_groups(count)
     names = Counter((group.variable, group.level, group.by_value, group.stratum) for group in groups)
@@ -62,8 +64,9 @@ def group_levels(found: pd.DataFrame, grouping_sets: Sequence[GroupingSet], miss
 
 def too_many_groups(count: int) -> InputError:
     """Returns the error for more than `MAX_GROUPS` groups."""
+    counted = f"over {MAX_COUNTED:,}" if count > MAX_COUNTED else f"{count:,}"
     return InputError(
-        f"The sensitive variables have {count:,} groups in all, and the limit is {MAX_GROUPS:,}. "
+        f"The sensitive variables have {counted} groups in all, and the limit is {MAX_GROUPS:,}. "
         "Assess fewer of them at a time, or with fewer intersections, strata or values of by."
     )
 

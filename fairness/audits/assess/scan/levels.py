@@ -16,6 +16,10 @@ from fairness.tables.schema import Field
 
 # A column with more levels than this is taken for an ID or a measurement.
 MAX_LEVELS = 1_000
+# How many spellings of a level, on average, are worth fetching to see whether they merge.
+SPELLINGS_PER_LEVEL = 4
+# An error counts no further than this, so that a scan can stop at an ID without first holding all its values.
+MAX_COUNTED = 100_000
 _MIDNIGHT = " 00:00:00"
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")
 
@@ -38,6 +42,8 @@ def levels_of(axis: Axis, rows: Mapping[str, float], missing_level: str | None) 
         is_named = missing_level is not None
         unknown = Group(name, missing_level or MISSING_LEVEL, missing=not is_named, named_missing=is_named)
         return bands | {"": RankedLevel(len(bands), unknown)}
+    if len(rows) > MAX_LEVELS * SPELLINGS_PER_LEVEL:
+        raise too_many_levels(axis, len(rows), [min(filter(None, rows)), max(rows)])
     merged = sorted(_merge_spellings(axis.field, rows, missing_level).items(), key=lambda item: _display_order(item[0]))
     levels = [group.level for group, _ in merged if group.compared]
     if len(levels) > MAX_LEVELS:
@@ -48,10 +54,16 @@ def levels_of(axis: Axis, rows: Mapping[str, float], missing_level: str | None) 
 def too_many_levels(axis: Axis, count: int, examples: Sequence[str]) -> InputError:
     """Returns the error for a column with more than `MAX_LEVELS` levels."""
     return InputError(
-        f"{axis.setting} {quoted(axis.field.name)} has {count:,} values, such as "
-        f"{listed(map(quoted, examples[:3]))}, and the limit is {MAX_LEVELS:,}. "
-        "It looks like an ID or a measurement: choose a column of groups, or set bands."
+        f"{axis.setting} {quoted(axis.field.name)} has {many_values(count, examples)}, "
+        f"and the limit is {MAX_LEVELS:,}. It looks like an ID or a measurement: choose a column of groups, or set bands."
     )
+
+
+def many_values(count: int, examples: Sequence[str]) -> str:
+    """Returns words such as "2,000 values, such as '1' and '2'". Beyond `MAX_COUNTED`, neither figure is known."""
+    if count > MAX_COUNTED:
+        return f"over {MAX_COUNTED:,} values"
+    return f"{count:,} values, such as {listed(map(quoted, examples[:3]))}"
 
 
 def _merge_spellings(column: Field, rows: Mapping[str, float], missing_level: str | None) -> dict[Group, list[str]]:

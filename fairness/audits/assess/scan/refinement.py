@@ -1,14 +1,17 @@
-"""Refines the Summary of a first scan with further scans, where it is too coarse. One more is usually enough."""
+"""Refines the Summary of a first scan with further scans, where it is too coarse. Ordinary scores need none."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from fairness.audits.assess.median import pools_of
+from fairness.audits.assess.scan.cell_numbers import STANDARD
+from fairness.audits.assess.scan.cell_planning import SMALL_TABLE_ROWS, fine_cells
 from fairness.audits.assess.scan.counts import Scanner, cells_from, moments_from, sum_per_group, table_changed
 from fairness.audits.assess.scan.splitting import plan_further_splits, plan_median_splits, plan_splits
 from fairness.audits.assess.summary import Cells, Summary, Term, add_up, divide
 from fairness.core.logs import log_step
+from fairness.stats.estimate import FloatArray, IntArray
 
 # After this many scans, the error bounds that remain are reported as they are.
 _MAX_SCANS = 8
@@ -30,9 +33,15 @@ def refine(summary: Summary, scanner: Scanner, n_bins: int) -> tuple[Summary, in
         summary = _with_centered_moments(summary, scanner)
     groups, pools, classifies = len(summary.groups), pools_of(summary.groups), summary.design.classifies
     # The strata's groups come last, and their cells are never split.
-    cells, first_keys = cells_from(scanner.counts.cells[scanner.counts.cells["group"] < groups], "group", "cell")
-    keys = first_keys.astype(np.int64)
-    pieces = np.maximum(plan_splits(cells, groups, n_bins) if classifies else 1, plan_median_splits(cells, pools))
+    cells, keys = summary.cells, scanner.counts.histogram[1][: len(summary.cells)]
+
+    def second_scan(of: Cells) -> FloatArray:
+        return np.maximum(plan_splits(of, groups, n_bins) if classifies else 1, plan_median_splits(of, pools))
+
+    needed = _only_as_fine_as_needed(summary, keys)
+    if needed is not None and not (second_scan(needed) > 1).any():
+        return replace(summary, cells=needed), scans
+    pieces = second_scan(cells)
     while (pieces > 1).any() and scans < _MAX_SCANS:
         scans += 1
         log_step(f"Scan {scans}: ranking scores more finely")
@@ -51,6 +60,19 @@ def refine(summary: Summary, scanner: Scanner, n_bins: int) -> tuple[Summary, in
         for_ranking = plan_further_splits(cells, groups, n_bins, clustered) if classifies and clustered.any() else 1
         pieces = np.maximum(for_ranking, plan_median_splits(cells, pools))
     return replace(summary, cells=cells), scans
+
+
+def _only_as_fine_as_needed(summary: Summary, numbers: IntArray) -> Cells | None:
+    """Returns the cells at the widths that the whole table calls for, or None if they should stay as they are.
+
+    The scan's own widths came from a preview, which depends on the engine and on the order of the rows. These do not,
+    so interpolated figures come out the same.
+    """
+    cells, pools = summary.cells, pools_of(summary.groups)
+    if summary.design.hard_decisions or summary.rows_used.sum() <= SMALL_TABLE_ROWS:
+        return None
+    fine = fine_cells(*cells.joined(numbers >> STANDARD << STANDARD), pools, ranks=summary.design.classifies)
+    return fine and cells.joined(fine[1].narrowed(numbers, fine[0][cells.group]))[0]
 
 
 def _add_up_to(children: Cells, parents: Cells) -> bool:

@@ -81,6 +81,12 @@ class Roles:
         response = {"response": self.response} if self.response and self.design.classifies else {}
         return response | ({"decision": self.predicted[0]} if self.design.hard_decisions else {})
 
+    @property
+    def fields(self) -> list[Field]:
+        """All the columns that have a role. One may come several times."""
+        grouped = (axis.field for each in self.grouping_sets for axis in each.axes)
+        return [*grouped, *self.predicted, *filter(None, (self.response, self.frequency, self.weight))]
+
 
 def assign_roles(schema: Schema, settings: AssessSettings, predictions: PredictionColumns) -> Roles:
     """Returns the roles of a table's columns.
@@ -116,6 +122,15 @@ def assign_roles(schema: Schema, settings: AssessSettings, predictions: Predicti
     )
     frequency, weight = optional("frequency"), optional("weight")
     grouping_sets = _plan_grouping_sets(schema, settings, sensitive)
+    for column, setting in (
+        *((axis.field, "bands") for each in grouping_sets for axis in each.axes if axis.edges),
+        *((column, "predicted_variables") for column in predicted if not hard_decisions),
+        (None if design.classifies else response, "The response of a regression"),
+        (frequency, "frequency"),
+        (weight, "weight"),
+    ):
+        if column:
+            column.require_numbers(setting)
     return Roles(design, grouping_sets, predicted, response, frequency, weight, levels, event_level, task is None)
 
 

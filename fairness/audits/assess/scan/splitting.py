@@ -20,6 +20,8 @@ TOLERANCE = 1e-4
 EXACT_UP_TO_ROWS = 10_000
 # As a number of pieces: one for each distinct score.
 EVERY_SCORE = np.inf
+# The least positive double. It gives a score of 0 a logarithm, in a cell that is split on a log scale.
+TINY = 5e-324
 
 # The cells that the driver holds after the second scan, and after later ones, which need room of their own.
 CELL_BUDGET = 500_000
@@ -31,7 +33,7 @@ _MIN_PIECES = 1000.0
 # The most that a single cell may move the AUC, so that a few such cells together stay within the tolerance.
 _CELL_TOLERANCE = TOLERANCE / 5
 # How many standard deviations of the error from a random order of rows must fit in the tolerance.
-_AUC_SIGMAS, _LIFT_SIGMAS = 5, 4
+_AUC_SIGMAS, LIFT_SIGMAS = 5, 4
 # Rows do not spread evenly over a cell's pieces, so it gets this many times the pieces that an even spread needs.
 _AUC_MARGIN, _LIFT_MARGIN, _MEDIAN_MARGIN = 4, 3, 20
 # Events are scarce in a group where this many of them make up more than the tolerance.
@@ -125,7 +127,7 @@ def _pieces_for_lift(cells: Cells, groups: int, n_bins: int) -> FloatArray:
 def _likely_lift_error(cells: Cells, event_share: FloatArray) -> FloatArray:
     """Returns the likely error in the captured share of events, for a bin that ends in the middle of each cell.
 
-    It is the larger of two: `_LIFT_SIGMAS` hypergeometric standard deviations, for rows in random order, and the
+    It is the larger of two: `LIFT_SIGMAS` hypergeometric standard deviations, for rows in random order, and the
     error from a trend, which shows as a difference between the mean scores of the cell's events and non-events.
     """
     events, non_events = cells.weight[:, EVENT], cells.weight[:, NON_EVENT]
@@ -133,7 +135,7 @@ def _likely_lift_error(cells: Cells, event_share: FloatArray) -> FloatArray:
     sigma = mixed / 2 * np.sqrt(_inverse_class_sizes(cells))
     mean = divide(cells.score, cells.weight)
     trend = divide(np.abs(mean[:, EVENT] - mean[:, NON_EVENT]), cells.high - cells.low)
-    return np.nan_to_num(np.maximum(_LIFT_SIGMAS * sigma, 2 * trend * mixed))
+    return np.nan_to_num(np.maximum(LIFT_SIGMAS * sigma, 2 * trend * mixed))
 
 
 def _inverse_class_sizes(cells: Cells) -> FloatArray:

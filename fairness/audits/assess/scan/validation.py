@@ -14,6 +14,7 @@ from fairness.audits.assess.scan.counts import (
     moment_column,
     summary_from,
 )
+from fairness.audits.assess.scan.levels import many_values
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import LEFT_OUT_REASONS, UNLABELED, Grid, Summary, Term
@@ -36,8 +37,7 @@ def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
     """Returns the Summary of a first scan, with notes on what is unusual. Raises InputError on what is wrong."""
     counts, roles = scanner.counts, scanner.counts.roles
     if counts.totals.empty:
-        message = f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows."
-        raise InputError(message)
+        raise no_rows(settings)
     # Every variable has all the rows, so the first one is enough.
     totals = counts.totals[counts.totals["group"].isin(counts.grouping.spellings.query("variable == 0")["group"])]
     notes = _check_labels(counts.labels[counts.labels["variable"] == 0], roles, settings)
@@ -50,10 +50,15 @@ def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
     return replace(summary, notes=tuple(notes))
 
 
+def no_rows(settings: AssessSettings) -> InputError:
+    """Returns the error for a scan that found no row."""
+    return InputError(f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows.")
+
+
 def too_many_labels(column: str, count: int, examples: list[str]) -> InputError:
     """Returns the error for a column with more than `MAX_LABELS` class labels."""
     return InputError(
-        f"Column {quoted(column)} has {count:,} values, such as {listed(map(quoted, examples))}: too many for "
+        f"Column {quoted(column)} has {many_values(count, examples)}: too many for "
         f"class labels, of which {MAX_LABELS:,} are allowed. Amounts need a number column, and no event."
     )
 
@@ -131,9 +136,9 @@ def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) 
     found = {}
     for name, column in roles.label_columns.items():
         level = labels[f"{name}_level"]
+        if len(spellings := labels[name].dropna().unique()) > MAX_LABELS:
+            raise too_many_labels(column.name, len(spellings), [min(filter(None, spellings)), max(spellings)])
         found[name] = _rows_by_label(labels.loc[level != MISSING_LABEL, [name, "rows"]])
-        if len(found[name]) > MAX_LABELS:
-            raise too_many_labels(column.name, len(found[name]), list(found[name])[:3])
         if roles.design.event is None:
             raise _event_required(column.name, found[name])
         if settings.response_levels and (level == UNNAMED_LABEL).any():
@@ -199,4 +204,4 @@ def _confirm_regression(totals: pd.DataFrame, scanner: Scanner) -> None:
             return
     if len(values := scanner.response_values(limit=3)) <= 2:
         response = scanner.counts.roles.design.response or ""
-        raise _event_required(response, {f"{value:.15g}": rows for value, rows in values.items()})
+        raise _event_required(response, {f"{value:.15g}": rows for value, rows in sorted(values.items())})

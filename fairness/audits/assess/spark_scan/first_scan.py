@@ -1,5 +1,6 @@
 """The scan that adds up every row, and how its sums reach the driver without overfilling its memory."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -7,57 +8,57 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from fairness.audits.assess.scan.counts import Counts, table_changed
+from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, STANDARD, CellPlan
+from fairness.audits.assess.scan.cell_planning import is_small
+from fairness.audits.assess.scan.counts import MAX_CELLS, Counts, counts_from, table_changed, too_many_cells
 from fairness.audits.assess.scan.groups import MAX_GROUPS, SEPARATOR, group_levels, too_many_groups
-from fairness.audits.assess.scan.levels import MAX_LEVELS, too_many_levels
+from fairness.audits.assess.scan.levels import MAX_LEVELS, SPELLINGS_PER_LEVEL, too_many_levels
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.scan.terms import cell_sums, group_sums
 from fairness.audits.assess.scan.validation import MAX_LABELS, too_many_labels
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.spark_scan.preview import preview_of
-from fairness.audits.assess.spark_scan.rows import COARSENINGS, PreparedRows, outcome_sql, prepare_rows
+from fairness.audits.assess.spark_scan.rows import PreparedRows, outcome_sql, prepare_rows
 from fairness.audits.assess.spark_scan.scanner import SparkScanner
-from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aliased, cell_sums, event_is_likelier, group_sums
+from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates, event_is_likelier
 from fairness.audits.assess.summary import Term
 from fairness.core.logs import log_sql, log_step
 from fairness.engines.spark.caching import cached_if_allowed
 from fairness.engines.spark.labels import Labels
-from fairness.engines.spark.size import is_large_scan
+from fairness.engines.spark.size import estimated_rows, reducers
 from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.transfer import to_driver, to_spark
-from fairness.errors import InputError
 
 # Sums that fit in this many numbers are fetched as they are. More are first regrouped by Spark.
 _FETCHED_AT_ONCE = 600_000
-# After a preview, this many times more are fetched: hashes take less room than text, and no variable is an ID.
-_MORE_WHEN_HASHED = 20
-# The cells that a preview aims at. Fewer would leave the second scan to split every cell of every group, for the AUC.
-_PREVIEWED_CELLS = 450_000
+# This many times more are fetched after a preview, which shows that no variable is an ID, or from a small table.
+_MORE_WHEN_PLANNED = 20
 # The cells that regrouping aims at, which leaves most of the budget of cells to the second scan.
 _FIRST_SCAN_CELLS = 200_000
-# The most cells that the driver takes when there is only one between each two cutoffs.
-_MAX_CELLS = 1_000_000
-# How many spellings of a level, on average, are worth fetching to see whether they merge.
-_SPELLINGS_PER_LEVEL = 4
 
 
 def first_scan(table: SparkTable, roles: Roles, settings: AssessSettings) -> SparkScanner:
     """Adds up all rows per group, outcome and cell. Returns a scanner that holds the sums and can scan again."""
     rows = prepare_rows(table, roles, settings)
     log_step("Scan 1: counting")
-    preview = preview_of(rows, _PREVIEWED_CELLS) if is_large_scan(table) else None
-    if preview:
-        rows = replace(rows, hashed=True, unused_bits=preview.unused_bits)
-    summed, sum_names = _aggregate(rows)
-    with cached_if_allowed(summed):
-        max_rows = _FETCHED_AT_ONCE * (_MORE_WHEN_HASHED if preview else 1) // len(summed.columns)
+    size, preview = estimated_rows(table), None
+    if size is not None and is_small(size, roles):
+        rows = replace(rows, plan=CellPlan(FINEST))
+    elif size is not None and (preview := preview_of(rows, size)):
+        rows = replace(rows, hashed=True, plan=preview.plan)
+    summed, sum_names = _aggregate(rows, reducers(table, size))
+    # Where the size is known, so is the number of sums, and they will nearly always fit. Caching them would cost time.
+    is_planned = preview is not None or rows.plan.default_bits == FINEST
+    max_rows = _FETCHED_AT_ONCE * (_MORE_WHEN_PLANNED if is_planned else 1) // len(summed.columns)
+    with nullcontext() if is_planned else cached_if_allowed(summed):
         found = to_driver(summed.limit(max_rows + 1))
-        if len(found) > max_rows and preview:
-            name = sf.coalesce("name", sf.raise_error(str(table_changed())))
-            named = summed.join(_level_names(rows), "level", "left").withColumn("level", name).drop("name")
-            with cached_if_allowed(named):
-                return _regrouped(named, sum_names, rows, settings)
-        if len(found) > max_rows:
-            return _regrouped(summed, sum_names, rows, settings)
+        if len(found) > max_rows and not is_planned:
+            return _regrouped(summed, sum_names, rows, settings, scans=1)
+    if len(found) > max_rows:
+        rows = replace(rows, hashed=False, plan=CellPlan(max(rows.plan.default_bits, STANDARD)))
+        summed, sum_names = _aggregate(rows, reducers(table, size))
+        with cached_if_allowed(summed):
+            return _regrouped(summed, sum_names, rows, settings, scans=2)
     scans = 1
     if preview:
         names = preview.names
@@ -67,24 +68,28 @@ def first_scan(table: SparkTable, roles: Roles, settings: AssessSettings) -> Spa
         if found["level"].isna().any():
             raise table_changed()
     grouping = group_levels(found, roles.grouping_sets, settings.missing_level)
-    found = found.merge(grouping.spellings, on=["variable", "level"])
-    return SparkScanner(Counts(roles, grouping, found, found, found[found["cell"] >= 0], scans), rows)
+    return SparkScanner(replace(counts_from(roles, grouping, found, found, found, rows.plan), scans=scans), rows)
 
 
-def _aggregate(rows: PreparedRows) -> tuple[DataFrame, list[str]]:
+def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[str]]:
     """Returns the plan for the sums per variable, level, label and cell, and the names of its columns of sums.
 
-    A narrower key is a faster scan, so whatever follows from the key is added to the sums afterwards.
+    The partial sums are merged in at most `tasks` tasks. A narrower key is a faster scan, so whatever follows from the
+    key is added to the sums afterwards.
     """
     roles, classifies = rows.roles, rows.roles.design.classifies
     variable = ["variable"] if len(roles.grouping_sets) > 1 else []
     keys = [*variable, "level", *roles.label_columns, *([] if classifies else ["outcome"]), "cell"]
     sums = cell_sums(roles) | group_sums(roles)
-    aggregates = [*aliased(sums), *SCORE_RANGE]
+    # With one probability, whether a row is misclassified follows from its cell.
+    follows = len(roles.predicted) == 1 and not roles.design.hard_decisions and Term.MISCLASSIFIED in sums
+    per_row = {name: product for name, product in sums.items() if not (follows and name == Term.MISCLASSIFIED)}
+    columns = [*aggregates(roles, per_row), *SCORE_RANGE]
     if roles.response and not classifies:
-        aggregates += ["min(y) AS response_low", "max(y) AS response_high"]
-    log_sql(f"the sums by {', '.join(keys)}", *aggregates)
-    summed = rows.per_grouping_set.groupBy(*keys).agg(*map(sf.expr, aggregates))
+        columns += ["min(y) AS response_low", "max(y) AS response_high"]
+    log_sql(f"the sums by {', '.join(keys)}", *columns)
+    summed = rows.per_grouping_set.groupBy(*keys).agg(*map(sf.expr, columns))
+    summed = summed.coalesce(tasks) if tasks else summed
     if not variable:
         summed = summed.withColumn("variable", sf.lit(0))
     for name, column in roles.label_columns.items():
@@ -92,10 +97,9 @@ def _aggregate(rows: PreparedRows) -> tuple[DataFrame, list[str]]:
         summed = summed.withColumns({f"{name}_level": level, name: sf.col(name).cast("string")})
     if classifies:
         summed = summed.withColumn("outcome", sf.expr(outcome_sql(roles)))
-    if classifies and roles.response and Term.MISCLASSIFIED not in sums:
-        # With one probability, whether a row is misclassified follows from its cell.
+    if follows:
         wrong = f"int(int({event_is_likelier(roles, 'low')}) != outcome) * {'weight' if roles.weight else 'rows'}"
-        return summed.withColumn(Term.MISCLASSIFIED.value, sf.expr(wrong)), [*sums, Term.MISCLASSIFIED]
+        summed = summed.withColumn(Term.MISCLASSIFIED.value, sf.expr(wrong))
     return summed, list(sums)
 
 
@@ -105,7 +109,9 @@ def _level_names(rows: PreparedRows) -> DataFrame:
     return levels.selectExpr("xxhash64(level) AS level", "level AS name")
 
 
-def _regrouped(summed: DataFrame, sum_names: list[str], rows: PreparedRows, settings: AssessSettings) -> SparkScanner:
+def _regrouped(
+    summed: DataFrame, sum_names: list[str], rows: PreparedRows, settings: AssessSettings, scans: int
+) -> SparkScanner:
     """Merges sums that are too many to fetch in Spark, by joining spellings and neighbouring cells.
 
     Where the sums could not be cached, each query here reads the table again, so their row counts are compared.
@@ -117,7 +123,7 @@ def _regrouped(summed: DataFrame, sum_names: list[str], rows: PreparedRows, sett
     cell_counts = (f"count(DISTINCT if(cell >= 0, shiftright(cell, {n}), null)) AS cells{n}" for n in COARSENINGS)
     per_level = to_driver(summed.groupBy("variable", "level").agg(*map(sf.expr, ["sum(rows) AS rows", *cell_counts])))
     grouping = group_levels(per_level, roles.grouping_sets, settings.missing_level)
-    bits = _bits_to_drop(per_level, len(grouping.groups))
+    bits = max(_bits_to_drop(per_level), rows.plan.default_bits)
     grouped = summed.join(sf.broadcast(to_spark(summed.sparkSession, grouping.spellings)), ["variable", "level"])
 
     def regroup(frame: DataFrame, cell: str, sums: list[str]) -> pd.DataFrame:
@@ -127,7 +133,7 @@ def _regrouped(summed: DataFrame, sum_names: list[str], rows: PreparedRows, sett
         return to_driver(frame.groupBy("group", "outcome", sf.expr(cell).alias("cell")).agg(*map(sf.expr, merged)))
 
     totals = regroup(grouped, "least(cell, 0)", sum_names)
-    cells = regroup(grouped.where("cell >= 0"), f"shiftright(cell, {bits})", list(cell_sums(roles)))
+    cells = regroup(grouped.where("cell >= 0"), f"cell & {-1 << bits}L", list(cell_sums(roles)))
     for one, other, keys in (
         (per_level[per_level["variable"] == 0], labels, ["variable"]),
         (per_level.merge(grouping.spellings, on=["variable", "level"]), totals, ["group"]),
@@ -135,18 +141,14 @@ def _regrouped(summed: DataFrame, sum_names: list[str], rows: PreparedRows, sett
     ):
         if one.groupby(keys)["rows"].sum().to_dict() != other.groupby(keys)["rows"].sum().to_dict():
             raise table_changed()
-    # Finding the names of hashed levels took a scan of its own.
-    return SparkScanner(Counts(roles, grouping, labels, totals, cells, scans=2 if rows.hashed else 1), rows, bits)
+    return SparkScanner(Counts(roles, grouping, labels, totals, cells, CellPlan(bits), scans), rows)
 
 
-def _bits_to_drop(per_level: pd.DataFrame, groups: int) -> int:
+def _bits_to_drop(per_level: pd.DataFrame) -> int:
     """Returns the least of `COARSENINGS` that leaves few enough cells."""
     cells = np.array([per_level[f"cells{bits}"].sum() for bits in COARSENINGS])
-    if cells[-1] > _MAX_CELLS:
-        raise InputError(
-            f"{groups:,} groups at this roc_step need {cells[-1]:,} score cells, and the limit is "
-            f"{_MAX_CELLS:,}. Raise roc_step, or assess fewer variables at a time."
-        )
+    if cells[-1] > MAX_CELLS:
+        raise too_many_cells()
     return COARSENINGS[int(np.argmax(cells <= max(_FIRST_SCAN_CELLS, cells[-1])))]
 
 
@@ -160,9 +162,9 @@ def _check_distinct_counts(summed: DataFrame, roles: Roles) -> None:
     found = sorted(summed.withColumns(parts).groupBy("variable").agg(*map(sf.expr, counts + examples)).collect())
     for row in found:
         for part, axis in zip(parts, roles.grouping_sets[row["variable"]].axes, strict=False):
-            if row[f"{part}_count"] > MAX_LEVELS * _SPELLINGS_PER_LEVEL:
+            if row[f"{part}_count"] > MAX_LEVELS * SPELLINGS_PER_LEVEL:
                 raise too_many_levels(axis, row[f"{part}_count"], [row[f"{part}_min"], row[f"{part}_max"]])
-    if (spellings := sum(row["level_count"] for row in found)) > MAX_GROUPS * _SPELLINGS_PER_LEVEL:
+    if (spellings := sum(row["level_count"] for row in found)) > MAX_GROUPS * SPELLINGS_PER_LEVEL:
         raise too_many_groups(spellings)
     for name, column in labels.items():
         if (count := found[0][f"{name}_count"]) > MAX_LABELS:

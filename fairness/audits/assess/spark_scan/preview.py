@@ -1,40 +1,42 @@
-"""A look at a large table's first rows, which makes the first scan cheaper and changes none of its sums."""
+"""A look at a large table's first rows, which makes its scans fewer and cheaper, and changes none of their sums."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.spark_scan.rows import COARSENINGS, PreparedRows
-
-# Enough rows to see every level that is not rare, and few enough to fetch in a moment.
-PREVIEW_ROWS = 10_000
+from fairness.audits.assess.scan.cell_numbers import CellPlan
+from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, plan_from_preview
+from fairness.audits.assess.spark_scan.rows import PreparedRows
+from fairness.audits.assess.spark_scan.sums import COPIES
 
 
 @dataclass(frozen=True)
 class Preview:
-    """`names` are the levels seen, by their hash. `unused_bits` low bits of a cell number are cleared to save cells."""
+    """`names` are the levels that were seen, by their hash."""
 
     names: dict[int, str]
-    unused_bits: int
+    plan: CellPlan
 
 
-def preview_of(rows: PreparedRows, max_cells: int) -> Preview | None:
+def preview_of(rows: PreparedRows, estimated_rows: float) -> Preview | None:
     """Returns what the first rows show, or None if there are none or a variable looks like an ID.
 
-    The values of an ID must be counted in Spark, by name. `max_cells` is the number of cells to aim at.
+    The values of an ID must be counted in Spark, by name.
     """
-    count = len(rows.roles.grouping_sets)
-    columns = [text for at in range(count) for text in (f"level{at}", f"xxhash64(level{at})")]
+    roles, variables = rows.roles, range(len(rows.roles.grouping_sets))
+    columns = {name: name for name in ("outcome", "cell", "score")}
+    columns |= ({"rows": COPIES} if roles.frequency else {}) | ({"w": "w"} if roles.weight else {})
+    for at in variables:
+        columns |= {f"level{at}": f"level{at}", f"hash{at}": f"xxhash64(level{at})"}
     # Unlike Arrow's route, `collect` starts with one task, however many the table has.
-    first = pd.DataFrame(rows.per_row.selectExpr(*columns, "cell").limit(PREVIEW_ROWS).collect(), dtype=object)
-    if first.empty:
+    fetched = rows.per_row.selectExpr(*columns.values()).limit(PREVIEW_ROWS).collect()
+    first = pd.DataFrame(dict(zip(columns, zip(*fetched, strict=True), strict=False)))
+    if first.empty or max(first[f"hash{at}"].nunique() for at in variables) > PREVIEW_ROWS / 2:
         return None
-    levels = [dict(zip(first[2 * at + 1], first[2 * at], strict=True)) for at in range(count)]
-    if max(map(len, levels)) > PREVIEW_ROWS / 2:
-        return None
-    cells = first[2 * count].to_numpy(np.int64)
-    groups = sum(len(seen) for seen, each in zip(levels, rows.roles.grouping_sets, strict=True) if not each.control)
-    fitting = (bits for bits in COARSENINGS if groups * len(np.unique(cells >> bits)) <= max_cells)
-    # If none fit, the first scan coarsens further: it knows how many cells each group really fills.
-    return Preview({key: name for seen in levels for key, name in seen.items()}, next(fitting, COARSENINGS[-2]))
+    copies, weight = first.get("rows", 1.0), first.get("w", 1.0)
+    sums = first[["outcome", "cell", "score"]].assign(
+        rows=copies, weight=copies * weight, weight_squared=copies * weight**2, low=first["score"], high=first["score"]
+    )
+    per_variable = pd.concat(sums.assign(variable=at, level=first[f"level{at}"]) for at in variables)
+    names = {key: name for at in variables for key, name in zip(first[f"hash{at}"], first[f"level{at}"], strict=True)}
+    return Preview(names, plan_from_preview(per_variable, len(first), estimated_rows, roles))

@@ -3,36 +3,29 @@
 The SQL text here holds only our own names and numbers. Whatever a user typed enters as a literal value.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
+from fairness.audits.assess.scan import cell_numbers as scale
+from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, CellPlan, cutoffs_of
 from fairness.audits.assess.scan.counts import BAD_FREQUENCY, BAD_PREDICTION, BAD_RESPONSE, BAD_WEIGHT, LEFT_OUT
 from fairness.audits.assess.scan.groups import SEPARATOR
 from fairness.audits.assess.scan.roles import Axis, Roles
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.spark_scan.sums import event_is_likelier, log_loss_sql
-from fairness.audits.assess.summary import CALIBRATION_STEP, EVENT, NON_EVENT, UNLABELED, Grid
+from fairness.audits.assess.spark_scan.sums import log_loss_sql
+from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED, Grid
 from fairness.core.logs import log_sql
 from fairness.core.text_values import MISSING_LABEL
 from fairness.engines.spark.columns import as_doubles, as_typed_sql, label_sql
 from fairness.engines.spark.labels import Labels
+from fairness.engines.spark.sql_text import literal
 from fairness.engines.spark.table import SparkTable
 from fairness.tables.schema import ColumnType
 
-# A cell number's low bits count fine steps of the probability, and its high bits the cutoffs at or below it.
-_FINE_BITS = 10
-# The scale of the fine steps runs from 0 to 2, so this gives 1,001 steps, which fit in those bits.
-_FINE_STEPS_PER_UNIT = 500
-# The numbers of low bits that may be dropped to join neighbouring cells. None joins cells across a cutoff.
-COARSENINGS = (0, 1, 2, 3, 4, 6, _FINE_BITS)
-# An amount's cell is offset + sign(p) * 32 ln(1 + 1e9 |p|), so it is about 3% wide from |p| = 1e-9 up. The cap keeps
-# the product finite and the logarithm under 690, so the offset keeps every cell number positive.
-_AMOUNT_STEPS_PER_LOG, _AMOUNT_SCALE, _AMOUNT_CAP, _AMOUNT_OFFSET = "32D", "1e9D", "1e290D", 2**15
-# A probability may lie this far outside [0, 1] through rounding, as that of a 32-bit float.
-_ROUNDING = 1e-6
 _INFINITY = "double('inf')"
 
 
@@ -46,26 +39,43 @@ class PreparedRows:
             fault.
         stratum_cell: SQL for a row's cell in a stratum, which has only one on each side of the cutoff.
         hashed: Whether a key is replaced by its 64-bit hash, which Spark groups by far faster than by text.
-        unused_bits: How many of a cell number's low bits are cleared, to make fewer cells.
+        plan: How wide the cells of `per_grouping_set` are. `per_row` has the finest.
     """
 
     per_row: DataFrame
     roles: Roles
     stratum_cell: str
     hashed: bool = False
-    unused_bits: int = 0
+    plan: CellPlan = field(default_factory=CellPlan)
 
     @cached_property
     def per_grouping_set(self) -> DataFrame:
         """A row for each input row and grouping set, with the set's position as `variable`, its `level` and `cell`."""
         sets = self.roles.grouping_sets
         levels = [f"xxhash64(level{at})" if self.hashed else f"level{at}" for at in range(len(sets))]
-        fine = f"if(fine < 0, fine, fine & {-1 << self.unused_bits})" if self.unused_bits else "fine"
         rows = self.per_row.withColumnRenamed("cell", "fine")
+        rows = rows.selectExpr("*", *(f"{level} AS key{at}" for at, level in enumerate(levels)))
+        cells = [self.stratum_cell if each.control else self._planned_cell(at) for at, each in enumerate(sets)]
+        log_sql("the cells", *cells)
         if len(sets) == 1:
-            return rows.selectExpr("*", "0 AS variable", f"{levels[0]} AS level", f"{fine} AS cell")
-        keys = (f"{at}, {levels[at]}, {self.stratum_cell if each.control else fine}" for at, each in enumerate(sets))
+            return rows.selectExpr("*", "0 AS variable", "key0 AS level", f"{cells[0]} AS cell")
+        keys = (f"{at}, key{at}, {cell}" for at, cell in enumerate(cells))
         return rows.selectExpr("*", f"stack({len(sets)}, {', '.join(keys)}) AS (variable, level, cell)")
+
+    def _planned_cell(self, variable: int) -> str:
+        """Returns SQL for a row's cell in one grouping set: the finest, without the bits that the plan clears."""
+        plan, keys_by_bits = self.plan, defaultdict(list)
+        for (at, level), bits in plan.level_bits.items():
+            if at == variable and bits != plan.default_bits:
+                keys_by_bits[bits].append(f"xxhash64({literal(level)})" if self.hashed else literal(level))
+        cases = [f"WHEN key{variable} IN ({', '.join(keys)}) THEN {-1 << bits}L" for bits, keys in keys_by_bits.items()]
+        mask = f"{-1 << plan.default_bits}L"
+        mask = f"CASE {' '.join(cases)} ELSE {mask} END" if cases else mask
+        if plan.window.width:
+            # One test of both signs is nearly always false, whereas the processor could not predict the first of two.
+            is_within = f"(fine - {plan.window.start}L | {plan.window.stop - 1}L - fine) >= 0"
+            mask += f" | if({is_within}, {-1 << plan.window.bits}L, 0L)"
+        return f"if(fine < 0, fine, fine & ({mask}))"
 
 
 def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> PreparedRows:
@@ -90,7 +100,7 @@ def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> P
         log_sql("each row", *step)
         frame = frame.selectExpr("*", *step)
     cutoff = _as_stored(roles, f"{roles.design.decision_cutoff(settings.cutoff)!r}D")
-    side = f"shiftleft(int(p >= {cutoff}), {_FINE_BITS})" if classifies else "0"
+    side = f"shiftleft(bigint(p >= {cutoff}), {POSITION_BITS})" if classifies else "0L"
     return PreparedRows(frame, roles, f"if(status = 0, {side}, status)")
 
 
@@ -161,7 +171,7 @@ def _exclusions(roles: Roles) -> list[tuple[str, int, str | None]]:
     names = [f"p{position}" for position in range(len(roles.predicted))]
     exclusions.append((" OR ".join(map(_is_missing, names)), LEFT_OUT["missing_prediction"], None))
     for position, name in enumerate(names):
-        outside = f"{name} < {-_ROUNDING}D OR {name} > {1 + _ROUNDING}D"
+        outside = f"{name} < {-ROUNDING}D OR {name} > {1 + ROUNDING}D"
         test = outside if roles.design.classifies else f"abs({name}) = {_INFINITY}"
         exclusions.append((test, BAD_PREDICTION - position, name))
     if roles.response and not roles.design.classifies:
@@ -179,25 +189,19 @@ def _as_stored(roles: Roles, cutoff: str) -> str:
 
 
 def _cell_sql(roles: Roles, settings: AssessSettings) -> str:
-    """Returns SQL for a cell number, which never falls as the score rises and steps up at each of `exact_cutoffs`."""
+    """Returns SQL for the number of the finest cell, as `scan.cell_numbers` defines it."""
     if not roles.design.classifies:
-        size = f"ln(1D + least(abs(p), {_AMOUNT_CAP}) * {_AMOUNT_SCALE})"
-        return f"{_AMOUNT_OFFSET} + int(signum(p) * {size} * {_AMOUNT_STEPS_PER_LOG})"
+        size = f"ln(1D + least(abs(p), {scale.AMOUNT_CAP!r}D) * {scale.AMOUNT_UNIT!r}D)"
+        return f"{scale.AMOUNT_OFFSET}L + bigint(signum(p) * {size} * {scale.AMOUNT_SCALE!r}D)"
 
     def cutoffs_met(grid: Grid) -> str:
         # Rounding must not make this too low. If it is one too high, the test, which is seldom true, corrects it.
-        at_most = f"int(p * {(1 + _ROUNDING) / grid.step!r}D)"
+        at_most = f"int(p * {(1 + ROUNDING) / grid.step!r}D)"
         cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
         return f"{at_most} - int(p < {_as_stored(roles, cutoff)})"
 
-    roc, calibration = Grid(settings.roc_step), Grid(CALIBRATION_STEP)
-    steps = [cutoffs_met(roc)]
-    if not set(calibration.cutoffs) <= set(roc.cutoffs):
-        steps.append(cutoffs_met(calibration))
-    if settings.cutoff not in roc.cutoffs:
-        steps.append(f"int(p >= {_as_stored(roles, f'{settings.cutoff!r}D')})")
-    if roles.event_level and len(roles.predicted) == 1:
-        steps.append(f"int({event_is_likelier(roles, 'p')})")
-    # Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
-    fine = f"int((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {_FINE_STEPS_PER_UNIT}D)"
-    return f"shiftleft({' + '.join(steps)}, {_FINE_BITS}) + {fine}"
+    cutoffs = cutoffs_of(roles, settings)
+    steps = [*map(cutoffs_met, cutoffs.grids), *(["int(p > 0.5D)"] if cutoffs.after_half else [])]
+    steps += [f"int(p >= {_as_stored(roles, f'{cutoff!r}D')})" for cutoff in cutoffs.singles]
+    position = f"bigint((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {scale.PROBABILITY_SCALE!r}D)"
+    return f"shiftleft(bigint({' + '.join(steps)}), {POSITION_BITS}) + {position}"

@@ -7,31 +7,29 @@ import pandas as pd
 from pyspark.sql import functions as sf
 
 from fairness.audits.assess.scan.counts import Counts
-from fairness.audits.assess.scan.splitting import EVERY_SCORE, needs_log_scale
+from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
+from fairness.audits.assess.scan.terms import Product, cell_sums, moment_sums
 from fairness.audits.assess.spark_scan.rows import PreparedRows
-from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aliased, cell_sums, centered_sums, sum_sql
-from fairness.audits.assess.summary import UNLABELED, Cells, SumKey
+from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates, sum_sql
+from fairness.audits.assess.summary import UNLABELED, Cells, SumKey, Term
 from fairness.core.logs import log_sql
 from fairness.engines.spark.transfer import to_driver, to_spark
 from fairness.stats.estimate import FloatArray, IntArray
 
 # The size of the bitmap that filters rows by their probability: 128 literals of 64 bits.
 _BITMAP_BITS = 8192
-# The least positive double, which gives a score of 0 a logarithm.
-_TINY = 5e-324
 
 
 @dataclass
 class SparkScanner:
-    """The first scan's `counts` and the `rows` behind them. `counts.cells` lacks a cell number's `dropped_bits`."""
+    """The first scan's `counts` and the `rows` behind them."""
 
     counts: Counts
     rows: PreparedRows
-    dropped_bits: int = 0
 
     def split_cells(self, parents: Cells, keys: IntArray, pieces: FloatArray) -> pd.DataFrame:
         """Joins the rows to the few cells that are to be split, and sums them per piece."""
-        rows, roles = self.rows, self.rows.roles
+        rows, roles = replace(self.rows, plan=self.counts.plan), self.rows.roles
         spellings = self.counts.grouping.spellings.rename(columns={"variable": "of_variable", "level": "of_level"})
         plan = pd.DataFrame(
             {
@@ -50,18 +48,18 @@ class SparkScanner:
         level, of_level = (name if rows.hashed else f"xxhash64({name})" for name in ("level", "of_level"))
         # One whole number makes the fastest join key. The rest of the condition settles clashes of the hash.
         match = (
-            f"{level} ^ shiftright(coalesce(cell, -1), {self.dropped_bits}) = {of_level} ^ key "
+            f"{level} ^ coalesce(cell, -1) = {of_level} ^ key "
             "AND int(cell >= 0 AND score >= start AND score <= stop "
             "AND variable = of_variable AND level = of_level) <=> 1"
         )
-        at, start, stop = (f"if(by_logarithm, ln(abs({end}) + {_TINY}D), {end})" for end in ("score", "start", "stop"))
+        at, start, stop = (f"if(by_logarithm, ln(abs({end}) + {TINY}D), {end})" for end in ("score", "start", "stop"))
         along = f"({at} - {start}) / ({stop} - {start})"
         piece = f"if(pieces = 0, score, least(double(bigint({along} * pieces)), pieces - 1))"
         score = f"p{roles.design.event_position}"
         # Amounts are split only around the median, so one range holds all their cells.
         in_range = f"{score} BETWEEN {float(parents.low.min())!r}D AND {float(parents.high.max())!r}D"
         may_match = _bitmap_filter(parents, score) if roles.design.classifies else in_range
-        sums = [*aliased(cell_sums(roles)), *SCORE_RANGE]
+        sums = [*aggregates(roles, cell_sums(roles)), *SCORE_RANGE]
         log_sql("splitting cells", match, piece, *sums)
         joined = rows.per_grouping_set.where(may_match).join(sf.broadcast(wanted), sf.expr(match))
         return to_driver(joined.groupBy("parent", "outcome", sf.expr(piece).alias("piece")).agg(*map(sf.expr, sums)))
@@ -73,7 +71,7 @@ class SparkScanner:
         frame = replace(self.rows, hashed=False).per_grouping_set.where("cell >= 0")
         of_groups = to_spark(frame.sparkSession, spellings.assign(**columns))
         joined = frame.join(sf.broadcast(of_groups), ["variable", "level"])
-        sums = aliased(centered_sums(roles))
+        sums = aggregates(roles, {Term.ROWS: Product(), **moment_sums(roles)}, centered=True)
         log_sql("centered moments", *sums)
         return to_driver(joined.groupBy("group", "outcome").agg(*map(sf.expr, sums)))
 

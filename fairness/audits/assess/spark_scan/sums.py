@@ -1,14 +1,18 @@
-"""The SQL aggregate for each term of the Summary, over the columns that `rows.prepare_rows` works out.
+"""The SQL aggregate for each sum that `scan.terms` lists, over the columns that `rows.prepare_rows` works out.
 
 Those are `score`, `p0`, `p1`, ... for the predictions, `y` or `is_event` and `response_level` for the response,
 `agrees` for whether a decision equals the response, `f` for the frequency and `w` for the weight.
 """
 
-from fairness.audits.assess.scan.counts import UNWEIGHTED_POWERS, WEIGHTED_POWERS, moment_column
+from collections.abc import Mapping
+
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.scan.terms import Product
 from fairness.audits.assess.summary import LOG_LOSS_CLIP, ClassProbability, SumKey, Term
 
 SCORE_RANGE = ("min(score) AS low", "max(score) AS high")
+# How often a row counts: its frequency, rounded down. A row that is left out for its frequency counts once.
+COPIES = "if(f >= 1 AND NOT isnan(f), f - f % 1, 1D)"
 _REGRESSION_TERMS: dict[SumKey, str] = {
     Term.RESPONSE: "y",
     Term.ERROR: "score - y",
@@ -19,59 +23,21 @@ _REGRESSION_TERMS: dict[SumKey, str] = {
 }
 
 
-def cell_sums(roles: Roles) -> dict[str, str]:
-    """Returns the aggregates that are kept for each cell, by the name of their column."""
-    if not roles.weight:
-        return {Term.ROWS: sum_sql(roles), Term.SCORE: sum_sql(roles, "score")}
-    factors = {Term.ROWS: (), Term.SCORE: ("w", "score"), Term.WEIGHT: ("w",), Term.WEIGHT_SQUARED: ("w", "w")}
-    return {term: sum_sql(roles, *each) for term, each in factors.items()}
-
-
-def group_sums(roles: Roles) -> dict[str, str]:
-    """Returns the aggregates that are needed for each group only, by the name of their column."""
-    weights = ["w"] if roles.weight else []
-    sums = {str(key): sum_sql(roles, *weights, term) for key, term in _row_terms(roles).items()}
-    return sums | _moment_sums(roles, _terms_with_moments(roles))
-
-
-def centered_sums(roles: Roles) -> dict[str, str]:
-    """Returns the rows and each term's moments around its column `center_<term>`, by the name of their column."""
-    terms = {key: f"({term}) - center_{key}" for key, term in _terms_with_moments(roles).items()}
-    return {Term.ROWS: sum_sql(roles), **_moment_sums(roles, terms)}
-
-
-def _terms_with_moments(roles: Roles) -> dict[SumKey, str]:
-    """Returns the SQL of the terms that get `Moments`. Two classes without weights need none: the cells serve."""
-    if roles.design.classifies and not roles.weight and len(roles.predicted) <= 2:
-        return {}
-    terms: dict[SumKey, str] = {Term.SCORE: "score", **_row_terms(roles)}
-    terms.pop(Term.WITHOUT_LOGARITHM, None)
-    if roles.design.classifies and roles.response:
-        terms.setdefault(Term.MISCLASSIFIED, f"int(int({event_is_likelier(roles, 'score')}) != is_event)")
-    return terms
-
-
-def _moment_sums(roles: Roles, terms: dict[SumKey, str]) -> dict[str, str]:
-    """Returns the aggregates behind each term's `Moments`, by the name of their column."""
-    powers = UNWEIGHTED_POWERS | (WEIGHTED_POWERS if roles.weight else {})
-    # Products, because Spark's power function costs several times as much.
-    return {
-        moment_column(key, moment): sum_sql(roles, *["w"] * of_weight, *[term] * of_term)
-        for key, term in terms.items()
-        for moment, (of_term, of_weight) in powers.items()
-    }
+def aggregates(roles: Roles, sums: Mapping[str, Product], *, centered: bool = False) -> list[str]:
+    """Returns each sum as a double under its name. If `centered`, a term is less its column `center_<term>`."""
+    terms, found = {Term.SCORE: "score", **_row_terms(roles)}, []
+    for name, (key, of_term, of_weight) in sums.items():
+        term = f"({terms[key]}) - center_{key}" if centered else terms[key]
+        # Products, because Spark's power function costs several times as much.
+        found.append(f"double({sum_sql(roles, *['w'] * of_weight, *[term] * of_term)}) AS `{name}`")
+    return found
 
 
 def sum_sql(roles: Roles, *factors: str) -> str:
     """Returns SQL for the sum of a product over the rows, each counted `frequency` times, rounded down."""
-    copies = ["if(f >= 1 AND NOT isnan(f), f - f % 1, 1D)"] if roles.frequency else []
+    copies = [COPIES] if roles.frequency else []
     product = " * ".join(f"({factor})" for factor in (*copies, *factors))
     return f"sum({product})" if product else "count(1)"
-
-
-def aliased(sums: dict[str, str]) -> list[str]:
-    """Returns the aggregates as doubles, each under its name."""
-    return [f"double({total}) AS `{name}`" for name, total in sums.items()]
 
 
 def log_loss_sql(roles: Roles) -> str:
@@ -104,6 +70,6 @@ def _row_terms(roles: Roles) -> dict[SumKey, str]:
         terms[Term.MISCLASSIFIED] = f"int(response_level != CASE greatest({', '.join(names)}) {likeliest} END)"
     else:
         terms[Term.SQUARED_ERROR] = "(score - is_event) * (score - is_event)"
-        if roles.design.hard_decisions:
-            terms[Term.MISCLASSIFIED] = "int(NOT agrees)"
+        by_score = f"int(int({event_is_likelier(roles, 'score')}) != is_event)"
+        terms[Term.MISCLASSIFIED] = "int(NOT agrees)" if roles.design.hard_decisions else by_score
     return terms | {Term.LOG_LOSS: "log_loss"}

@@ -10,12 +10,10 @@ from fairness.audits.assess.scan.roles import Axis
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import MISSING_LEVEL, Summary
 from fairness.core.text_values import is_missing_mark, is_number, level_key
-from fairness.engines.spark.table import SparkTable
+from fairness.engines.table import Table
 
 
-def skipped_by_value(
-    table: SparkTable, settings: AssessSettings, summary: Summary
-) -> dict[str | None, Mapping[str, int]]:
+def skipped_by_value(table: Table, settings: AssessSettings, summary: Summary) -> dict[str | None, Mapping[str, int]]:
     """Returns the skipped rows by value of `by`, labelled as in `summary`, and then by reason.
 
     The key None has the rows whose value cannot be read. A malformed row counts under a value only if sound rows

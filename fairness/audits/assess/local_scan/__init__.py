@@ -1,0 +1,1 @@
+"""An assessment's scans on the local engine: the row-by-row work, in NumPy."""

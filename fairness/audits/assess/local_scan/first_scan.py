@@ -1,0 +1,161 @@
+"""The scan that adds up every row, one batch at a time."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import chain, count
+
+import numpy as np
+import pandas as pd
+
+from fairness.audits.assess.local_scan.keys import Columns, RunningSums, summed_by
+from fairness.audits.assess.local_scan.rows import Rows
+from fairness.audits.assess.local_scan.scanner import LocalScanner, read_rows
+from fairness.audits.assess.local_scan.sums import addends
+from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, CellPlan
+from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, is_small, plan_from_preview
+from fairness.audits.assess.scan.counts import MAX_CELLS, counts_from, too_many_cells
+from fairness.audits.assess.scan.groups import group_levels
+from fairness.audits.assess.scan.levels import MAX_COUNTED
+from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.scan.terms import cell_sums, group_sums
+from fairness.audits.assess.scan.validation import no_rows, too_many_labels
+from fairness.audits.assess.settings import AssessSettings
+from fairness.core.logs import log_step
+from fairness.engines.local.table import LocalTable
+from fairness.engines.local.threads import in_parallel
+
+_KEYS = ("level", "outcome", "cell")
+
+
+@dataclass(frozen=True)
+class _BatchSums:
+    """The sums of one batch and grouping set, as in `Counts`. Their column `level` is a position in `levels`."""
+
+    levels: list[str]
+    totals: Columns
+    cells: Columns
+
+
+def first_scan(table: LocalTable, roles: Roles, settings: AssessSettings) -> LocalScanner:
+    """Adds up all rows per group, outcome and cell. Returns a scanner that holds the sums and can scan again."""
+    log_step("Scan 1: counting")
+    batches = read_rows(table, roles, settings)
+    if (first := next(batches, None)) is None:
+        raise no_rows(settings)
+    plan = _plan(first, table.estimated_rows, settings)
+    sums = _TableSums(roles, settings, plan)
+    for labels, parts in in_parallel(lambda rows: _sum_batch(rows, plan, settings), chain([first], batches)):
+        sums.add(labels, parts)
+    totals, cells = sums.named(sums.totals.total()), sums.named(sums.cells.total())
+    grouping = group_levels(totals, roles.grouping_sets, settings.missing_level)
+    return LocalScanner(counts_from(roles, grouping, sums.labels(), totals, cells, sums.plan), table, settings)
+
+
+def _plan(first: Rows, estimated_rows: int, settings: AssessSettings) -> CellPlan:
+    """Returns how wide the cells should be, given the table's first batch."""
+    if is_small(estimated_rows, first.roles):
+        return CellPlan(FINEST)
+    preview = Rows(first.batch.slice(0, PREVIEW_ROWS), first.roles, first.cutoffs)
+    sums = _TableSums(first.roles, settings, CellPlan(FINEST))
+    sums.add(*_sum_batch(preview, sums.plan, settings))
+    return plan_from_preview(sums.named(sums.cells.total()), preview.batch.num_rows, estimated_rows, first.roles)
+
+
+_LabelRows = dict[tuple[str | int | None, ...], float]
+"""The rows that have each combination of labels. A key has the text and the level of each of the label columns."""
+
+
+@np.errstate(all="ignore")
+def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_LabelRows, list[_BatchSums]]:
+    """Returns a batch's rows per label, and its sums for each grouping set. Bad values are found in the sums."""
+    roles, parts = rows.roles, []
+    per_cell = addends(rows, cell_sums(roles)) | {"low": rows.score, "high": rows.score}
+    if rows.amount is not None:
+        per_cell |= {"response_low": rows.amount, "response_high": rows.amount}
+    per_group = addends(rows, group_sums(roles))
+    for variable, grouping_set in enumerate(roles.grouping_sets):
+        codes, levels = rows.levels(grouping_set)
+        if grouping_set.control:
+            cell = rows.stratum_cell(settings.cutoff)
+        else:
+            bits = np.array([plan.bits_of(variable, level) for level in levels])
+            cell = plan.window.narrowed(rows.cell, bits[codes])
+        if rows.status is not None:
+            cell = np.where(rows.status == 0, cell, rows.status)
+        summed = summed_by({"level": codes, "outcome": rows.outcome, "cell": cell}, per_cell | per_group)
+        keys = {name: summed.pop(name).astype(np.int64) for name in _KEYS}
+        totals = summed_by(keys | {"cell": np.minimum(keys["cell"], 0)}, summed)  # type: ignore[arg-type]
+        parts.append(_BatchSums(levels, totals, keys | {name: summed[name] for name in per_cell}))
+    if not rows.labels:
+        return {}, parts
+    found = summed_by({name: each.coded.codes for name, each in rows.labels.items()}, {"rows": per_cell["rows"]})
+    columns = [
+        np.array(column, dtype=object)[found[name]]
+        for name, each in rows.labels.items()
+        for column in (each.coded.texts, each.positions_of_texts(roles.levels))
+    ]
+    labels: _LabelRows = defaultdict(float)
+    for *key, label_rows in zip(*columns, found["rows"].tolist(), strict=True):
+        labels[tuple(key)] += label_rows
+    return labels, parts
+
+
+class _TableSums:
+    """The sums of all batches so far. It stops the scan, or widens the cells, before they can fill the memory."""
+
+    def __init__(self, roles: Roles, settings: AssessSettings, plan: CellPlan) -> None:
+        self._roles, self._settings, self.plan = roles, settings, plan
+        self.totals, self.cells = RunningSums(_KEYS), RunningSums(_KEYS)
+        self._labels: _LabelRows = defaultdict(float)
+        # The column `level` of the sums has the number of a grouping set's position and key.
+        self._numbers: dict[tuple[int, str], int] = defaultdict(count().__next__)
+        self._widened_to = FINEST
+
+    def add(self, labels: _LabelRows, parts: list[_BatchSums]) -> None:
+        for key, rows in labels.items():
+            self._labels[key] += rows
+        for variable, part in enumerate(parts):
+            numbers, present = np.zeros(len(part.levels), np.int64), np.unique(part.totals["level"]).tolist()
+            numbers[present] = [self._numbers[variable, part.levels[code]] for code in present]
+            self.totals.add(part.totals | {"level": numbers[part.totals["level"]]})
+            self.cells.add(self._widened(part.cells | {"level": numbers[part.cells["level"]]}))
+        self._refuse_identifiers()
+        while self.cells.rows > MAX_CELLS:
+            self._widen()
+
+    def named(self, sums: Columns) -> pd.DataFrame:
+        """Returns the sums with the columns `variable` and `level` in place of each level's number."""
+        variables, levels = zip(*self._numbers, strict=True)
+        names = {"variable": np.array(variables)[sums["level"]], "level": np.array(levels, object)[sums["level"]]}
+        return pd.DataFrame(sums | names)
+
+    def labels(self) -> pd.DataFrame:
+        """Returns the table that `Counts.labels` describes."""
+        names = [key for name in self._roles.label_columns for key in (name, f"{name}_level")]
+        found = [(*key, rows, 0) for key, rows in self._labels.items()]
+        return pd.DataFrame(found, columns=[*names, "rows", "variable"])
+
+    def _refuse_identifiers(self) -> None:
+        """Raises as soon as there are more levels or labels than an error would count."""
+        if len(self._numbers) > MAX_COUNTED:
+            group_levels(self.named(self.totals.total()), self._roles.grouping_sets, self._settings.missing_level)
+        if len(self._labels) > MAX_COUNTED:
+            for name, column in self._roles.label_columns.items():
+                if (distinct := self.labels()[name].nunique()) > MAX_COUNTED:
+                    raise too_many_labels(column.name, distinct, [])
+
+    def _widen(self) -> None:
+        """Makes all cells one step wider."""
+        wider = [bits for bits in COARSENINGS if bits > self._widened_to and bits >= self.plan.default_bits]
+        if not wider:
+            raise too_many_cells()
+        self._widened_to, self.plan = wider[0], CellPlan(wider[0])
+        self._widened(self.cells.total())
+        self.cells.total()
+
+    def _widened(self, cells: Columns) -> Columns:
+        """Clears the bits that are no longer kept in the cell numbers, in place, and returns `cells`."""
+        if self._widened_to:
+            numbers = cells["cell"].astype(np.int64)
+            cells["cell"] = np.where(numbers < 0, numbers, numbers >> self._widened_to << self._widened_to)
+        return cells

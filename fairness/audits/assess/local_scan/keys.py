@@ -1,0 +1,73 @@
+"""Groups rows by several whole numbers, and adds up their values: SQL's GROUP BY, in NumPy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairness.stats.estimate import FloatArray, IntArray
+
+Columns = dict[str, NDArray[np.generic]]
+"""A small table, as an array for each column."""
+
+
+def combine(*keys: IntArray) -> tuple[IntArray, IntArray]:
+    """Returns a code from 0 up for each row's combination of `keys`, and for each code one row that has it."""
+    packed, size = np.zeros(len(keys[0]), np.int64), 1
+    for position, key in enumerate(keys):
+        least = int(key.min(initial=0))
+        span = int(key.max(initial=0)) - least + 1
+        if size * span >= 2**63:
+            # The keys no longer fit in one number, but their codes do.
+            (packed, earlier), (key, distinct) = pd.factorize(packed), pd.factorize(key)
+            size, span, least = len(earlier), len(distinct), 0
+        key = key - least if least else key
+        packed, size = packed * span + key if position else key, size * span
+    codes, distinct = pd.factorize(packed, size_hint=min(size, len(packed) // 4))
+    examples = np.empty(len(distinct), np.int64)
+    examples[codes] = np.arange(len(codes))
+    return codes, examples
+
+
+def summed_by(keys: Mapping[str, IntArray], values: Mapping[str, FloatArray | None]) -> Columns:
+    """Returns a row for each combination of `keys`, with the sums of `values`, where None counts the rows.
+
+    Of a column whose name ends in `low` or `high`, the least or the greatest value is kept instead.
+    """
+    codes, examples = combine(*keys.values())
+    summed: Columns = {name: key[examples] for name, key in keys.items()}
+    for name, column in values.items():
+        if column is not None and name.endswith(("low", "high")):
+            summed[name] = column[examples]
+            (np.minimum if name.endswith("low") else np.maximum).at(summed[name], codes, column)
+        else:
+            summed[name] = np.bincount(codes, column, len(examples)).astype(np.float64)
+    return summed
+
+
+class RunningSums:
+    """Adds up the tables that `summed_by` gives for one batch after another, in memory that does not grow."""
+
+    # Merging costs time for each row, so the tables wait until they have this many more rows than the total.
+    _WAITING_ROWS = 400_000
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._keys, self._parts, self._waiting = keys, list[Columns](), 0
+        self.rows = 0
+        """The number of rows that the total had when it was last merged."""
+
+    def add(self, part: Columns) -> None:
+        self._parts.append(part)
+        self._waiting += len(part[self._keys[0]])
+        if self._waiting > self._WAITING_ROWS + self.rows:
+            self.total()
+
+    def total(self) -> Columns:
+        """Returns the sums so far. A change to its columns lasts, and keys that become equal are merged later."""
+        joined = {name: np.concatenate([part[name] for part in self._parts]) for name in self._parts[0]}
+        self._parts = []
+        with np.errstate(all="ignore"):
+            self._parts = [summed_by({name: joined.pop(name) for name in self._keys}, joined)]  # type: ignore[arg-type,misc]
+        self.rows, self._waiting = len(self._parts[0][self._keys[0]]), 0
+        return self._parts[0]

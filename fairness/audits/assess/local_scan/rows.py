@@ -1,0 +1,163 @@
+"""What the local engine works out for each row of a batch before adding up: its groups, outcome, score and cell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from fairness.audits.assess.local_scan.keys import combine
+from fairness.audits.assess.scan import cell_numbers as scale
+from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, Cutoffs
+from fairness.audits.assess.scan.counts import BAD_FREQUENCY, BAD_PREDICTION, BAD_RESPONSE, BAD_WEIGHT, LEFT_OUT
+from fairness.audits.assess.scan.groups import SEPARATOR
+from fairness.audits.assess.scan.roles import Axis, GroupingSet, Roles
+from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED
+from fairness.core.text_values import MISSING_LABEL
+from fairness.engines.local.columns import Coded, as_coded, as_doubles
+from fairness.engines.local.labels import Labels
+from fairness.stats.estimate import BoolArray, FloatArray, IntArray
+from fairness.tables.schema import ColumnType, Field
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch of rows. Each property has a value for each row, and is computed once, when it is first needed."""
+
+    batch: pa.RecordBatch
+    roles: Roles
+    cutoffs: Cutoffs
+
+    @cached_property
+    def labels(self) -> dict[str, Labels]:
+        """The columns of class labels, under the keys of `Roles.label_columns`."""
+        return {name: Labels.of_field(self.batch, column) for name, column in self.roles.label_columns.items()}
+
+    @cached_property
+    def predictions(self) -> list[FloatArray]:
+        """The predicted variables as they were given. A decision is 1 for the event, and 0 for any other."""
+        if not self.roles.design.hard_decisions:
+            return [as_doubles(self.batch, column) for column in self.roles.predicted]
+        level = self.labels["decision"].position_in(self.roles.levels)
+        return [np.where(level == MISSING_LABEL, np.nan, level == self.roles.event_level)]
+
+    @cached_property
+    def response_level(self) -> IntArray:
+        """The position of a classification's response among `Roles.levels`."""
+        return self.labels["response"].position_in(self.roles.levels)
+
+    @cached_property
+    def amount(self) -> FloatArray | None:
+        """The response of a regression."""
+        return None if self.roles.design.classifies else self._numbers(self.roles.response)
+
+    @cached_property
+    def frequency(self) -> FloatArray | None:
+        return self._numbers(self.roles.frequency)
+
+    @cached_property
+    def weight(self) -> FloatArray | None:
+        return self._numbers(self.roles.weight)
+
+    @cached_property
+    def outcome(self) -> IntArray:
+        """EVENT, NON_EVENT or UNLABELED."""
+        if self.roles.response is None:
+            return np.full(self.batch.num_rows, UNLABELED)
+        if self.amount is not None:
+            return np.where(np.isnan(self.amount), UNLABELED, NON_EVENT)
+        response = self.labels["response"]
+        level = response.positions_of_texts(self.roles.levels)
+        outcomes = np.select([level == self.roles.event_level, level == MISSING_LABEL], [EVENT, UNLABELED], NON_EVENT)
+        return outcomes[response.coded.codes]
+
+    @cached_property
+    def status(self) -> IntArray | None:
+        """Zero for a row that is assessed, and else the code that says why it is not. None if all rows are assessed."""
+        if not self._exclusions:
+            return None
+        return np.select([found for found, _, _ in self._exclusions], [code for _, code, _ in self._exclusions])
+
+    @cached_property
+    def score(self) -> FloatArray:
+        """The event's probability or the predicted amount. A row that is not assessed has the value at fault, or 0."""
+        if not self._exclusions:
+            return self._assessed_score
+        found, _, values = zip(*self._exclusions, strict=True)
+        return np.select(found, values, self._assessed_score)
+
+    @cached_property
+    def cell(self) -> IntArray:
+        """The number of the finest cell, as `scan.cell_numbers` defines it. It means nothing where `status` is set."""
+        score, design = self._assessed_score, self.roles.design
+        if not design.classifies:
+            size = np.log(1 + np.minimum(np.abs(score), scale.AMOUNT_CAP) * scale.AMOUNT_UNIT)
+            return scale.AMOUNT_OFFSET + (np.sign(score) * size * scale.AMOUNT_SCALE).astype(np.int64)
+        met = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
+        met += [score > 0.5] if self.cutoffs.after_half else []
+        for grid in self.cutoffs.grids:
+            # Rounding must not make this too low. If it is one too high, the comparison corrects it.
+            at_most = np.floor(score * ((1 + ROUNDING) / grid.step))
+            cutoff = at_most * float(grid.fraction.numerator) / float(grid.fraction.denominator)
+            met.append(at_most - (score < (design.as_stored(cutoff) if design.single_precision else cutoff)))
+        position = (np.sqrt(np.sqrt(score)) - np.sqrt(np.sqrt(1 - score)) + 1) * scale.PROBABILITY_SCALE
+        return (sum(met[:-1], met[-1]).astype(np.int64) << POSITION_BITS) + position.astype(np.int64)
+
+    def stratum_cell(self, cutoff: float) -> IntArray:
+        """Returns the number of the cell in a stratum, which has only one on each side of the cutoff."""
+        design = self.roles.design
+        is_above = self._assessed_score >= design.as_stored(design.decision_cutoff(cutoff))
+        return (is_above & design.classifies).astype(np.int64) << POSITION_BITS
+
+    def levels(self, grouping_set: GroupingSet) -> tuple[IntArray, list[str]]:
+        """Returns each row's position in a list of the grouping set's keys, and that list. A key may repeat in it."""
+        axes = [self._axes[axis] for axis in grouping_set.axes]
+        if len(axes) == 1:
+            return axes[0].codes, [text or "" for text in axes[0].texts]
+        codes, examples = combine(*(axis.codes for axis in axes))
+        parts = ([axis.texts[code] or "" for code in axis.codes[examples].tolist()] for axis in axes)
+        return codes, list(map(SEPARATOR.join, zip(*parts, strict=True)))
+
+    @cached_property
+    def _axes(self) -> dict[Axis, Coded]:
+        """The value on each axis as text, or the number of its band."""
+        axes = dict.fromkeys(axis for each in self.roles.grouping_sets for axis in each.axes)
+        return {axis: self._bands(axis) if axis.edges else as_coded(self.batch, axis.field) for axis in axes}
+
+    def _bands(self, axis: Axis) -> Coded:
+        values, count = as_doubles(self.batch, axis.field), len(axis.edges) + 1
+        edges = np.array(axis.edges, np.float32 if axis.field.type is ColumnType.FLOAT else np.float64)
+        bands = np.where(np.isnan(values), count, np.searchsorted(edges, values, side="right"))
+        return Coded(bands, [*map(str, range(count)), None])
+
+    def _numbers(self, column: Field | None) -> FloatArray | None:
+        return None if column is None else as_doubles(self.batch, column)
+
+    @cached_property
+    def _assessed_score(self) -> FloatArray:
+        """The score, within its range. It is 0 in a row that is not assessed."""
+        score = self.predictions[self.roles.design.event_position]
+        # Adding zero turns -0.0 into 0.0.
+        score = (np.clip(score, 0, 1) if self.roles.design.classifies else score) + 0.0
+        return score if self.status is None else np.where(self.status == 0, score, 0)
+
+    @cached_property
+    def _exclusions(self) -> list[tuple[BoolArray, int, FloatArray | float]]:
+        """Each reason not to assess a row that occurs: the rows, its code and the value at fault. The first counts."""
+        reasons: list[tuple[BoolArray, int, FloatArray | float]] = []
+        for values, least, reason, bad in (
+            (self.frequency, 1, "no_frequency", BAD_FREQUENCY),
+            (self.weight, np.finfo(float).smallest_subnormal, "no_weight", BAD_WEIGHT),
+        ):
+            if values is not None:
+                reasons.append((np.isnan(values) | ((values >= 0) & (values < least)), LEFT_OUT[reason], 0))
+                reasons.append(((values < 0) | np.isinf(values), bad, values))
+        reasons += [(np.isnan(values), LEFT_OUT["missing_prediction"], 0) for values in self.predictions]
+        for position, values in enumerate(self.predictions):
+            is_bad = (
+                (values < -ROUNDING) | (values > 1 + ROUNDING) if self.roles.design.classifies else np.isinf(values)
+            )
+            reasons.append((is_bad, BAD_PREDICTION - position, values))
+        if self.amount is not None:
+            reasons.append((np.isinf(self.amount), BAD_RESPONSE, self.amount))
+        return [reason for reason in reasons if reason[0].any()]

@@ -1,0 +1,132 @@
+"""Reads a table's rows, and makes the scans that may follow the first. `scan.counts.Scanner` says what each returns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairness.audits.assess.local_scan.keys import Columns, RunningSums, summed_by
+from fairness.audits.assess.local_scan.rows import Rows
+from fairness.audits.assess.local_scan.sums import addends
+from fairness.audits.assess.scan.cell_numbers import STANDARD, cutoffs_of
+from fairness.audits.assess.scan.counts import Counts, table_changed
+from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
+from fairness.audits.assess.scan.terms import Product, cell_sums, moment_sums
+from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.summary import UNLABELED, Cells, SumKey, Term
+from fairness.engines.local.columns import positions_of
+from fairness.engines.local.table import LocalTable
+from fairness.engines.local.threads import in_parallel
+from fairness.stats.estimate import BoolArray, FloatArray, IntArray
+
+
+def read_rows(table: LocalTable, roles: Roles, settings: AssessSettings) -> Iterator[Rows]:
+    """Yields the table's rows in batches, with only the columns that have a role."""
+    cutoffs = cutoffs_of(roles, settings)
+    return (Rows(batch, roles, cutoffs) for batch in table.batches(positions_of(roles.fields)))
+
+
+@dataclass
+class LocalScanner:
+    """The first scan's `counts`, and the table and settings behind them."""
+
+    counts: Counts
+    table: LocalTable
+    settings: AssessSettings
+
+    def split_cells(self, parents: Cells, keys: IntArray, pieces: FloatArray) -> pd.DataFrame:
+        """Finds each row's cell among the few that are to be split, and sums the rows per piece."""
+        bits = max(STANDARD, self.counts.plan.default_bits)
+        wanted, lows = pd.Index(np.unique(keys >> bits)), np.unique(parents.low)
+        # Cells are ordered by group and then by score, and so are these numbers.
+        order = parents.group * len(lows) + np.searchsorted(lows, parents.low)
+        by_logarithm = needs_log_scale(parents)
+
+        def split(rows: Rows) -> Iterator[Columns]:
+            near = _assessed(rows, np.isin(rows.cell >> bits, wanted))
+            if near is None:
+                return
+            score, values = near.score, addends(near, cell_sums(near.roles)) | {"low": near.score, "high": near.score}
+            rank = np.searchsorted(lows, score, side="right") - 1
+            for group in self._groups(near):
+                parent = np.searchsorted(order, group * len(lows) + rank, side="right") - 1
+                found = (
+                    (parents.group[parent] == group) & (parents.low[parent] <= score) & (score <= parents.high[parent])
+                )
+                at, start, stop = (
+                    np.where(by_logarithm[parent], np.log(np.abs(each) + TINY), each)
+                    for each in (score, parents.low[parent], parents.high[parent])
+                )
+                piece = np.minimum(np.floor((at - start) / (stop - start) * pieces[parent]), pieces[parent] - 1)
+                piece = np.where(pieces[parent] == EVERY_SCORE, score, piece + 0.0)
+                sums = {name: None if each is None else each[found] for name, each in values.items()}
+                # A key is a whole number, so a piece goes by the bits of its double.
+                by = {"parent": parent, "piece": piece.view(np.int64), "outcome": near.outcome}
+                yield summed_by({name: key[found] for name, key in by.items()}, sums)
+
+        summed = self._scan(split, ("parent", "piece", "outcome"))
+        return summed.assign(piece=summed["piece"].to_numpy().view(np.float64))
+
+    def centered_sums(self, centers: dict[SumKey, FloatArray]) -> pd.DataFrame:
+        """Sums the powers of each row's distances from its group's centers."""
+        sums = {Term.ROWS.value: Product(), **moment_sums(self.counts.roles)}
+
+        def centered(rows: Rows) -> Iterator[Columns]:
+            if assessed := _assessed(rows):
+                for group in self._groups(assessed):
+                    values = addends(assessed, sums, lambda key, group=group: centers[key][group])  # type: ignore[misc]
+                    yield summed_by({"group": group, "outcome": assessed.outcome}, values)
+
+        return self._scan(centered, ("group", "outcome"))
+
+    def response_values(self, limit: int) -> dict[float, float]:
+        """Counts the rows of each value of the response, and stops once it has found `limit` values."""
+        found: Counter[float] = Counter()
+        for rows in read_rows(self.table, self.counts.roles, self.settings):
+            copies = addends(rows, {"rows": Product()})["rows"]
+            labeled = pd.DataFrame({"y": rows.amount, "rows": 1 if copies is None else copies})[
+                rows.outcome != UNLABELED
+            ]
+            found.update(labeled.groupby("y")["rows"].sum().head(limit).to_dict())
+            if len(found) >= limit:
+                break
+        return dict(list(found.items())[:limit])
+
+    def _scan(self, sum_rows: Callable[[Rows], Iterator[Columns]], keys: Sequence[str]) -> pd.DataFrame:
+        """Reads the table again, and returns the total of what `sum_rows` yields for each batch."""
+
+        @np.errstate(all="ignore")
+        def sum_batch(rows: Rows) -> list[Columns]:
+            return list(sum_rows(rows))
+
+        total, is_empty = RunningSums(keys), True
+        for parts in in_parallel(sum_batch, read_rows(self.table, self.counts.roles, self.settings)):
+            for part in parts:
+                total.add(part)
+                is_empty = False
+        if is_empty:
+            raise table_changed()
+        return pd.DataFrame(total.total())
+
+    def _groups(self, rows: Rows) -> Iterator[IntArray]:
+        """Yields each row's group in one grouping set after another. Raises if the first scan never saw its level."""
+        for variable, grouping_set in enumerate(rows.roles.grouping_sets):
+            codes, levels = rows.levels(grouping_set)
+            groups = np.array([self._group_numbers.get((variable, level), -1) for level in levels])[codes]
+            if (groups < 0).any():
+                raise table_changed()
+            yield groups
+
+    @cached_property
+    def _group_numbers(self) -> dict[tuple[int, str], int]:
+        return dict(self.counts.grouping.spellings.set_index(["variable", "level"])["group"].to_dict())
+
+
+def _assessed(rows: Rows, wanted: BoolArray | bool = True) -> Rows | None:
+    """Returns those of the `wanted` rows that are assessed, or None if there are none."""
+    kept = np.broadcast_to(wanted if rows.status is None else wanted & (rows.status == 0), rows.batch.num_rows)
+    return Rows(rows.batch.filter(kept), rows.roles, rows.cutoffs) if kept.any() else None

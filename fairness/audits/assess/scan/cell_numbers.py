@@ -1,0 +1,91 @@
+"""How a score becomes the number of its cell. Both engines compute the same number, one in SQL and one in NumPy.
+
+The number never falls as the score rises. Its high bits count the cutoffs at or below the score, so no cell reaches
+across one. Its low bits are the score's position on a very fine scale, and clearing some of them makes wider cells.
+
+    probability p:  position = (p^(1/4) - (1 - p)^(1/4) + 1) * 2^40
+    amount a:       position = 2^46 + sign(a) * ln(1 + 1e9 |a|) * 2^36
+
+Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.summary import CALIBRATION_STEP, Grid
+from fairness.stats.estimate import IntArray
+
+POSITION_BITS = 47
+PROBABILITY_SCALE = 2.0**40
+# The cap keeps the product finite and its logarithm under 690, so the offset keeps every position positive.
+AMOUNT_UNIT, AMOUNT_CAP, AMOUNT_SCALE, AMOUNT_OFFSET = 1e9, 1e290, 2.0**36, 2**46
+# A probability may lie this far outside [0, 1] through rounding, as that of a 32-bit float.
+ROUNDING = 1e-6
+
+# Numbers of low bits to clear. With none, all but the very closest scores have a cell each.
+FINEST = 0
+# This leaves 1,024 cells for probabilities, and cells that are 3% wide for amounts.
+STANDARD = 31
+# The widths that are tried in turn where there are very many groups. The last has one cell between two cutoffs.
+COARSENINGS = (*(STANDARD + more for more in (0, 1, 2, 3, 4, 6)), POSITION_BITS)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The cell numbers from `start` to before `stop`, in which no more than `bits` are cleared, to locate a median."""
+
+    start: int = 0
+    stop: int = 0
+    bits: int = STANDARD
+
+    @property
+    def width(self) -> int:
+        """The number of positions in the window. The bits above a position count cutoffs, and are no part of it."""
+        return (self.stop - self.start) % 2**POSITION_BITS
+
+    def narrowed(self, cells: IntArray, bits: IntArray) -> IntArray:
+        """Returns each cell number with its `bits` low bits cleared, or with fewer if it lies in the window."""
+        if self.start < self.stop:
+            bits = np.minimum(bits, self.bits + POSITION_BITS * ((cells < self.start) | (cells >= self.stop)))
+        return cells >> bits << bits
+
+
+@dataclass(frozen=True)
+class CellPlan:
+    """How wide the cells of a scan are, as the number of low bits that it clears in a cell number.
+
+    `level_bits` has that number by a grouping set's position and a level's key. Any other level has `default_bits`.
+    """
+
+    default_bits: int = STANDARD
+    level_bits: Mapping[tuple[int, str], int] = field(default_factory=dict)
+    window: Window = Window()
+
+    def bits_of(self, variable: int, level: str) -> int:
+        return self.level_bits.get((variable, level), self.default_bits)
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """The scores at which a new cell must start: those of some grids, some single ones, and perhaps just above 0.5.
+
+    `after_half` is set where a score of exactly 0.5 makes the other class the likelier one.
+    """
+
+    grids: list[Grid]
+    singles: list[float]
+    after_half: bool
+
+
+def cutoffs_of(roles: Roles, settings: AssessSettings) -> Cutoffs:
+    """Returns `counts.exact_cutoffs` in the form that is cheapest to test for each row."""
+    roc, calibration = Grid(settings.roc_step), Grid(CALIBRATION_STEP)
+    return Cutoffs(
+        grids=[roc] if set(calibration.cutoffs) <= set(roc.cutoffs) else [roc, calibration],
+        singles=[] if settings.cutoff in roc.cutoffs else [settings.cutoff],
+        after_half=bool(roles.event_level) and len(roles.predicted) == 1,
+    )
