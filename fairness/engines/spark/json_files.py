@@ -10,17 +10,15 @@ from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
 from fairness.core.provenance import SourceRecord
-from fairness.core.wording import backticked, quoted
+from fairness.core.wording import backticked
 from fairness.engines.spark.folders import Folder
 from fairness.engines.spark.sql_text import literal
 from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.text.column_types import with_types
 from fairness.engines.spark.text.sources import split_bad_rows
-from fairness.errors import InputError
-from fairness.storage.text_files import decode_text
-from fairness.tables.request import ReadOptions, ReadRequest
+from fairness.tables.request import ReadRequest
+from fairness.tables.text import json_layouts
 from fairness.tables.text.dialect import SAMPLE_ROWS
-from fairness.tables.text.samples import FileSample
 
 # The column in which Spark puts a line that it cannot parse.
 _CORRUPT = "__line"
@@ -31,12 +29,10 @@ _ADJACENT = literal(r"[}\]][\s\ufeff]*+[{\[]")
 
 def read_json(folder: Folder, source: SourceRecord, request: ReadRequest) -> SparkTable:
     """Returns the records of a folder's JSON files. Texts that hold numbers become numbers, as in a CSV file."""
-    by_layout: dict[bool, list[str]] = {}
-    for sample in folder.samples():
-        by_layout.setdefault(_is_one_value(sample, request.text_options), []).append(sample.address)
+    by_layout = json_layouts.group_json_files(folder.samples(), request.text_options)
     frames = []
     for whole_files, files in by_layout.items():
-        picked = files if len(by_layout) > 1 else None
+        picked = [sample.address for sample in files] if len(by_layout) > 1 else None
         # A broken array is one broken record, which must not be counted as a single row.
         mode = "FAILFAST" if whole_files else "PERMISSIVE"
         options = {"multiLine": str(whole_files).lower(), "mode": mode, "columnNameOfCorruptRecord": _CORRUPT}
@@ -48,8 +44,7 @@ def read_json(folder: Folder, source: SourceRecord, request: ReadRequest) -> Spa
     frame = reduce(_union, frames) if frames else None
     names = [name for name in frame.columns if name != _CORRUPT] if frame else []
     if frame is None or not names:
-        broken = frame is not None and _CORRUPT in frame.columns
-        raise InputError(f"{folder.name} " + ("holds a malformed record, and no whole one." if broken else "is empty."))
+        raise json_layouts.no_records_error(folder.name, has_broken_lines=frame is not None and bool(frame.columns))
     every_name, names = names, [names[place] for place in request.positions_to_read(names)]
     if len(names) < len(every_name):
         frame = frame.select(*map(backticked, [*names, *{_CORRUPT} & set(frame.columns)]))
@@ -62,7 +57,7 @@ def read_json(folder: Folder, source: SourceRecord, request: ReadRequest) -> Spa
     texts = [field.name for field in frame.schema if field.dataType == st.StringType()]
     rows = frame.select(*texts).limit(SAMPLE_ROWS).collect() if texts else []
     sample_values = [[row[column] for row in rows] if column in texts else [] for column in places.values()]
-    detected: list[dict[str, object]] = [{"multiLine": str(whole_files).lower()} for whole_files in by_layout]
+    detected = json_layouts.detected_layouts(by_layout)
     table = with_types(frame, skipped, names, sample_values, source | {"detected": detected}, request)
     return replace(table, source_names=every_name)
 
@@ -85,15 +80,9 @@ def _refuse_what_spark_drops(
     )
     row = text.where("joined OR key != ''").first()
     if row and row.joined:
-        raise InputError(
-            f"{folder.name} has JSON values joined end to end, in {row.file}. "
-            "Put each record on a line of its own, or all in one array."
-        )
+        raise json_layouts.joined_values_error(folder.name, row.file)
     if row:
-        raise InputError(
-            f"{folder.name} has the key {quoted(row.key)}, in {row.file}, and the same in another letter case. "
-            "Spell it one way."
-        )
+        raise json_layouts.respelled_key_error(folder.name, row.file, row.key)
 
 
 def _union(one: DataFrame, other: DataFrame) -> DataFrame:
@@ -105,13 +94,3 @@ def _union(one: DataFrame, other: DataFrame) -> DataFrame:
         return frame.select(*(c.cast("string").alias(name) if name in texts else c for name, c in columns.items()))
 
     return with_texts(one).unionByName(with_texts(other), allowMissingColumns=True)
-
-
-def _is_one_value(sample: FileSample, options: ReadOptions) -> bool:
-    """Returns whether the file is one JSON value, and not JSON Lines. Raises if Spark cannot read its encoding."""
-    text, encoding = decode_text(sample.head, sample.name, options.encoding)
-    is_array = text.lstrip().startswith("[") and not re.match(r"\s*\[[^\n]*\][ \t\r]*\n\s*\[", text)
-    whole_file = is_array if options.multiline is None else options.multiline
-    if encoding != "utf-8" and not (whole_file and encoding.startswith("utf-16")):
-        raise InputError(f"{sample.name} is not in UTF-8, which JSON calls for. Save it as UTF-8.")
-    return whole_file

@@ -1,7 +1,6 @@
 """Opens whatever the user gave as a table: a path, a catalog name, a JDBC URL or a DataFrame."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import cast
 
 import pandas as pd
@@ -20,16 +19,14 @@ from fairness.engines.spark.parquet_files import read_parquet
 from fairness.engines.spark.session import spark_session
 from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.text.csv_files import csv_sources
-from fairness.engines.spark.text.sources import TextSource, combine_sources
+from fairness.engines.spark.text.sources import combine_sources, workbook_source
 from fairness.engines.spark.transfer import time_zones, to_spark
 from fairness.errors import InputError
 from fairness.tables import location
 from fairness.tables.request import ReadRequest
 from fairness.tables.sas_files import read_sas
 from fairness.tables.schema import TextOrigin
-from fairness.tables.text.dialect import SAMPLE_ROWS
 from fairness.tables.text.samples import local_files
-from fairness.tables.text.sheets import read_sheet
 
 
 def read_table(given: object, request: ReadRequest | None = None) -> SparkTable:
@@ -91,34 +88,13 @@ def _open_named(name: str, request: ReadRequest) -> SparkTable:
         rows, names = read_sas(local_files(name), request.text_options, request.is_needed)
         return _from_pandas(rows, source, names)
     if kind == "excel":
-        return combine_sources([_workbook_source(path, request) for path in local_files(name)], source, request)
+        return combine_sources([workbook_source(path, request) for path in local_files(name)], source, request)
     folder = open_folder(name, kind, request.text_options.for_engine)
     if kind == "json":
         table = read_json(folder, source, request)
     else:
         table = combine_sources(csv_sources(folder, request), source, request)
     return replace(table, text=replace(table.text, partitions=folder.text_partitions))
-
-
-def _workbook_source(path: Path, request: ReadRequest) -> TextSource:
-    """Reads a worksheet on the driver, and returns its rows as text on Spark."""
-    sheet = read_sheet(path, request)
-    place = f"{path}, sheet {quoted(sheet.name)}"
-    if not sheet.rows:
-        raise InputError(f"{place} has no rows.")
-    cells = pd.DataFrame([[cell or None for cell in row.cells] for row in sheet.rows], dtype="string").add_prefix("c")
-    return TextSource(
-        name=str(path),
-        frame=to_spark(spark_session(), cells).selectExpr(
-            "*", "'' AS file", "'' AS path", "0 AS block", "string(NULL) AS misshapen"
-        ),
-        names=sheet.header.names,
-        sample=sheet.rows[:SAMPLE_ROWS],
-        detected={"sheet": sheet.name, "header_row": sheet.header.row.line},
-        reread=lambda: ((f"{place}, row {row.line:,}", row) for row in sheet.rows),
-        point_is_decimal=True,
-        float_columns=sheet.float_columns,
-    )
 
 
 def _open_typed_files(folder: Folder, source: SourceRecord, request: ReadRequest) -> SparkTable:

@@ -1,6 +1,6 @@
 """Detects how a column writes its numbers: the decimal mark, thousands separators and currency.
 
-The patterns here mean the same in Python and in Java, so an engine can apply them to every row.
+The patterns here mean the same in Python, in Java and in RE2, so an engine can apply them to every row.
 """
 
 import re

@@ -8,10 +8,12 @@ from fairness.core.text_values import is_missing_mark
 from fairness.tables.text.header import TextRow
 
 _TOTAL = (
-    r"(?:totals?|totale(?: complessivo)?|(?:eind)?totaal|totale? g[e\u00e9][nr]\S+"
+    "(?:totals?|totale(?: complessivo)?|(?:eind)?totaal|totale? g[e\u00e9\u00c9][nr]\\S+"
     r"|sum|summe|somme|gesamt(?:summe|ergebnis)?)"
 )
 TOTALS_LABEL = re.compile(rf"(?i)^\s*((?:grand|sub|sous)[ -]?)?{_TOTAL}\s*(?:[:(].{{0,30}})?$")
+# Every label starts with one of these, which is far cheaper to test than the pattern.
+LABEL_INITIALS = "egstEGST \t\n"
 # Labels of more than one part, which are seldom the name of a group.
 COMPOUND_LABEL = r"(?i)^\s*(?:grand|sub|sous|eind|gesamt[a-z]|totale? [a-z]|[a-z]+\s*:\s*$)"
 # Each searched column slows the scan, so the leading ones and the group columns that no setting names are capped.

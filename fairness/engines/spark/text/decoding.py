@@ -8,22 +8,15 @@ from functools import cached_property
 
 from fairness.engines.spark.errors import row_error_sql
 from fairness.engines.spark.sql_text import literal
-
-# How the commonest accents and quotes of UTF-8 look in Windows-1252.
-_GARBLED = literal("[\u00c2\u00c3][\u00a0-\u00bf]|\u00e2\u20ac|\u00ef\u00bf\u00bd")
-_UNREADABLE = literal("\ufffd")
+from fairness.tables.row_errors import RowErrorKind
 
 
 @dataclass(frozen=True)
 class Decoding:
-    """How Spark decodes a file. `encoding` is Python's name for it, and `is_guess` says that it was detected.
-
-    If `sample_is_ascii`, the rest of the file may turn out to be in Windows-1252.
-    """
+    """How Spark decodes a file. `encoding` is Python's name for it, and `check` is from `CsvFiles.encoding_check`."""
 
     encoding: str = "utf-8"
-    is_guess: bool = False
-    sample_is_ascii: bool = False
+    check: tuple[str, RowErrorKind] | None = None
 
     @cached_property
     def _characters(self) -> str | None:
@@ -54,13 +47,10 @@ class Decoding:
         return f"if(length({column}) = octet_length({column}), {column}, translate({column}, {old}, {new}))"
 
     def checked_sql(self, column: str, name: str) -> str:
-        """Returns SQL for the column that stops the scan at a value which shows the encoding to be guessed wrongly.
-
-        Otherwise the garbled value would become a group of its own.
-        """
-        if not self.is_guess or self.encoding not in ("utf-8", "cp1252"):
+        """Returns SQL for the column that stops the scan at a value which shows the encoding to be guessed wrongly."""
+        if self.check is None:
             return column
-        if self.encoding == "cp1252":
-            return f"if({column} RLIKE {_GARBLED}, {row_error_sql('encoding', name, column)}, {column})"
-        fault = row_error_sql("not_utf8" if self.sample_is_ascii else "encoding", name, column)
-        return f"if(contains({column}, {_UNREADABLE}), {fault}, {column})"
+        pattern, kind = self.check
+        # Looking for one character is much faster than matching a pattern.
+        search = "contains" if len(pattern) == 1 else "rlike"
+        return f"if({search}({column}, {literal(pattern)}), {row_error_sql(kind, name, column)}, {column})"
