@@ -12,10 +12,16 @@ from fairness.engines.local.value_text import as_spark_writes
 from fairness.stats.estimate import FloatArray, IntArray
 from fairness.tables.schema import Field
 
+# Whole numbers within this range serve as their own codes, which is several times faster than hashing them.
+_FEW_INTEGERS = 100
+
 
 @dataclass(frozen=True)
 class Coded:
-    """A batch's values in one column, as each row's position in `texts`. A null is None, and a text may repeat."""
+    """A batch's values in one column, as each row's position in `texts`. A null is None.
+
+    A text may be listed twice, or although no row has it.
+    """
 
     codes: IntArray
     texts: list[str | None]
@@ -42,6 +48,11 @@ def as_doubles(batch: pa.RecordBatch, field: Field) -> FloatArray:
 def as_coded(batch: pa.RecordBatch, field: Field) -> Coded:
     """Returns the field's values as they were typed, or else as Spark writes them as text."""
     values = batch.column(f"c{field.as_typed_position}")
+    if pa.types.is_integer(values.type) and len(values) and not values.null_count:
+        numbers = values.to_numpy()
+        least, most = int(numbers.min()), int(numbers.max())
+        if most - least < _FEW_INTEGERS:
+            return Coded((numbers - least).astype(np.int64), list(map(str, range(least, most + 1))))
     coded = values if pa.types.is_dictionary(values.type) else pc.dictionary_encode(values)
     texts, codes = as_spark_writes(coded.dictionary), coded.indices
     if codes.null_count:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -39,3 +39,17 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> I
                 yield running.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+class lazy_property(Generic[Outcome]):  # noqa: N801
+    """A property that is computed once, like `functools.cached_property`.
+
+    Before Python 3.12 that one holds a lock for all instances while it computes, so threads would wait for each other.
+    """
+
+    def __init__(self, compute: Callable[[Any], Outcome]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type) -> Outcome:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

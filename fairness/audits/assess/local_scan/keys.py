@@ -10,11 +10,13 @@ from fairness.stats.estimate import FloatArray, IntArray
 
 Columns = dict[str, NDArray[np.generic]]
 """A small table, as an array for each column."""
+# pandas hashes by the low bits, which are all zero in a cell number. An odd factor mixes them and merges no two keys.
+_SCRAMBLER = np.int64(0x2545F4914F6CDD1D)
 
 
 def combine(*keys: IntArray) -> tuple[IntArray, IntArray]:
     """Returns a code from 0 up for each row's combination of `keys`, and for each code one row that has it."""
-    packed, size = np.zeros(len(keys[0]), np.int64), 1
+    packed, size = keys[0], 1
     for position, key in enumerate(keys):
         least = int(key.min(initial=0))
         span = int(key.max(initial=0)) - least + 1
@@ -24,7 +26,7 @@ def combine(*keys: IntArray) -> tuple[IntArray, IntArray]:
             size, span, least = len(earlier), len(distinct), 0
         key = key - least if least else key
         packed, size = packed * span + key if position else key, size * span
-    codes, distinct = pd.factorize(packed, size_hint=min(size, len(packed) // 4))
+    codes, distinct = pd.factorize(packed * _SCRAMBLER, size_hint=min(size, len(packed) // 4))
     examples = np.empty(len(distinct), np.int64)
     examples[codes] = np.arange(len(codes))
     return codes, examples

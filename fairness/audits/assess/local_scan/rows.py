@@ -1,7 +1,6 @@
 """What the local engine works out for each row of a batch before adding up: its groups, outcome, score and cell."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +15,7 @@ from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED
 from fairness.core.text_values import MISSING_LABEL
 from fairness.engines.local.columns import Coded, as_coded, as_doubles
 from fairness.engines.local.labels import Labels
+from fairness.engines.local.threads import lazy_property
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 from fairness.tables.schema import ColumnType, Field
 
@@ -28,12 +28,12 @@ class Rows:
     roles: Roles
     cutoffs: Cutoffs
 
-    @cached_property
+    @lazy_property
     def labels(self) -> dict[str, Labels]:
         """The columns of class labels, under the keys of `Roles.label_columns`."""
         return {name: Labels.of_field(self.batch, column) for name, column in self.roles.label_columns.items()}
 
-    @cached_property
+    @lazy_property
     def predictions(self) -> list[FloatArray]:
         """The predicted variables as they were given. A decision is 1 for the event, and 0 for any other."""
         if not self.roles.design.hard_decisions:
@@ -41,25 +41,25 @@ class Rows:
         level = self.labels["decision"].position_in(self.roles.levels)
         return [np.where(level == MISSING_LABEL, np.nan, level == self.roles.event_level)]
 
-    @cached_property
+    @lazy_property
     def response_level(self) -> IntArray:
         """The position of a classification's response among `Roles.levels`."""
         return self.labels["response"].position_in(self.roles.levels)
 
-    @cached_property
+    @lazy_property
     def amount(self) -> FloatArray | None:
         """The response of a regression."""
         return None if self.roles.design.classifies else self._numbers(self.roles.response)
 
-    @cached_property
+    @lazy_property
     def frequency(self) -> FloatArray | None:
         return self._numbers(self.roles.frequency)
 
-    @cached_property
+    @lazy_property
     def weight(self) -> FloatArray | None:
         return self._numbers(self.roles.weight)
 
-    @cached_property
+    @lazy_property
     def outcome(self) -> IntArray:
         """EVENT, NON_EVENT or UNLABELED."""
         if self.roles.response is None:
@@ -71,14 +71,14 @@ class Rows:
         outcomes = np.select([level == self.roles.event_level, level == MISSING_LABEL], [EVENT, UNLABELED], NON_EVENT)
         return outcomes[response.coded.codes]
 
-    @cached_property
+    @lazy_property
     def status(self) -> IntArray | None:
         """Zero for a row that is assessed, and else the code that says why it is not. None if all rows are assessed."""
         if not self._exclusions:
             return None
         return np.select([found for found, _, _ in self._exclusions], [code for _, code, _ in self._exclusions])
 
-    @cached_property
+    @lazy_property
     def score(self) -> FloatArray:
         """The event's probability or the predicted amount. A row that is not assessed has the value at fault, or 0."""
         if not self._exclusions:
@@ -86,7 +86,7 @@ class Rows:
         found, _, values = zip(*self._exclusions, strict=True)
         return np.select(found, values, self._assessed_score)
 
-    @cached_property
+    @lazy_property
     def cell(self) -> IntArray:
         """The number of the finest cell, as `scan.cell_numbers` defines it. It means nothing where `status` is set."""
         score, design = self._assessed_score, self.roles.design
@@ -118,7 +118,7 @@ class Rows:
         parts = ([axis.texts[code] or "" for code in axis.codes[examples].tolist()] for axis in axes)
         return codes, list(map(SEPARATOR.join, zip(*parts, strict=True)))
 
-    @cached_property
+    @lazy_property
     def _axes(self) -> dict[Axis, Coded]:
         """The value on each axis as text, or the number of its band."""
         axes = dict.fromkeys(axis for each in self.roles.grouping_sets for axis in each.axes)
@@ -133,7 +133,7 @@ class Rows:
     def _numbers(self, column: Field | None) -> FloatArray | None:
         return None if column is None else as_doubles(self.batch, column)
 
-    @cached_property
+    @lazy_property
     def _assessed_score(self) -> FloatArray:
         """The score, within its range. It is 0 in a row that is not assessed."""
         score = self.predictions[self.roles.design.event_position]
@@ -141,7 +141,7 @@ class Rows:
         score = (np.clip(score, 0, 1) if self.roles.design.classifies else score) + 0.0
         return score if self.status is None else np.where(self.status == 0, score, 0)
 
-    @cached_property
+    @lazy_property
     def _exclusions(self) -> list[tuple[BoolArray, int, FloatArray | float]]:
         """Each reason not to assess a row that occurs: the rows, its code and the value at fault. The first counts."""
         reasons: list[tuple[BoolArray, int, FloatArray | float]] = []
