@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -65,10 +65,18 @@ def files_under(table: str, roots: Iterable[Path]) -> dict[Path, str]:
     return dict(sorted(files.items(), key=lambda item: str(item[0])))
 
 
-def partition_values(file: str) -> dict[str, str | None]:
+def partition_values(file: str, decode: Callable[[str], str] | None = None) -> dict[str, str | None]:
     """Returns the names and values of the name=value folders in a file's path. A null is None."""
-    steps = (step.partition("=") for step in file.split("/")[:-1])
-    return {unquote(key): None if text == _NULL_PARTITION else unquote(text) for key, equals, text in steps if equals}
+    steps, decode = (step.partition("=") for step in file.split("/")[:-1]), decode or _unescaped
+    return {unquote(key): None if text == _NULL_PARTITION else decode(text) for key, equals, text in steps if equals}
+
+
+def _unescaped(text: str) -> str:
+    """Returns a partition's value. Arrow and Polars write the bytes of UTF-8 as %XX, and Hive those of Latin-1."""
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        return unquote(text, "latin-1")
 
 
 def text_partitions(files: Iterable[str]) -> dict[str, bool]:

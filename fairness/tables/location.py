@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from fairness.core.provenance import SourceRecord
+from fairness.core.redaction import redact_text
 from fairness.core.wording import listed
 from fairness.errors import InputError
 from fairness.storage.uris import is_uri, plain_path
@@ -55,6 +57,11 @@ def local_path(table: str) -> Path | None:
         return None
     path = Path(plain).expanduser()
     return path.absolute() if path.exists() and not under_connect() else None
+
+
+def path_source(table: str, file_format: str) -> SourceRecord:
+    """Returns the provenance of a file, folder or glob."""
+    return {"kind": "path", "name": redact_text(str(local_path(table) or table)), "format": file_format}
 
 
 def spark_path(table: str) -> str:

@@ -1,27 +1,27 @@
-"""Reads SAS data sets and transport files on the driver."""
+"""Reads SAS data sets and transport files into memory."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from fairness.core.provenance import SourceRecord
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
 from fairness.tables.driver_files import check_cells, check_size, translate_damage_errors
-from fairness.tables.request import ReadOptions
+from fairness.tables.in_memory import MemoryTable, from_pandas
+from fairness.tables.request import ReadRequest
 
 # A transport file is made of records of this size.
 _RECORD_BYTES = 80
 _DATA_SET_HEADERS = (b"HEADER RECORD*******MEMBER  HEADER RECORD", b"HEADER RECORD*******MEMBV8  HEADER RECORD")
 
 
-def read_sas(
-    files: Sequence[Path], options: ReadOptions, is_needed: Callable[[str], bool]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Returns the needed columns of all `files` as one table, and the names of all their columns."""
+def read_sas(files: Sequence[Path], source: SourceRecord, request: ReadRequest) -> MemoryTable:
+    """Returns the needed columns of all `files` as one table."""
     tables, names = [], list[str]()
     for path in files:
-        table, file_names = _read_file(path, options.encoding, is_needed)
+        table, file_names = _read_file(path, request.text_options.encoding, request.is_needed)
         names = names or file_names
         # SAS ignores the letter case of names.
         spelled = {name.upper(): name for name in names}
@@ -31,7 +31,8 @@ def read_sas(
             )
         tables.append(table.rename(columns={name: spelled[name.upper()] for name in file_names}))
         check_cells(path, sum(table.size for table in tables))
-    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True), names
+    rows = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+    return MemoryTable(from_pandas(rows), source, names)
 
 
 def _read_file(path: Path, encoding: str | None, is_needed: Callable[[str], bool]) -> tuple[pd.DataFrame, list[str]]:

@@ -47,7 +47,7 @@ def _refuse_tables(table: str, tops: list[str], folders: list[str], holds: Holds
 
 
 def _folders_above(files: Iterable[str], file_format: str | None) -> list[str]:
-    """Returns every folder that holds, at any depth, one of `files` that a table could own. The shallowest are first."""
+    """Returns every folder that holds, at any depth, one of `files` that a table could own. The shallowest first."""
     if file_format not in (None, *DATA_FORMATS):
         return []
     folders: set[str] = set()

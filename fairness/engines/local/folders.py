@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ class LocalFolder:
     Attributes:
         name: The path without secrets, for messages.
         files: The absolute paths of the data files, in order. There is at least one.
-        partitions: A row for each file, and a column for each name=value partition. An instant is in UTC.
+        partitions: A row for each file, and a column for each name=value partition. Times have no zone.
         text_partitions: The partition columns that stay text, because a type would change `01`, `1.10` or `1D`. It
             says of each whether all its values are numbers.
     """
@@ -76,5 +76,5 @@ def _typed(values: list[str | None]) -> pa.Array:
     with suppress(ValueError):
         if day.fullmatch(known[0]):
             return pa.array([value and date.fromisoformat(value) for value in values])
-        return pa.array([value and datetime.fromisoformat(value).astimezone(UTC) for value in values])
+        return pa.array([value and datetime.fromisoformat(value) for value in values])
     return texts

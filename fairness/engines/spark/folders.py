@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
 from fairness.core.redaction import redact_text
+from fairness.core.wording import backticked
 from fairness.engines.spark.errors import SPARK_ERRORS
 from fairness.engines.spark.session import check_java_can_name, spark_session
 from fairness.tables import folders, location, table_formats
@@ -26,12 +29,14 @@ class Folder:
     """A file, folder or glob.
 
     `text_partitions` are the partition columns that must stay text, because Spark would read `01`, `1.10` or `1D` as
-    a number. It says of each whether all its values are numbers.
+    a number. It says of each whether all its values are numbers. `garbled` has, for each of them, the values that
+    Spark decodes wrongly, with the right ones.
     """
 
     table: str
     options: Mapping[str, str]
     text_partitions: Mapping[str, bool] = field(default_factory=dict)
+    garbled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -98,7 +103,12 @@ class Folder:
             st.StructField(old.name, st.StringType()) if old.name in self.text_partitions else old
             for old in frame.schema
         ]
-        return reader.schema(st.StructType(fields)).load(files or self._paths)
+        frame = reader.schema(st.StructType(fields)).load(files or self._paths)
+        for name in self.garbled.keys() & self.text_partitions.keys():
+            value = sf.col(backticked(name))
+            mended = sf.create_map(*map(sf.lit, chain.from_iterable(self.garbled[name].items())))
+            frame = frame.withColumn(name, sf.coalesce(sf.try_element_at(mended, value), value))
+        return frame
 
 
 def open_folder(table: str, file_format: str, options: Mapping[str, str]) -> Folder:
@@ -109,11 +119,23 @@ def open_folder(table: str, file_format: str, options: Mapping[str, str]) -> Fol
     roots = folders.local_roots(table)
     if chosen_by_user or (not roots and location.is_glob(table)):
         listing = Folder(table, options).listing()
-        partitions, values = listing.columns[4:], folders.text_partitions(map(unquote, listing.inputFiles()))
-        return Folder(table, options, {name: values[name] for name in partitions if name in values})
+        files = list(map(unquote, listing.inputFiles()))
+        partitions, values = listing.columns[4:], folders.text_partitions(files)
+        return Folder(table, options, {name: values[name] for name in partitions if name in values}, _garbled(files))
     files = list(folders.files_under(table, roots).values()) if roots else _remote_files_within(table)
     nested = {"recursiveFileLookup": "true"} if folders.has_plain_subfolders(table, files) else {}
-    return Folder(table, {**nested, **options}, folders.text_partitions(files))
+    return Folder(table, {**nested, **options}, folders.text_partitions(files), _garbled(files))
+
+
+def _garbled(files: list[str]) -> dict[str, dict[str, str]]:
+    """Returns, by partition, what Spark makes of values such as `%C3%8Ele`, and what they stand for: `Île`."""
+    garbled: dict[str, dict[str, str]] = {}
+    for file in (file for file in files if "%" in file):
+        on_spark = folders.partition_values(file, lambda text: unquote(text, "latin-1"))
+        for name, value in folders.partition_values(file).items():
+            if value != on_spark[name]:
+                garbled.setdefault(name, {})[str(on_spark[name])] = str(value)
+    return garbled
 
 
 def _local_files(table: str) -> Iterator[Path]:

@@ -12,22 +12,22 @@ from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 from pyspark.sql.pandas.types import from_arrow_type
 
-from fairness.core.wording import backticked, quoted
+from fairness.core.wording import backticked
 from fairness.engines.spark.errors import SPARK_ERRORS, refuse_row, text_with_causes
 from fairness.engines.spark.folders import Folder
 from fairness.engines.spark.session import spark_session
 from fairness.errors import InputError
-from fairness.tables import location
+from fairness.tables import location, parquet_types
 from fairness.tables.driver_files import translate_damage_errors
+from fairness.tables.parquet_types import is_nanos
 
-_UNKNOWN_TYPE = ("Illegal Parquet type", "PARQUET_TYPE_ILLEGAL", "PARQUET_TYPE_NOT_")
-# Spark reads an unsigned number only into the next wider type.
-_WIDER: dict[str, st.DataType] = {
-    "uint8": st.ShortType(),
-    "uint16": st.IntegerType(),
-    "uint32": st.LongType(),
-    "uint64": st.DecimalType(20),
-}
+_UNKNOWN_TYPE = (
+    "Illegal Parquet type",
+    "PARQUET_TYPE_ILLEGAL",
+    "PARQUET_TYPE_NOT_",
+    "UNSUPPORTED_TIME_TYPE",
+    "exceeds max precision",
+)
 # A file ends with its footer, the footer's length in 4 bytes, and the 4 bytes PAR1.
 _FOOTER_LENGTH = " || ".join(f"hex(substring(content, {at}, 1))" for at in (-5, -6, -7, -8))
 _FOOTER = f"substring(content, -8 - int(conv({_FOOTER_LENGTH}, 16, 10)))"
@@ -62,28 +62,25 @@ def _read_with_arrow_schema(folder: Folder, is_needed: Callable[[str], bool]) ->
     """
     files = folder.files()
     schema = next(_schemas(files[:1]))
-    needs_nanos = any(_is_nanos(field.type) and is_needed(field.name) for field in schema)
+    needs_nanos = any(is_nanos(field.type) and is_needed(field.name) for field in schema)
     merges = any(name.lower() == "mergeschema" and value.lower() == "true" for name, value in folder.options.items())
     fields = {field.name: field.type for field in schema}
     for other in _schemas(files[1:]) if needs_nanos or merges else ():
         for field in other:
             known = fields.setdefault(field.name, field.type) if merges else fields.get(field.name, field.type)
             # Microseconds that are read as nanoseconds would all fall in January 1970.
-            if is_needed(field.name) and _is_nanos(known) != _is_nanos(field.type):
-                raise InputError(
-                    f"Column {quoted(field.name)} is of type {known} in some files of {folder.name}, and "
-                    f"{field.type} in others. Write them all with one type."
-                )
+            if is_needed(field.name) and is_nanos(known) != is_nanos(field.type):
+                raise InputError(parquet_types.mixed_types_problem(field.name, folder.name, known, field.type))
     types = {name: _spark_type(kind) for name, kind in fields.items()}
     readable = [st.StructField(name, kind) for name, kind in types.items() if kind is not None]
     frame = folder.load("parquet", {}, st.StructType(readable))
 
     def column(name: str) -> Column:
         if name in fields and types[name] is None:
-            problem = f"Column {quoted(name)} is of type {fields[name]}, which Spark cannot read. Save it as text."
-            return refuse_row(problem).cast("string")
+            refusal = refuse_row(parquet_types.unreadable_type_problem(name, fields[name]))
+            return refusal.cast("float" if fields[name] == pa.float16() else "string")
         value = sf.col(backticked(name))
-        return _time_from_nanos(value, fields[name].tz) if name in fields and _is_nanos(fields[name]) else value
+        return _time_from_nanos(value, fields[name].tz) if name in fields and is_nanos(fields[name]) else value
 
     return frame.select(*(column(name).alias(name) for name in dict.fromkeys([*fields, *frame.columns])))
 
@@ -97,20 +94,13 @@ def _time_from_nanos(nanos: Column, zone: str | None) -> Column:
     return sf.expr("TIMESTAMP_NTZ '1970-01-01 00:00:00'") + sf.make_dt_interval(secs=seconds)
 
 
-def _is_nanos(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_timestamp(kind) and kind.unit == "ns")
-
-
 def _spark_type(kind: pa.DataType) -> st.DataType | None:
     """Returns the type as which Spark can read the stored values, or None if there is none."""
-    if pa.types.is_dictionary(kind):
-        return _spark_type(kind.value_type)
-    if _is_nanos(kind) or pa.types.is_duration(kind):
-        return st.LongType()
-    if pa.types.is_time(kind) or pa.types.is_null(kind) or "[ns" in str(kind):
+    readable = pa.int64() if is_nanos(kind) else parquet_types.read_type(kind)
+    if readable is None or "halffloat" in str(kind):
         return None
     try:
-        return _WIDER.get(str(kind)) or from_arrow_type(kind, prefer_timestamp_ntz=True)
+        return from_arrow_type(readable, prefer_timestamp_ntz=True)
     except PySparkException:
         return None
 
@@ -130,9 +120,5 @@ def _schemas(files: list[str]) -> Iterator[pa.Schema]:
 
 
 def _schema(file: str | io.BytesIO) -> pa.Schema:
-    """Returns a file's schema. Spark reads the old INT96 times itself, so they are not shown as nanoseconds."""
     with pq.ParquetFile(file, coerce_int96_timestamp_unit="us") as opened:
-        int96 = {column.path for column in opened.schema if column.physical_type == "INT96"}
-        fields = list(opened.schema_arrow)
-    instant = pa.timestamp("us", "UTC")
-    return pa.schema(field.with_type(instant) if field.name in int96 else field for field in fields)
+        return parquet_types.stored_schema(opened)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import cast
 
-import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
@@ -20,9 +19,11 @@ from fairness.engines.spark.session import spark_session
 from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.text.csv_files import csv_sources
 from fairness.engines.spark.text.sources import combine_sources, workbook_source
-from fairness.engines.spark.transfer import time_zones, to_spark
+from fairness.engines.spark.transfer import arrow_to_spark
 from fairness.errors import InputError
 from fairness.tables import location
+from fairness.tables.arrow_types import time_zones
+from fairness.tables.in_memory import MemoryTable, open_in_memory
 from fairness.tables.request import ReadRequest
 from fairness.tables.sas_files import read_sas
 from fairness.tables.schema import TextOrigin
@@ -41,31 +42,19 @@ def read_table(given: object, request: ReadRequest | None = None) -> SparkTable:
 
 
 def _open_dataframe(given: object, request: ReadRequest) -> SparkTable:
-    """Returns a pandas or Spark DataFrame as a table, and raises an InputError for anything else."""
-    if isinstance(given, pd.DataFrame):
-        names = [str(name) for name in given.columns]
-        needed = [position for position, name in enumerate(names) if request.is_needed(name)] or [0]
-        source: SourceRecord = {"kind": "dataframe", "name": "pandas DataFrame"}
-        return _from_pandas(given if given.empty else given.iloc[:, needed], source, names)
-    if is_spark_dataframe(given):
-        frame = cast("DataFrame", given)
-        if frame.isStreaming:
-            raise InputError("table is a stream. Assess each batch of it, or the table that it writes.")
-        return SparkTable(frame, frame.columns, {"kind": "dataframe", "name": "Spark DataFrame"})
-    if given is None:
-        raise InputError("table is required: a file, a folder, a catalog table or a DataFrame.")
-    raise InputError(
-        f"table is a {type(given).__module__}.{type(given).__name__}, but should be a path, "
-        "a catalog name, or a Spark or pandas DataFrame."
-    )
+    """Returns a Spark DataFrame or a table in memory as a table, and raises an InputError for anything else."""
+    if not is_spark_dataframe(given):
+        return _from_memory(open_in_memory(given, request.is_needed))
+    frame = cast("DataFrame", given)
+    if frame.isStreaming:
+        raise InputError("table is a stream. Assess each batch of it, or the table that it writes.")
+    return SparkTable(frame, frame.columns, {"kind": "dataframe", "name": "Spark DataFrame"})
 
 
-def _from_pandas(rows: pd.DataFrame, source: SourceRecord, source_names: list[str]) -> SparkTable:
-    """Hands `rows` to Spark. `source_names` are all the source's columns, of which `rows` may have only some."""
-    if rows.empty:
-        raise InputError("The table has no rows.")
-    frame = to_spark(spark_session(), rows)
-    return SparkTable(frame, frame.columns, source, zones=time_zones(rows), source_names=source_names)
+def _from_memory(table: MemoryTable) -> SparkTable:
+    """Hands a table in memory to Spark."""
+    frame, zones = arrow_to_spark(spark_session(), table.rows), time_zones(table.rows.schema)
+    return SparkTable(frame, frame.columns, table.source, zones=zones, source_names=table.source_names)
 
 
 def _open_named(name: str, request: ReadRequest) -> SparkTable:
@@ -81,12 +70,11 @@ def _open_named(name: str, request: ReadRequest) -> SparkTable:
     kind = location.named_format(request.format) if request.format else _infer_format(name)
     if request.format:
         refuse_files_of_a_table(name, kind)
-    source: SourceRecord = {"kind": "path", "name": redact_text(str(location.local_path(name) or name)), "format": kind}
+    source = location.path_source(name, kind)
     if kind not in ("csv", "json", "excel", "sas"):
         return _open_typed_files(open_folder(name, kind, request.options), source, request)
     if kind == "sas":
-        rows, names = read_sas(local_files(name), request.text_options, request.is_needed)
-        return _from_pandas(rows, source, names)
+        return _from_memory(read_sas(local_files(name), source, request))
     if kind == "excel":
         return combine_sources([workbook_source(path, request) for path in local_files(name)], source, request)
     folder = open_folder(name, kind, request.text_options.for_engine)
