@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairness.core.report.panels import Panel, limit_note
 from fairness.core.report.scale import Scale, floats, round_scale
-from fairness.core.views import Lines
+from fairness.core.views import Column, Lines
 from fairness.core.wording import shortened
 
 # As many as the style sheet has colours and dashes that anyone can tell apart.
@@ -43,48 +43,73 @@ class LineChart:
     note: str
 
 
-def line_charts(view: Lines, panels: list[Panel]) -> list[LineChart]:
-    """Returns the charts of all panels, on shared axes. A panel with many lines becomes several charts.
+_ToX = Callable[[pd.DataFrame, str], list[float]]
 
-    There is a line for each value of the view's `label` and each of its `y` columns. The y axis covers zero, the
-    values, their intervals and the reference. With a diagonal reference, x has that same scale.
-    """
+
+@dataclass(frozen=True)
+class _Axes:
+    """The axes that all charts of a view share. `to_x` gives the x positions of some rows' values in a column."""
+
+    to_x: _ToX
+    x_ticks: list[tuple[float, str]]
+    y_scale: Scale
+    guides: str
+
+
+def line_charts(view: Lines, panels: list[Panel]) -> list[LineChart]:
+    """Returns the charts of all panels, on shared axes. A panel with many lines becomes several charts."""
     rows = pd.concat([panel.rows for panel in panels])
     columns = [column for column in view.y if column.name in rows and rows[column.name].notna().any()]
     if not columns:
         return []
-    heights = [y for name in (*(column.name for column in columns), view.low, view.high) for y in floats(rows, name)]
-    levels = [] if view.reference is None or view.reference == "diagonal" else [view.reference]
-    diagonal = [*heights, *floats(rows, view.x.name)] if view.reference == "diagonal" else []
-    y_scale = round_scale([0, *levels, *heights, *diagonal])
-    to_x, x_ticks, x_scale = _x_axis(view, rows, y_scale if diagonal else None)
-    guides = "".join(f"M0,{y_scale.percent(height)}H100" for height in levels) + ("M0,0L100,100" if diagonal else "")
-    if view.x_reference is not None and x_scale:
-        guides += f"M{x_scale.percent(view.x_reference)},0V100"
-    limit = LINES_IN_CHART * max(1, min(_MAX_CHARTS_IN_PANEL, _MAX_CHARTS // len(panels)))
+    axes = _shared_axes(view, rows, columns)
+    y_ticks = axes.y_scale.labels(columns[0].number_format)
+    charts_in_panel = max(1, min(_MAX_CHARTS_IN_PANEL, _MAX_CHARTS // len(panels)))
     charts = []
     for panel in panels:
-        labels = list(panel.rows[view.label].astype(str).unique()) if view.label else [""]
-        series = [(label, column) for label in labels for column in columns]
-        parts = dict(iter(panel.rows.groupby(panel.rows[view.label].astype(str)))) if view.label else None
-        lines, notes = [], [limit_note(view, limit, len(series), "lines")]
-        for label, column in series[:limit]:
-            points = panel.rows if parts is None else parts[label]
-            if len(points) > _MAX_POINTS:
-                points = points.iloc[np.linspace(0, len(points) - 1, _MAX_POINTS).round().astype(int)]
-                notes.append(f"Long lines are drawn through {_MAX_POINTS} of their points.")
-            name = " · ".join(filter(None, [label, column.heading if len(view.y) > 1 else ""]))
-            lines.append(_line(view, name, points, column.name, to_x, y_scale))
-        starts = range(0, len(lines), LINES_IN_CHART)
-        for number, start in enumerate(starts, 1):
-            title = panel.title + (f" ({number} of {len(starts)})" if len(starts) > 1 else "")
-            note = " ".join(filter(None, dict.fromkeys(notes))) if number == len(starts) else ""
-            y_ticks = y_scale.labels(columns[0].number_format)
-            charts.append(LineChart(title, lines[start : start + LINES_IN_CHART], x_ticks, y_ticks, guides, note))
+        lines, note = _panel_lines(view, panel.rows, columns, axes, charts_in_panel * LINES_IN_CHART)
+        parts = [lines[start : start + LINES_IN_CHART] for start in range(0, len(lines), LINES_IN_CHART)]
+        for number, part in enumerate(parts, 1):
+            title = f"{panel.title} ({number} of {len(parts)})" if len(parts) > 1 else panel.title
+            is_last = number == len(parts)
+            charts.append(LineChart(title, part, axes.x_ticks, y_ticks, axes.guides, note if is_last else ""))
     return charts
 
 
-_ToX = Callable[[pd.DataFrame, str], list[float]]
+def _shared_axes(view: Lines, rows: pd.DataFrame, columns: list[Column]) -> _Axes:
+    """Returns axes on which y covers zero, the values, their intervals and the reference.
+
+    With a diagonal reference, x has that same scale.
+    """
+    names = [*(column.name for column in columns), view.low, view.high]
+    covered = [0, *(y for name in names for y in floats(rows, name))]
+    if view.reference is None:
+        y_scale, guides = round_scale(covered), ""
+    elif view.reference == "diagonal":
+        y_scale, guides = round_scale([*covered, *floats(rows, view.x.name)]), "M0,0L100,100"
+    else:
+        y_scale = round_scale([*covered, view.reference])
+        guides = f"M0,{y_scale.percent(view.reference)}H100"
+    to_x, x_ticks, x_scale = _x_axis(view, rows, y_scale if view.reference == "diagonal" else None)
+    if view.x_reference is not None and x_scale:
+        guides += f"M{x_scale.percent(view.x_reference)},0V100"
+    return _Axes(to_x, x_ticks, y_scale, guides)
+
+
+def _panel_lines(
+    view: Lines, rows: pd.DataFrame, columns: list[Column], axes: _Axes, limit: int
+) -> tuple[list[Line], str]:
+    """Returns a line for each value of the view's `label` and each column, up to `limit`, and a note on omissions."""
+    labeled = rows.groupby(rows[view.label].astype(str), sort=False) if view.label else [("", rows)]
+    series = [(label, points, column) for label, points in labeled for column in columns]
+    lines, thinning_note = [], ""
+    for label, points, column in series[:limit]:
+        if len(points) > _MAX_POINTS:
+            points = points.iloc[np.linspace(0, len(points) - 1, _MAX_POINTS).round().astype(int)]
+            thinning_note = f"Long lines are drawn through {_MAX_POINTS} of their points."
+        name = " · ".join(filter(None, [label, column.heading if len(view.y) > 1 else ""]))
+        lines.append(_line(view, name, points, column.name, axes))
+    return lines, " ".join(filter(None, [limit_note(view, limit, len(series), "lines"), thinning_note]))
 
 
 def _x_axis(view: Lines, rows: pd.DataFrame, given: Scale | None) -> tuple[_ToX, list[tuple[float, str]], Scale | None]:
@@ -105,11 +130,11 @@ def _positions(rows: pd.DataFrame, column: str | None, scale: Scale) -> list[flo
     return [scale.percent(value) if not math.isnan(value) else value for value in floats(rows, column)]
 
 
-def _line(view: Lines, label: str, points: pd.DataFrame, column: str, to_x: _ToX, scale: Scale) -> Line:
+def _line(view: Lines, label: str, points: pd.DataFrame, column: str, axes: _Axes) -> Line:
     """Returns the SVG paths of one column's points. A missing value breaks the line."""
-    xs = to_x(points, view.x.name)
-    ends = to_x(points, view.x_end) if view.x_end else xs
-    ys, lows, highs = (_positions(points, name, scale) for name in (column, view.low, view.high))
+    xs = axes.to_x(points, view.x.name)
+    ends = axes.to_x(points, view.x_end) if view.x_end else xs
+    ys, lows, highs = (_positions(points, name, axes.y_scale) for name in (column, view.low, view.high))
     path, dots, intervals, joined, last = [], [], [], False, math.nan
     for x, end, y, low, high in zip(xs, ends, ys, lows, highs, strict=True):
         if math.isnan(x + y):

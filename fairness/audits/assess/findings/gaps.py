@@ -30,6 +30,10 @@ class _Candidate:
     size: float
     at_least: float
 
+    @property
+    def is_significant(self) -> bool:
+        return self.at_least > 0
+
 
 def gap_findings(measured: MetricValues, gaps: Gaps, failing: Collection[str]) -> Iterator[Finding]:
     """Yields the findings on each variable's gaps. Those of the `failing` variables, which failed a check, lead."""
@@ -73,33 +77,54 @@ def _gaps_to_report(measured: MetricValues, variable: str, metrics: list[str]) -
     The first is always reported. Another is reported if it is significant, or is in the rate that harms people, or if
     there are only two candidates, as in a regression.
     """
-    settings, groups = measured.settings, measured.compared_groups(variable)
-    reference = measured.references.get(variable)
     # The risk is shared among the metrics and one more comparison, that of the two largest groups.
-    alpha = (1 - settings.confidence) / (len(metrics) + 1)
-    with_a_gap = [name for name in metrics if largest_difference(measured, variable, name, reference).base is not None]
-    candidates = [_clearest_gap(measured, metric, groups, alpha, reference) for metric in with_a_gap]
+    alpha = (1 - measured.settings.confidence) / (len(metrics) + 1)
+    candidates = _clearest_gap_in_each_metric(measured, variable, metrics, alpha)
     if not candidates:
         return []
-    if measured.summary.design.classifies:
-        # Rounded, so that a tie goes to the first metric whatever the order of the rows was.
-        candidates.sort(key=lambda gap: (-round(gap.at_least, 12), -round(gap.size, 12)))
-    else:
-        candidates.sort(key=lambda gap: gap.at_least == 0)
     # When the event is the bad outcome, false positives are the harm to deserving people.
-    harm = "fpr" if settings.favorable == "non_event" else None
-    # The extreme groups are often small, whereas the gap between the two largest touches most people.
+    harm = "fpr" if measured.settings.favorable == "non_event" else None
+    between_largest = _gap_between_largest_groups(measured, variable, metrics, alpha)
+    if between_largest and between_largest.is_significant:
+        goes_second = candidates[0].is_significant and not harm
+        candidates.insert(1 if goes_second else 0, between_largest)
+    first, *others = candidates
+    if len(candidates) > len(_AMOUNTS):
+        others = [gap for gap in others if gap.is_significant or gap.metric == harm]
+    # The gap between the largest groups may also be the clearest in its metric.
+    distinct: dict[tuple[str, int, int], _Candidate] = {}
+    for gap in (first, *others):
+        distinct.setdefault((gap.metric, gap.higher, gap.lower), gap)
+    harm_first = sorted(distinct.values(), key=lambda gap: gap.metric != harm)
+    return harm_first[:_MAX_GAPS_PER_VARIABLE]
+
+
+def _clearest_gap_in_each_metric(
+    measured: MetricValues, variable: str, metrics: list[str], alpha: float
+) -> list[_Candidate]:
+    """Returns a gap for each metric that has one, the clearest first. Amounts are ordered by significance alone."""
+    groups, reference = measured.compared_groups(variable), measured.references.get(variable)
+    with_a_gap = [name for name in metrics if largest_difference(measured, variable, name, reference).base is not None]
+    gaps = [_clearest_gap(measured, metric, groups, alpha, reference) for metric in with_a_gap]
+    if not measured.summary.design.classifies:
+        return sorted(gaps, key=lambda gap: gap.at_least == 0)
+    # Rounded, so that a tie goes to the first metric whatever the order of the rows was.
+    return sorted(gaps, key=lambda gap: (-round(gap.at_least, 12), -round(gap.size, 12)))
+
+
+def _gap_between_largest_groups(
+    measured: MetricValues, variable: str, metrics: list[str], alpha: float
+) -> _Candidate | None:
+    """Returns the two largest groups' gap in false positive rate, or else in the first metric, if both have a value.
+
+    The extreme groups are often small, whereas this gap touches most people.
+    """
+    groups = measured.compared_groups(variable)
     largest = groups[np.argsort(-measured.values["n"][groups], kind="stable")[:2]]
     metric = "fpr" if "fpr" in metrics else metrics[0]
-    if not np.isnan(measured.values[metric][largest]).any():
-        between_largest = _clearest_gap(measured, metric, largest, alpha, None)
-        if between_largest.at_least > 0:
-            candidates.insert(1 if candidates[0].at_least > 0 and not harm else 0, between_largest)
-    chosen: dict[tuple[str, int, int], _Candidate] = {}
-    for gap in candidates:
-        if gap is candidates[0] or gap.at_least > 0 or gap.metric == harm or len(candidates) <= len(_AMOUNTS):
-            chosen.setdefault((gap.metric, gap.higher, gap.lower), gap)
-    return sorted(chosen.values(), key=lambda gap: gap.metric != harm)[:_MAX_GAPS_PER_VARIABLE]
+    if np.isnan(measured.values[metric][largest]).any():
+        return None
+    return _clearest_gap(measured, metric, largest, alpha, None)
 
 
 def _clearest_gap(
@@ -125,7 +150,7 @@ def _gap_finding(measured: MetricValues, gap: _Candidate) -> Finding:
     tail = (1 - measured.settings.confidence) / 2
     interval, _ = pairs.difference(estimate.take([gap.higher]), estimate.take([gap.lower]), tail)
     low, high = float(interval.low[0]), float(interval.high[0])
-    verdict = "significant" if gap.at_least > 0 else "chance_among_many" if low > 0 else "chance"
+    verdict = "significant" if gap.is_significant else "chance_among_many" if low > 0 else "chance"
     figures = {
         "metric": measured.metrics[gap.metric].label,
         "sides": _sides(measured, gap.metric, gap.higher, gap.lower),
