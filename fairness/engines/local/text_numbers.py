@@ -30,7 +30,7 @@ def number_from_text(texts: pa.Array, name: str) -> pa.Array:
     texts = _only(texts, ~is_missing_text(texts))
     if (numbers := _ordinary_numbers(pc.ascii_trim_whitespace(texts))) is not None:
         return numbers
-    _refuse(texts, is_no_number(texts), "number", name)
+    refuse_first(texts, is_no_number(texts), "number", name)
     # An exponent, not a division, so that 7% is the very double that 0.07 is.
     return pc.replace_substring_regex(pc.ascii_trim_whitespace(texts), " ?%", "e-2").cast(pa.float64())
 
@@ -69,7 +69,7 @@ def plain_numbers(form: NumberFormat, texts: pa.Array, name: str) -> pa.Array:
 
     An ambiguous value, or one in another currency, raises a RowError.
     """
-    is_odd = _has_more_than(texts, f"0123456789-{'.' * (form.decimal == '.' or form.point_is_decimal)}")
+    is_odd = _has_more_than(texts, f"0123456789-{'.' * (form.decimal == '.')}")
     return changed_where(texts, is_odd, partial(_made_plain, form, name))
 
 
@@ -81,6 +81,12 @@ def lenient_numbers(form: NumberFormat, texts: pa.Array) -> pa.Array:
     return number_or_null(_translated(texts, mark, "."))
 
 
+def refuse_first(texts: pa.Array, is_wrong: BoolArray, kind: RowErrorKind, name: str) -> None:
+    """Raises a RowError about the first text that `is_wrong`, if there is one."""
+    if is_wrong.any():
+        raise RowError(kind, name, texts[int(is_wrong.argmax())].as_py())
+
+
 def _made_plain(form: NumberFormat, name: str, texts: pa.Array) -> pa.Array:
     """Does the work of `plain_numbers` for texts that are not plain at first sight."""
     marks = form.decimal or ".,"
@@ -88,7 +94,7 @@ def _made_plain(form: NumberFormat, name: str, texts: pa.Array) -> pa.Array:
     def rewritten(values: pa.Array, fits: list[BoolArray], *, is_money: bool) -> pa.Array:
         if not form.decimal:
             has_mark = matches(texts, f"[,{'.' * (not form.point_is_decimal)}]")
-            _refuse(texts, has_mark & fits[0] & fits[1], "ambiguous", name)
+            refuse_first(texts, has_mark & fits[0] & fits[1], "ambiguous", name)
         for at, mark in enumerate(marks):
             chosen = fits[at] & ~fits[0] if at else fits[at]
             values = changed_where(values, chosen, partial(_without_symbols, mark=mark, is_money=is_money))
@@ -100,7 +106,7 @@ def _made_plain(form: NumberFormat, name: str, texts: pa.Array) -> pa.Array:
     fits = [matches(texts, formats.money_pattern(mark).pattern) for mark in marks]
     if form.currency:
         signs = pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{formats.CURRENCY.pattern})"), "sign")
-        _refuse(texts, as_mask(pc.not_equal(signs, form.currency)) & np.any(fits, axis=0), "currency", name)
+        refuse_first(texts, as_mask(pc.not_equal(signs, form.currency)) & np.any(fits, axis=0), "currency", name)
     return rewritten(plain, fits, is_money=True)
 
 
@@ -140,9 +146,3 @@ def _has_more_than(texts: pa.Array, characters: str) -> BoolArray:
 def _only(texts: pa.Array, kept: BoolArray) -> pa.Array:
     """Returns the texts with a null in place of each that is not `kept`."""
     return texts if kept.all() else pc.if_else(kept, texts, pa.scalar(None, texts.type))
-
-
-def _refuse(texts: pa.Array, is_wrong: BoolArray, kind: RowErrorKind, name: str) -> None:
-    """Raises a RowError about the first text that `is_wrong`, if there is one."""
-    if is_wrong.any():
-        raise RowError(kind, name, texts[int(is_wrong.argmax())].as_py())

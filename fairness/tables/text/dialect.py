@@ -44,14 +44,15 @@ class Dialect:
         def feed() -> Iterator[str]:
             for line in lines:
                 is_comment = not row_lines and self.comment and line.startswith(self.comment)
-                row_lines.append("\n" if is_comment else line.replace(self.sep, self._delimiter))
-                yield row_lines[-1]
+                row_lines.append("\n" if is_comment else line)
+                yield row_lines[-1].replace(self.sep, self._delimiter)
 
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD_CHARACTERS))
-        reader, line = self._reader(feed(), strict=True), 1
+        reader, line = self._reader(feed()), 1
         while True:
             try:
-                yield TextRow(line, next(reader))
+                cells = next(reader)
+                is_odd = len(self.sep) > 1 or (self._escapes_apart and self.escape in "".join(row_lines))
             except StopIteration:
                 return
             except csv.Error as error:
@@ -61,24 +62,49 @@ class Dialect:
                         f"{file} has a quote in line {line:,} that is never properly closed, so it is cut short or "
                         f"damaged: {row_lines[0][:200].strip()}"
                     ) from None
-                yield TextRow(line, next(self._reader(row_lines[:], strict=False)))
+                is_odd = True
+            yield TextRow(line, self.cells("".join(row_lines)) if is_odd else cells)
             line += len(row_lines)
             row_lines.clear()
+
+    def cells(self, row: str) -> list[str]:
+        """Returns the cells of one row, however odd, as Spark reads them.
+
+        Python's reader drops stray quotes, and backslashes that escape nothing. Here they are kept.
+        """
+        field, escaped = self._patterns
+        found = field.findall(self.sep + row.removesuffix("\n").removesuffix("\r"))
+        return [bare or escaped.sub(r"\1", inside) for inside, bare in found]
+
+    @cached_property
+    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        """Patterns for a field, which captures its text either within quotes or bare, and for an escaped character."""
+        sep, quote, escape = (re.escape(mark or "\0") for mark in (self.sep, self.quote, self.escape or self.quote))
+        inside = f"(?:{escape}[{quote}{escape}]|[^{quote}])*+"
+        field = rf"{quote}({inside})(?:{quote} *|\Z)|((?:{quote}{inside}{quote})?.*?)"
+        return (
+            re.compile(rf"{sep}{' *+' * self.padded}(?:{field})(?={sep}|\Z)", re.DOTALL),
+            re.compile(f"{escape}([{quote}{escape}])"),
+        )
+
+    @cached_property
+    def _escapes_apart(self) -> bool:
+        return self.escape not in (self.quote, "")
 
     @cached_property
     def _delimiter(self) -> str:
         """The separator as one character, since Python's reader takes no longer one."""
         return self.sep if len(self.sep) == 1 else "\x1f"
 
-    def _reader(self, lines: Iterable[str], *, strict: bool) -> Iterator[list[str]]:
+    def _reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(
             lines,
             delimiter=self._delimiter,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=None if self.escape in (self.quote, "") else self.escape,
+            escapechar=self.escape if self._escapes_apart else None,
             skipinitialspace=self.padded,
-            strict=strict,
+            strict=True,
         )
 
 

@@ -40,7 +40,9 @@ class FileSample:
     is_whole: bool
 
 
-def sample_files(files: Sequence[str], fetch_head: Callable[[str, int], tuple[bytes, bool]]) -> list[FileSample]:
+def sample_files(
+    files: Sequence[str], fetch_head: Callable[[str, int], tuple[bytes, bool]] | None = None
+) -> list[FileSample]:
     """Returns a sample of each file.
 
     An engine's `fetch_head` is called only for those that Python cannot read. Given a file's address and a size, it
@@ -54,6 +56,8 @@ def sample_files(files: Sequence[str], fetch_head: Callable[[str, int], tuple[by
         if local and can_read_locally(local):
             with open_unpacked(local) as opened:
                 name, head, is_whole = str(local), opened.read(size + 1), True
+        elif fetch_head is None:
+            raise InputError(f"{redact_text(file)} is packed in a way that only Spark reads. Set engine to spark.")
         else:
             name, local = redact_text(file), None
             head, is_whole = fetch_head(address, size)
