@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.timing import describe_machine, report, side_by_side
 from fairness.engines.spark.read import read_table
 from fairness.engines.spark.session import spark_session
+from fairness.scoring.models.loading import load_model
 from fairness.scoring.request import Request
 from fairness.scoring.spark.stored_model import score_model
 
@@ -37,7 +38,7 @@ def compare(name: str, model: Any, table: DataFrame, folder: str, target: str, t
     )
     udf = mlflow.pyfunc.spark_udf(table.sparkSession, folder, result_type="array<double>", env_manager="local")
     theirs = table.select(udf(sf.struct(*FEATURES))[1].alias("p"))
-    ours = score_model(read_table(table), folder, (), Request(("p",), ("1",), None, ())).frame.toDF("p")
+    ours = score_model(read_table(table), load_model(folder), (), Request(("p",), ("1",), None, ())).frame.toDF("p")
 
     def total(scored: DataFrame) -> float:
         return float(scored.agg(sf.sum("p")).collect()[0][0])

@@ -28,7 +28,7 @@ from fairness.sas.datastep.compiler import InputType, compile_program
 from fairness.sas.datastep.formulas import formulas_of
 from fairness.sas.proc_cas.call import read_call
 from fairness.sas.proc_cas.where import where_as_sql
-from fairness.scoring.spark.sql import parse_expressions
+from fairness.scoring.sql import parse_expressions
 from fairness.storage.yaml_files import parse_yaml
 
 CONF = Path(__file__).parents[1] / "conf"

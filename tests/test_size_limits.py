@@ -19,7 +19,7 @@ from fairness.cli.parameters import with_parameters
 from fairness.sas.proc_cas.call import read_call
 from fairness.sas.proc_cas.where import where_as_sql
 from fairness.scoring.datastep import load_code
-from fairness.scoring.spark.sql import parse_expressions
+from fairness.scoring.sql import parse_expressions
 from tests.sas.datastep.on_arrays import run_program
 
 MEMORY, PROCESSOR_SECONDS = 2 << 30, 300

@@ -2,17 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Literal
 
 import pyarrow as pa
 
 from fairness.core.provenance import ModelRecord
+from fairness.core.wording import quoted
 from fairness.sas.datastep.compiler import InputType, compile_program
 from fairness.sas.datastep.numpy_engine import run
-from fairness.sas.datastep.program import Program
+from fairness.sas.datastep.program import Program, Variable
 from fairness.scoring.request import Predict
 from fairness.scoring.settings import is_sas_file
 from fairness.storage.text_files import check_file_size, read_text
-from fairness.tables.schema import ColumnType, Schema
+from fairness.tables.schema import ColumnType, Field, Schema
 
 VARIABLE_SETTING = "The score code's variable"
 """What messages call a column that the code reads."""
@@ -41,6 +43,27 @@ def compile_for_table(code: str, schema: Schema, outputs: Sequence[str]) -> Prog
         return InputType("text" if is_text else "number", open=field.from_text_file)
 
     return compile_program(code, schema.names, input_type, outputs)
+
+
+def input_form(field: Field, variable: Variable) -> Literal["text", "days", "whole", "finite"]:
+    """Returns how an engine reads a column into a variable, or raises if the column's type does not allow it.
+
+    A date is read as days since SAS's epoch. Numbers that need not be whole are checked to be finite.
+    """
+    if variable.kind == "text":
+        field.require_text_as_typed(VARIABLE_SETTING)
+        return "text"
+    if field.type is ColumnType.DATE:
+        return "days"
+    if field.type in (ColumnType.BOOLEAN, ColumnType.INTEGER) and not field.from_text_file:
+        return "whole"
+    field.require_numbers(f"{VARIABLE_SETTING} {quoted(field.name)}")
+    return "finite"
+
+
+def infinity_words(field: Field) -> tuple[str, str]:
+    """Returns the words before and after the value, in the error for an infinite number."""
+    return f"Column {quoted(field.name)} has the value ", ", which SAS cannot hold."
 
 
 def program_predictor(program: Program) -> Predict:

@@ -14,6 +14,8 @@ Task = Literal["classification", "regression"]
 Frame = TypeVar("Frame")
 Predict = Callable[["pa.RecordBatch"], Sequence["pa.Array"]]
 """A function from a batch of input columns to an array for each predicted variable."""
+BATCH_ROWS, BATCH_BYTES = 1 << 16, 32 << 20
+"""The size at which a batch is scored. On 10,000 rows, NumPy spends half its time on overhead."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Predictions(Generic[Frame]):
 
     Attributes:
         frame: The kept columns, and then a column for each of the request's names, all in order.
-        costly: Whether to cache the frame, so that a row is scored once however often it is read.
+        costly: Whether Spark should cache the frame, so that a row is scored once however often it is read.
         task: The task, if the model knows it.
         notes: Warnings to add to the findings.
         release: Frees whatever was sent to the executors.

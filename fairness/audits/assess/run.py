@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
 
 from fairness.audits.assess.assessment import assessment_of
 from fairness.audits.assess.engines import Engine, load_engine
 from fairness.audits.assess.measures.checks import planned_checks
 from fairness.audits.assess.measures.references import reference_levels
+from fairness.audits.assess.predictions import ScoredTable, ScoringPlan, already_scored
 from fairness.audits.assess.scan.refinement import refine
 from fairness.audits.assess.scan.roles import assign_roles
 from fairness.audits.assess.scan.validation import validated_summary
@@ -21,9 +21,10 @@ from fairness.core.logs import log_step
 from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
-from fairness.engines.choice import SparkNeed, choose_engine
+from fairness.engines.choice import choose_engine
 from fairness.engines.reader import Opened, TableReader
 from fairness.engines.table import Table
+from fairness.scoring.source import ScoringSource
 from fairness.tables.location import is_catalog_name
 from fairness.tables.request import ReadRequest
 
@@ -59,29 +60,26 @@ def run_assessment(
     `start` is called first if the engine is Spark and the table is named.
     """
     given, request = settings.table if frame is None else frame, _read_request(settings)
-    need = SparkNeed("sql", "is Spark SQL") if settings.sql else None
-    engine = load_engine(choose_engine(settings.engine, given, request, need))
+    source = ScoringSource(settings)
+    # Only a loaded model shows whether it needs Spark, so it is asked last, and not if Spark is chosen anyway.
+    is_spark = choose_engine(settings.engine, given, request, None) == "spark"
+    engine = load_engine("spark" if is_spark else choose_engine(settings.engine, given, request, source.spark_need()))
     if engine.name == "spark" and (settings.table or settings.scored_table):
         start(settings)
     log_step("Opening the table")
     reader = TableReader(engine.read_table, given, request)
     started, at_start = time.monotonic(), new_provenance()
-    target = None
-    if settings.scored_table:
-        from fairness.engines.spark.errors import translate_spark_errors
-        from fairness.engines.spark.write import Target
-
-        target = Target(settings.scored_table, settings.replace)
+    target = engine.target(settings.scored_table, settings.replace) if settings.scored_table else None
+    if target:
         target.check(reader.table)
     with ExitStack() as cleanup:
-        scored, summary, scans = reader.scan(lambda table: _summarize(engine, table, settings, cleanup))
+        scored, summary, scans = reader.scan(lambda table: _summarize(engine, table, settings, source, cleanup))
         log_step("Measuring")
         outcome = assessment_of(summary, settings)
         # Last, so that bad input leaves no table behind.
         if target and scored.output is not None:
             log_step("Writing the scored table")
-            with translate_spark_errors(f"scored_table {target.name}"):
-                target.write(scored.output)
+            target.write(scored.output)
     provenance: AssessmentProvenance = {
         **at_start,
         "seconds": round(time.monotonic() - started, 2),
@@ -103,14 +101,17 @@ def run_assessment(
 
 
 def _summarize(
-    engine: Engine[Opened], table: Opened, settings: AssessSettings, cleanup: ExitStack
-) -> tuple[Any, Summary, int]:
+    engine: Engine[Opened], table: Opened, settings: AssessSettings, source: ScoringSource, cleanup: ExitStack
+) -> tuple[ScoredTable[Opened], Summary, int]:
     """Scores the rows and reduces them to a Summary. Also returns the number of scans that this took.
 
     The reader repeats this step if it has to correct the schema. `cleanup` releases what scoring has cached.
     """
     cleanup.close()
-    scored = engine.add_predictions(table, settings, cleanup)
+    if settings.way_of_scoring == "NONE":
+        scored = already_scored(table, settings)
+    else:
+        scored = engine.add_predictions(table, ScoringPlan(table.schema, settings), source, cleanup)
     scanner = engine.first_scan(scored.table, assign_roles(scored.table.schema, settings, scored.columns), settings)
     summary = validated_summary(scanner, settings)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
@@ -119,9 +120,7 @@ def _summarize(
     summary, scans = refine(summary, scanner, settings.n_bins)
     if scored.output is not None and table.schema.is_guessed:
         # The scored table has columns that the summary did not read, and both must hold the same rows.
-        from fairness.engines.spark.table import read_every_value
-
-        read_every_value(scored.output)
+        engine.read_every_value(scored.output)
     if settings.frequency:
         table = table.with_frequency(table.field(settings.frequency, "frequency"))
     summary = replace(summary, notes=scored.notes + summary.notes, skipped=table.skipped)

@@ -1,7 +1,6 @@
 """Calls each kind of Python model, and works out what its output means."""
 
 import json
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from fairness.core.text_values import is_number
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
+from fairness.scoring.failures import MODEL_FAILED, as_input_errors
 from fairness.scoring.models.features import FeatureLayout
 from fairness.scoring.models.loading import comes_from
 from fairness.scoring.models.outputs import OutputMapping, map_decisions, map_number, map_probabilities
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import lightgbm
     import xgboost
 
+SAMPLE_ROWS = 1000
+"""Enough rows to tell labels from scores, and few enough to score at once."""
 _SEVERAL_RESPONSES = "The model predicts several responses at once. Give a model of one."
 
 
@@ -46,16 +48,15 @@ def model_predictor(
     cap_threads(model, threads, set())
 
     def predict(batch: pa.RecordBatch) -> list[pa.Array]:
-        with warnings.catch_warnings(action="ignore"):
-            return _as_arrays(call_model(model, layout.arrange(batch), threads), mapping, batch.num_rows)
+        return _as_arrays(call_model(model, layout.arrange(batch), threads), mapping, batch.num_rows)
 
     return predict
 
 
-def output_mapping(model: Any, request: Request, score_sample: Callable[[], object]) -> OutputMapping:
+def output_mapping(model: Any, request: Request, sample_output: Callable[[], object]) -> OutputMapping:
     """Returns how the model's output becomes the predicted variables.
 
-    `score_sample` scores a few rows. It is called only for a model that does not describe its output.
+    `sample_output` scores a few rows. It is called only for a model that does not describe its output.
     """
     if _is_booster(model, "xgboost"):
         return _xgboost_mapping(model, request)
@@ -71,7 +72,15 @@ def output_mapping(model: Any, request: Request, score_sample: Callable[[], obje
 
         if is_regressor(model):
             return map_number(request)
-    return _mapping_from_sample(score_sample(), request)
+    return _mapping_from_sample(sample_output(), request)
+
+
+def score_sample(model: object, layout: FeatureLayout, rows: pa.Table | None) -> object:
+    """Returns the model's output for the features of a table's first rows, which are None if it has no rows."""
+    if rows is None:
+        raise InputError("The table has no rows to score.")
+    with as_input_errors(MODEL_FAILED):
+        return call_model(model, layout.arrange(rows), 1)
 
 
 def call_model(model: Any, features: object, threads: int) -> object:

@@ -21,8 +21,9 @@ import cloudpickle
 
 from fairness.core.provenance import ModelRecord
 from fairness.core.redaction import redact_text
-from fairness.core.wording import quoted, shortened
-from fairness.errors import InputError, OutsideError
+from fairness.core.wording import quoted
+from fairness.errors import InputError
+from fairness.scoring.failures import as_input_errors
 from fairness.scoring.models.files import content_hash, read_model_file, refuse_analytic_store
 from fairness.storage.spark_submit import find_file
 from fairness.storage.uris import is_uri
@@ -53,12 +54,14 @@ class StoredModel:
     Attributes:
         restore: A picklable function that returns a copy of the model in another process. A Spark ML model has none.
         signature: The inputs that MLflow recorded, in order, with its names for their types.
+        has_own_code: Whether it came from an MLflow folder whose code or artifacts it needs.
     """
 
     model: Any
     provenance: ModelRecord
     restore: Callable[[], Any] | None = None
     signature: dict[str, str] = field(default_factory=dict)
+    has_own_code: bool = False
 
 
 def load_model(model: object, setting: str = "model_table") -> StoredModel:
@@ -94,14 +97,8 @@ def comes_from(model: object, package: str) -> bool:
 @contextmanager
 def wrap_model_errors(what: str) -> Iterator[None]:
     """Turns any error from a model's own code into an InputError that starts with `what`, and hides its warnings."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, OutsideError, MemoryError):
-        raise
-    except Exception as error:
-        message = shortened(redact_text(" ".join(str(error).partition("Stack trace:")[0].split())), 400)
-        raise InputError(f"{what}: {type(error).__name__}: {message}") from error
+    with warnings.catch_warnings(action="ignore"), as_input_errors(what):
+        yield
 
 
 def _from_object(model: Any) -> StoredModel:
@@ -147,7 +144,7 @@ def _from_mlflow_folder(folder: Path) -> StoredModel:
     with zipfile.ZipFile(archive, "w") as packed:
         for file in sorted(folder.rglob("*")):
             packed.write(file, file.relative_to(folder))
-    return StoredModel(model, {}, partial(_unpack, flavour, archive.getvalue()), signature)
+    return StoredModel(model, {}, partial(_unpack, flavour, archive.getvalue()), signature, has_own_code=True)
 
 
 def _unpack(flavour: str, archive: bytes) -> object:

@@ -1,6 +1,7 @@
 """Sends a model to Spark's executors, builds it once in each Python worker, and runs it on Arrow batches."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,13 +18,12 @@ from fairness.engines.spark.errors import as_refusal
 from fairness.engines.spark.session import is_connected
 from fairness.engines.spark.table import SparkTable
 from fairness.errors import InputError
-from fairness.scoring.request import Predict
+from fairness.scoring.failures import MODEL_FAILED, as_input_errors
+from fairness.scoring.request import BATCH_BYTES, BATCH_ROWS, Predict
 
 if TYPE_CHECKING:
     from pyspark import Broadcast
 
-_BATCH_ROWS, _BATCH_BYTES = 60_000, 32 << 20
-"""The size at which a batch is scored. On the 10,000 rows that Spark sends, NumPy spends half its time on overhead."""
 Built = TypeVar("Built")
 _built: dict[str, Any] = {}
 """What this worker last built, by key. Workers outlive tasks, so keeping more would fill them with models."""
@@ -84,7 +84,7 @@ def predict_in_batches(
         with threadpool_limits(task_cores()):
             for batch in _enlarged(batches):
                 if batch.num_rows:
-                    with _report_model_errors("The model failed"):
+                    with _report_model_errors(MODEL_FAILED):
                         predicted = predict(batch.select(range(kept, batch.num_columns)))
                     yield pa.RecordBatch.from_arrays([*batch.columns[:kept], *predicted], names)
 
@@ -96,7 +96,7 @@ def _enlarged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     waiting: list[pa.RecordBatch] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(map(len, waiting)) >= _BATCH_ROWS or sum(each.nbytes for each in waiting) >= _BATCH_BYTES:
+        if sum(map(len, waiting)) >= BATCH_ROWS or sum(each.nbytes for each in waiting) >= BATCH_BYTES:
             yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
             waiting = []
     if waiting:
@@ -113,9 +113,7 @@ def task_cores() -> int:
 def _report_model_errors(what: str) -> Iterator[None]:
     """Turns an error on an executor into one that the driver shows as a short message, without a stack trace."""
     try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:
-        cause = str(error) if isinstance(error, InputError) else f"{what}: {type(error).__name__}: {error}"
-        raise RuntimeError(as_refusal(shortened(" ".join(cause.split()), 600))) from None
+        with warnings.catch_warnings(action="ignore"), as_input_errors(what):
+            yield
+    except InputError as error:
+        raise RuntimeError(as_refusal(shortened(" ".join(str(error).split()), 600))) from None

@@ -7,17 +7,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
-from fairness.core.wording import quoted
 from fairness.engines.spark.columns import as_doubles, as_text, value_sql
 from fairness.engines.spark.errors import refuse_row
 from fairness.engines.spark.table import SparkTable
 from fairness.sas.datastep.functions import EPOCH
 from fairness.sas.datastep.program import Variable
 from fairness.sas.datastep.spark_engine import as_columns
-from fairness.scoring.datastep import VARIABLE_SETTING, compile_for_table, program_predictor
+from fairness.scoring.datastep import VARIABLE_SETTING, compile_for_table, infinity_words, input_form, program_predictor
 from fairness.scoring.request import Predictions, Request
 from fairness.scoring.spark.batches import predict_in_batches
-from fairness.tables.schema import ColumnType, Field
+from fairness.tables.schema import Field
 
 
 def score_code(table: SparkTable, code: str, request: Request) -> Predictions[DataFrame]:
@@ -39,15 +38,13 @@ def score_code(table: SparkTable, code: str, request: Request) -> Predictions[Da
 
 def _input_column(field: Field, variable: Variable) -> Column:
     """Returns a column as SAS would hold it: text without trailing blanks, or a double, with dates as days."""
-    if variable.kind == "text":
+    form, value = input_form(field, variable), sf.col(value_sql(field))
+    if form == "text":
         return sf.coalesce(sf.nullif(sf.rtrim(as_text(field, VARIABLE_SETTING)), sf.lit("")), sf.lit(" "))
-    value = sf.col(value_sql(field))
-    if field.type is ColumnType.DATE:
+    if form == "days":
         return sf.datediff(value, sf.lit(EPOCH.isoformat()).cast("date")).cast("double")
-    if field.type in (ColumnType.BOOLEAN, ColumnType.INTEGER) and not field.from_text_file:
+    if form == "whole":
         return value.cast("double")
-    numbers = as_doubles(field, f"{VARIABLE_SETTING} {quoted(field.name)}")
-    refusal = refuse_row(
-        f"Column {quoted(field.name)} has the value ", numbers.cast("string"), ", which SAS cannot hold."
-    )
+    numbers, (before, after) = as_doubles(field, VARIABLE_SETTING), infinity_words(field)
+    refusal = refuse_row(before, numbers.cast("string"), after)
     return sf.when(sf.abs(numbers) == math.inf, refusal).otherwise(sf.nanvl(numbers, sf.lit(None)))

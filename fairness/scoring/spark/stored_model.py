@@ -10,21 +10,18 @@ from pyspark.sql import types as st
 from fairness.core.provenance import ModelRecord
 from fairness.engines.spark.errors import translate_spark_errors
 from fairness.engines.spark.table import SparkTable
-from fairness.errors import InputError
-from fairness.scoring.models.calling import call_model, model_predictor, output_mapping, require_fitted
-from fairness.scoring.models.features import FeatureLayout, find_features
-from fairness.scoring.models.loading import load_model, wrap_model_errors
+from fairness.scoring.models.calling import SAMPLE_ROWS, model_predictor, output_mapping, require_fitted, score_sample
+from fairness.scoring.models.features import find_features
+from fairness.scoring.models.loading import StoredModel, wrap_model_errors
 from fairness.scoring.request import Predictions, Request
 from fairness.scoring.spark.batches import predict_in_batches, task_cores
 from fairness.scoring.spark.features import feature_column
 
-_SAMPLE_ROWS = 1000
-"""Enough rows to tell labels from scores, and few enough to score on the driver at once."""
 
-
-def score_model(table: SparkTable, model: object, features: Sequence[str], request: Request) -> Predictions[DataFrame]:
-    """Scores the table with a fitted object, a file, a folder, an MLflow URI, or a registered name's latest version."""
-    stored = load_model(model)
+def score_model(
+    table: SparkTable, stored: StoredModel, features: Sequence[str], request: Request
+) -> Predictions[DataFrame]:
+    """Scores the table with a model: a Python one on the executors' workers, and a Spark ML one in the JVM."""
     if (restore := stored.restore) is None:
         from fairness.scoring.spark.ml import score_pipeline
 
@@ -34,7 +31,9 @@ def score_model(table: SparkTable, model: object, features: Sequence[str], reque
         layout = find_features(table.schema, stored, features)
         inputs = zip(layout.fields, layout.inputs, strict=True)
         columns = [feature_column(field, trained.kind, trained.categories) for field, trained in inputs]
-        mapping = output_mapping(stored.model, request, partial(_score_sample, table, columns, stored.model, layout))
+        mapping = output_mapping(
+            stored.model, request, lambda: score_sample(stored.model, layout, _sample(table, columns))
+        )
     types = [st.StringType() if mapping.holds == "decisions" else st.DoubleType()] * len(request.names)
     build = partial(model_predictor, restore, layout, mapping, task_cores)
     frame, release = predict_in_batches(table, request.keep, columns, build, types)
@@ -42,14 +41,10 @@ def score_model(table: SparkTable, model: object, features: Sequence[str], reque
     return Predictions(frame, provenance, costly=True, task=mapping.task, notes=mapping.notes, release=release)
 
 
-def _score_sample(table: SparkTable, columns: Sequence[Column], model: object, layout: FeatureLayout) -> object:
-    """Returns the model's output for the table's first rows."""
+def _sample(table: SparkTable, columns: Sequence[Column]) -> pa.Table | None:
+    """Returns the features of the table's first rows, or None if it has no rows."""
     with translate_spark_errors("the model's features"):
         given = table.by_position.select(*(column.alias(f"in{position}") for position, column in enumerate(columns)))
-        rows = given.limit(_SAMPLE_ROWS).collect()
-    if not rows:
-        raise InputError("The table has no rows to score.")
+        rows = given.limit(SAMPLE_ROWS).collect()
     types = [pa.float64() if isinstance(column.dataType, st.DoubleType) else None for column in given.schema.fields]
-    batch = pa.RecordBatch.from_arrays(list(map(pa.array, zip(*rows, strict=True), types)), given.columns)
-    with wrap_model_errors("The model failed"):
-        return call_model(model, layout.arrange(batch), 1)
+    return pa.table(list(map(pa.array, zip(*rows, strict=True), types)), given.columns) if rows else None

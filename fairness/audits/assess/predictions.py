@@ -1,0 +1,117 @@
+"""Decides what a model is asked to predict for an assessment, and which columns go with that, on either engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from fairness.audits.assess.scan.roles import PredictionColumns
+from fairness.audits.assess.settings import EVENT_REQUIRED, AssessSettings
+from fairness.core.findings import Finding
+from fairness.core.provenance import ModelRecord
+from fairness.core.wording import listed, quoted
+from fairness.engines.reader import Opened
+from fairness.errors import InputError
+from fairness.scoring.request import Predictions, Request
+from fairness.scoring.sql import parse_expressions
+from fairness.tables.schema import Field, Schema, TextOrigin, same_name
+
+
+@dataclass(frozen=True)
+class ScoredTable(Generic[Opened]):
+    """A table with predictions.
+
+    Attributes:
+        table: The columns that the assessment reads.
+        columns: Which of them hold the predictions, and the task if it is stated.
+        model: The provenance of the model, if the predictions were made here.
+        notes: What the reader should know of how the predictions were made.
+        output: The whole input with its predictions, if `scored_table` asks for it.
+    """
+
+    table: Opened
+    columns: PredictionColumns
+    model: ModelRecord | None = None
+    notes: tuple[Finding, ...] = ()
+    output: Opened | None = None
+
+
+def already_scored(table: Opened, settings: AssessSettings) -> ScoredTable[Opened]:
+    """Returns the ScoredTable of a table that came with its predictions."""
+    return ScoredTable(table, PredictionColumns(tuple(settings.predicted_variables), settings.task))
+
+
+class ScoringPlan:
+    """The columns that go through scoring, and the two tables that are made of them.
+
+    Within an engine, the table's columns are named c0, c1, ... and the predictions s0, s1, ... Each mapping here goes
+    from those names to the user's.
+
+    Attributes:
+        needed: The columns that the assessment reads beside the predictions, each once.
+        carried: The positions of the columns that the scored table gets beside the predictions.
+        predicted: The predictions.
+        assessed: The needed columns, as they were typed, and the predictions.
+        written: The carried columns and the predictions.
+    """
+
+    def __init__(self, schema: Schema, settings: AssessSettings) -> None:
+        self._schema, self._settings = schema, settings
+        names = tuple(settings.predicted_variables or _default_names(schema, settings))
+        self.needed = _needed_fields(schema, settings, names)
+        self.carried = [position for position, name in enumerate(schema.names) if not _is_among(name, names)]
+        needed = {f"c{field.as_typed_position}": field.name for field in self.needed}
+        carried = {f"c{position}": schema.names[position] for position in self.carried}
+        self.predicted = {f"s{place}": name for place, name in enumerate(names)}
+        self.assessed: Mapping[str, str] = needed | self.predicted
+        self.written: Mapping[str, str] = carried | self.predicted
+        labels = settings.response_levels if len(names) > 1 else [settings.event] if settings.event else []
+        keep = needed | carried if settings.scored_table else needed
+        self.request = Request(names, tuple(labels), settings.task, tuple(keep))
+
+    @property
+    def assessed_text(self) -> TextOrigin:
+        """What is known of the text in the assessed columns."""
+        text = self._schema.text
+        holds_numbers = [field.holds_numbers for field in self.needed] + [False] * len(self.predicted)
+        mostly_numbers = None if text.mostly_numbers is None else holds_numbers.__getitem__
+        return TextOrigin(mostly_numbers=mostly_numbers, partitions=text.partitions)
+
+    def scored(self, predictions: Predictions[Any], assessed: Opened, written: Opened | None) -> ScoredTable[Opened]:
+        """Returns the ScoredTable, given what scoring returned and the two tables that the engine made of it."""
+        settings, request = self._settings, self.request
+        # With no response or event to infer the task from, only the model knows that it predicts amounts.
+        implies_regression = predictions.task == "regression" and not (settings.response or request.labels)
+        notes = predictions.notes
+        if replaced := [name for name in self._schema.names if _is_among(name, request.names)]:
+            notes += (Finding("replaced_columns", {"names": replaced}),)
+        columns = PredictionColumns(request.names, "regression" if implies_regression else settings.task)
+        model: ModelRecord = {"type": settings.way_of_scoring, **predictions.provenance}
+        return ScoredTable(assessed, columns, model, notes, written)
+
+
+def _default_names(schema: Schema, settings: AssessSettings) -> list[str]:
+    """Returns names for the predictions: that of the SQL expression, or else SAS's, as P_BAD1 for level 1 of BAD."""
+    response = schema.field(settings.response, "response").name if settings.response else ""
+    if not settings.sql:
+        return [f"P_{response}{level}" for level in settings.response_levels or [settings.event or ""]]
+    expressions = parse_expressions(settings.sql)
+    if expressions[-1].name is None or len(expressions) == 1:
+        if settings.response_levels and settings.event is None:
+            raise InputError(EVENT_REQUIRED)
+        return [expressions[-1].name or f"P_{response}{settings.event or ''}"]
+    made = listed(quoted(expression.name or "") for expression in expressions)
+    raise InputError(f"sql makes {made}. Say in predicted_variables which to assess.")
+
+
+def _needed_fields(schema: Schema, settings: AssessSettings, predicted: tuple[str, ...]) -> list[Field]:
+    """Returns the columns that the assessment reads beside the predictions, each once."""
+    needed = []
+    for setting, name in settings.columns_read:
+        if _is_among(name, predicted):
+            raise InputError(f"{quoted(name)} is both {setting} and a predicted variable. Rename the prediction.")
+        needed.append(schema.field(name, setting))
+    return list({column.position: column for column in needed}.values())
+
+
+def _is_among(name: str, names: tuple[str, ...]) -> bool:
+    return any(same_name(name, other) for other in names)
