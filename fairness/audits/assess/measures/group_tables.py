@@ -27,8 +27,8 @@ _CROSSED_RATES = ["selection_rate", "fpr", "fnr"]
 def per_group_table(summary: Summary, groups: IntArray, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """Returns a table with a row for each of these groups: its `variable`, its `level`, and then the columns."""
     names = np.array([(group.variable, group.level) for group in summary.groups], dtype=object)[groups]
-    table = pd.DataFrame({"variable": names[:, 0], "level": names[:, 1], **columns})
-    return table.astype({name: "int64" for name in ("n", "n_labeled") if name in table})
+    counts = {name: np.asarray(columns[name]).astype(np.int64) for name in ("n", "n_labeled") if name in columns}
+    return pd.DataFrame({"variable": names[:, 0], "level": names[:, 1], **columns, **counts})
 
 
 def per_metric_table(summary: Summary, groups: IntArray, blocks: Mapping[str, Mapping[str, ArrayLike]]) -> pd.DataFrame:

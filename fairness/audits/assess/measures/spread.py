@@ -45,13 +45,15 @@ def distribution(stats: GroupStatistics, mean: Mean) -> Distribution:
 
 def distribution_over_cells(values: FloatArray, rows: FloatArray, group: IntArray, group_count: int) -> Distribution:
     """Returns each group's distribution when every cell and outcome holds `rows` rows that have the given value."""
-    total = add_up(rows.sum(axis=1), group, group_count)
+    total = add_up(_over_outcomes(rows), group, group_count)
 
     def mean_of(terms: FloatArray) -> FloatArray:
-        return divide(add_up((rows * terms).sum(axis=1), group, group_count), total)
+        return divide(add_up(_over_outcomes(rows * terms), group, group_count), total)
 
     deviations = values - np.nan_to_num(mean_of(values))[group, None]
-    return Distribution(total, mean_of(deviations**2), mean_of(deviations**3))
+    # A cube by multiplication is many times faster than NumPy's power.
+    squares = deviations**2
+    return Distribution(total, mean_of(squares), mean_of(squares * deviations))
 
 
 def weighted_variance(stats: GroupStatistics, mean: Mean, value: FloatArray) -> FloatArray:
@@ -82,13 +84,18 @@ def _sum_of_squares_from_cells(stats: GroupStatistics, term: SumKey, value: Floa
         center = np.nan_to_num(divide(cells.score, cells.rows))
         # The Bhatia-Davis inequality: a variance is at most (high - mean) (mean - low).
         within = np.maximum((cells.high[:, None] - center) * (center - cells.low[:, None]), 0)
-        per_cell = (cells.rows * (within + (center - mean_score[cells.group, None]) ** 2)).sum(axis=1)
+        per_cell = _over_outcomes(cells.rows * (within + (center - mean_score[cells.group, None]) ** 2))
     by_group = add_up(per_cell, cells.group, stats.group_count)
     if term != Term.SCORE and len(columns := stats.summary.design.prediction_terms) > 1:
         # The cells speak for the other class only if the two probabilities add up to 1.
         total = np.sum([stats.mean(column) for column in columns], axis=0)
         by_group[np.abs(total - 1) > _PROBABILITY_ROUNDING] = np.nan
     return by_group
+
+
+def _over_outcomes(per_outcome: FloatArray) -> FloatArray:
+    """Returns each cell's sum over the outcomes. Adding the few columns is much faster than `sum(axis=1)`."""
+    return np.asarray(sum(per_outcome.T))
 
 
 def _difference(larger: FloatArray, smaller: FloatArray) -> FloatArray:
