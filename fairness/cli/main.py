@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from fairness.cli.process import ending_on_ctrl_c, report_interrupt, tolerating_closed_pipes
+from fairness.cli.quick_start import take_over_process
 from fairness.core.redaction import redact_text
 from fairness.core.wording import for_terminal, quoted, suggestion
 from fairness.errors import InputError, OutsideError
@@ -33,12 +34,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     A failure becomes one line on standard error.
     """
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
     # A character that the terminal's encoding lacks must not end a run whose work is done.
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in ("strict", "surrogateescape"):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Notebooks and test runners replace the streams, and the process is then theirs to manage.
     hosted = (sys.stdout, sys.stderr) != (sys.__stdout__, sys.__stderr__)
+    if arguments is None and not hosted:
+        take_over_process()
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
     with nullcontext() if hosted else tolerating_closed_pipes():
         try:
             with nullcontext() if hosted else ending_on_ctrl_c():

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from fairness.cli.destination import Destination, Tracking
+from fairness.cli.quick_start import without_unused_libraries
 from fairness.core.redaction import redacted_message
 from fairness.core.result import Result
 from fairness.errors import OutsideError
@@ -71,10 +72,10 @@ def log_and_report(result: Result, tracking: Tracking, saved_in: str | None, fil
 
     `files` are the result's files if they have been built already, and are otherwise empty.
     """
-    from fairness.publish.tracking import log_result
-
     try:
-        with _unwinding_on_sigterm():
+        with without_unused_libraries(), _unwinding_on_sigterm():
+            from fairness.publish.tracking import log_result
+
             logged = log_result(result, tracking.experiment, tracking.run_name, files)
     except Exception as error:
         cause = redacted_message(error, 400)

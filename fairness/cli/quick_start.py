@@ -1,6 +1,9 @@
-"""Shortens a command on a small local table, whose time nearly all goes to starting up."""
+"""Shortens the start of Python, MLflow and Spark, which is nearly all of a command's time on a small table."""
 
+import atexit
+import gc
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +16,36 @@ _SMALL_BYTES = 2_000_000
 _OPTIONS = "SPARK_SUBMIT_OPTS"
 # The JVM's optimising compiler would not earn its cost before the job ends.
 _QUICK_JVM_OPTION = "-XX:TieredStopAtLevel=1"
+# By default Python looks for garbage after a few hundred new objects, and importing the libraries makes a million.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# MLflow imports these if they are installed, though logging a run needs neither.
+_UNUSED_BY_LOGGING = ("pyspark", "polars")
+_process_is_ours = False
+
+
+def take_over_process() -> None:
+    """Tunes a process that runs one command and then ends. Never call it in one that goes on to other work."""
+    global _process_is_ours
+    _process_is_ours = True
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # This spares the last search for garbage, whose memory the system takes back anyway.
+    atexit.register(gc.freeze)
+
+
+@contextmanager
+def without_unused_libraries() -> Iterator[None]:
+    """Within this block, hides from MLflow the large libraries that are not loaded yet.
+
+    MLflow then goes without them for good, so this does nothing unless `take_over_process` was called.
+    """
+    hidden = [name for name in _UNUSED_BY_LOGGING if _process_is_ours and name not in sys.modules]
+    # Importing a module whose entry is None raises ImportError.
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @contextmanager
