@@ -17,12 +17,12 @@ def assess(selected, **settings):
 
 
 @pytest.fixture(scope="module")
-def champion(spark):
+def champion():
     return assess({"a": (500, 1000), "b": (480, 1000)})
 
 
 @pytest.fixture(scope="module")
-def later(spark):
+def later():
     return assess({"a": (1000, 2000), "b": (400, 2000), "c": (30, 100)}, cutoff=0.6)
 
 
@@ -169,7 +169,7 @@ def is_taken_for_separate_data(before, after):
     return fairness.compare_runs(before, after).tables["gap_changes"]["change_low"].notna().any()
 
 
-def test_equal_group_sizes_do_not_make_other_responses_the_same_data(spark):
+def test_equal_group_sizes_do_not_make_other_responses_the_same_data():
     rows = pd.DataFrame({"g": ["a", "b"] * 4, "p": [10.0, 20, 30, 50, 12, 22, 32, 52], "y": np.arange(8.0)})
     first, other_model, other_rows = (
         fairness.assess_bias(table, sensitive_variable="g", predicted_variables="p", response="y")
@@ -184,7 +184,7 @@ def test_without_outcomes_two_files_are_separate_data(champion):
     assert not is_taken_for_separate_data(altered(champion, table="all.csv"), altered(champion, table="all.csv"))
 
 
-def test_balanced_samples_of_two_periods_are_separate_data(spark):
+def test_balanced_samples_of_two_periods_are_separate_data():
     rows = pd.DataFrame({"g": list("aabb") * 5, "y": [0, 1] * 10, "p": np.linspace(0.1, 0.9, 20)})
     january, february = (
         fairness.assess_bias(
@@ -196,7 +196,7 @@ def test_balanced_samples_of_two_periods_are_separate_data(spark):
     assert not is_taken_for_separate_data(january, altered(february, period="2026-01"))
 
 
-def test_a_ratio_that_rose_because_its_worst_group_was_set_aside_does_not_pass(spark):
+def test_a_ratio_that_rose_because_its_worst_group_was_set_aside_does_not_pass():
     before, after = (
         assess({"a": (1000, 5000), "b": (960, 4900), "c": small}, favorable="event", min_impact_share=0.02)
         for small in ((25, 250), (0, 190))

@@ -57,7 +57,7 @@ def test_flags_in_a_text_file_are_scores_and_other_words_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [(CASES.assign(s="high"), "score needs numbers, but column 's'"), (CASES.assign(s=0.5)[:0], "has no cases")],
+    [(CASES.assign(s="high"), "score needs numbers, but column 's'"), (CASES.assign(s=0.5)[:0], "has no rows")],
 )
 def test_a_table_without_scores_is_refused(table, message):
     with pytest.raises(InputError, match=message):
