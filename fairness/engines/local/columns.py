@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from fairness.engines.local.text_numbers import number_from_text
 from fairness.engines.local.value_text import as_spark_writes
 from fairness.stats.estimate import FloatArray, IntArray
+from fairness.tables.arrow_types import converted
 from fairness.tables.schema import Field
 
 # Whole numbers within this range serve as their own codes, which is several times faster than hashing them.
@@ -42,6 +43,8 @@ def as_doubles(batch: pa.RecordBatch, field: Field) -> FloatArray:
         values = values.dictionary_decode()
     if field.is_read_as_text:
         values = number_from_text(values, field.name)
+    if pa.types.is_decimal(values.type):
+        values = converted(values, pa.float64())
     return np.asarray(values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
 

@@ -81,7 +81,7 @@ class Folder:
     @cached_property
     def _paths(self) -> list[str]:
         """What Spark is to load. A local glob is expanded here, so that both engines read the same files."""
-        return [location.spark_path(str(path)) for path in folders.local_roots(self.table) or [self.table]]
+        return [location.spark_path(str(root)) for root in folders.local_roots(self.table)] or [self.table]
 
     def load(
         self,

@@ -4,14 +4,14 @@ import unicodedata
 from datetime import date
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import fairness
-
-pytestmark = pytest.mark.usefixtures("spark")
 
 PLAIN = {
     "group": [1, 1, 1, 1, 0, 0, 0, 0, None],
@@ -72,12 +72,26 @@ FORMS = {
         pa.table({name: pa.array(values, pa.float32()).dictionary_encode() for name, values in PLAIN.items()})
     ).to_pandas(types_mapper=pd.ArrowDtype),
     "sparse": lambda: typed("float32", "float32").astype(pd.SparseDtype("float32")),
+    "sparse whole numbers": lambda: typed("float64", "float64").astype(
+        dict.fromkeys(WHOLE, pd.SparseDtype(int, np.nan))
+    ),
+    "polars": lambda: pl.from_pandas(typed("UInt8", "Float32")),
+    "arrow table": lambda: pa.table(decimals()),
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_number_types_in_every_role(form):
-    tables = assess(FORMS[form](), bands={"age": [0.7]}, by="month", control_variable="branch")
+@pytest.mark.parametrize("form", ["decimal", "float32", "nullable"])
+def test_number_types_in_every_role(engine, form):
+    check_every_role(FORMS[form]())
+
+
+@pytest.mark.parametrize("form", list(FORMS)[3:])
+def test_forms_that_become_those_types_before_an_engine_sees_them(form):
+    check_every_role(FORMS[form]())
+
+
+def check_every_role(table):
+    tables = assess(table, bands={"age": [0.7]}, by="month", control_variable="branch")
     assert counts(tables) == counts(tables, ("<0.7", ">=0.7"), "age") == COUNTS
     assert set(tables["group_metrics"]["by_value"]) == {"3"}
     roc = tables["roc"].query("variable == 'group' and level == '1'").set_index("cutoff")
@@ -93,14 +107,14 @@ def test_number_types_in_every_role(form):
     ],
     ids=str,
 )
-def test_other_types_as_groups_outcomes_and_decisions(dtype, zero, one, levels):
+def test_other_types_as_groups_outcomes_and_decisions(engine, dtype, zero, one, levels):
     decisions = [None if score is None else one if score >= 0.7 else zero for score in PLAIN["score"]]
     columns = {"group": recoded("group", zero, one), "outcome": recoded("outcome", zero, one), "score": decisions}
     table = pd.DataFrame(PLAIN | {name: pd.Series(values, dtype=dtype) for name, values in columns.items()})
     assert counts(assess(table, event=levels[1]), levels) == COUNTS
 
 
-def test_a_date_that_pandas_holds_as_its_midnight():
+def test_a_date_that_pandas_holds_as_its_midnight(engine):
     days = ("2026-01-31", "2026-02-28")
     assert counts(assess(pd.DataFrame(PLAIN | {"group": pd.to_datetime(recoded("group", *days))})), days) == COUNTS
 
@@ -112,12 +126,12 @@ def test_a_date_that_pandas_holds_as_its_midnight():
         (["TRUE", 1.0, "false", 0, True, "1.0", "FALSE", pd.NA, "1"], 1),
     ],
 )
-def test_spellings_of_an_outcome(outcomes, event):
+def test_spellings_of_an_outcome(engine, outcomes, event):
     assert counts(assess(pd.DataFrame(PLAIN | {"outcome": outcomes}), event=event)) == COUNTS
 
 
 @pytest.mark.parametrize("kind", ["parquet", "pandas"])
-def test_awkward_headers(kind, tmp_path):
+def test_awkward_headers(engine, kind, tmp_path):
     asked = dict(zip(ROLES, ["Região", "a.b", "p`1`", "poids é", "n (rows)"], strict=True))
     stored = [unicodedata.normalize("NFD", " região "), "a.b", "p`1`", "Poids é ", "n (rows)"]
     asked["weight"] = unicodedata.normalize("NFD", asked["weight"])
@@ -128,14 +142,17 @@ def test_awkward_headers(kind, tmp_path):
     assert counts(tables, variable=variable) == COUNTS
 
 
-def test_score_code_finds_a_header_in_either_unicode_form():
+def test_score_code_finds_a_header_in_either_unicode_form(engine):
     table = pd.DataFrame(PLAIN).rename(columns={"score": unicodedata.normalize("NFD", " Pontuação ")})
     assert counts(assess(table, code="p = pontuação;", predicted_variables="p")) == COUNTS
 
 
-@pytest.mark.parametrize("kind", ["spark", "pandas"])
-def test_a_name_that_two_columns_have_is_an_error(kind, spark):
+def test_a_name_that_two_columns_have_is_an_error(engine, request):
     names = ["group", "outcome", "score", "weight", "times", "score"]
     rows = [(1, 1, 0.1, 1, 1, 0.9), (0, 0, 0.1, 1, 1, 0.9)]
-    with pytest.raises(fairness.InputError, match=r"'score'.*Rename"):
-        assess(spark.createDataFrame(rows, names) if kind == "spark" else pd.DataFrame(rows, columns=names))
+    tables = [pd.DataFrame(rows, columns=names)]
+    if engine == "spark":
+        tables.append(request.getfixturevalue("spark").createDataFrame(rows, names))
+    for table in tables:
+        with pytest.raises(fairness.InputError, match=r"'score'.*Rename"):
+            assess(table)

@@ -1,0 +1,163 @@
+"""Draws a simple random sample of a table's rows that depends on neither the engine nor the order of the rows.
+
+Think of the rows as sorted by a hash of their values. The seed picks ranks in that order, and the sample is the rows at
+those ranks. Identical rows have ranks of their own, so each is as likely as any other row. (Keeping the rows with the
+smallest hashes would take all copies of a row, or none.)
+
+The rows are never sorted. A pass counts them in cells of hashes that start with the same bits, which tells the cell of
+each picked rank. Further passes split those cells until few rows are left in them, and a last one fetches these.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairness.engines.additive import add_up
+from fairness.engines.batch_columns import BatchColumns
+from fairness.engines.table import Table
+from fairness.errors import InputError
+from fairness.stats.estimate import IntArray
+
+# The counts of a pass then take at most 64 MB.
+MAX_SAMPLE_ROWS = 500_000
+_HASH_BITS = 63
+# A pass counts in about 2**20 cells, or splits each cell in 16 if that makes more.
+_BITS_PER_PASS, _MIN_BITS_PER_SPLIT = 20, 4
+# The last pass may fetch three times the sample, or this many rows, since that costs less than another pass.
+_ROWS_ALWAYS_FETCHED = 200_000
+# Arbitrary bits that stand for a null.
+_NULL = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of a table's `table_rows` rows. They are in random order, so any slice of them is a random sample too."""
+
+    rows: pa.Table
+    table_rows: int
+
+
+def sample_rows(table: Table, columns: BatchColumns, size: int, seed: int) -> Sample | None:
+    """Returns `size` rows drawn without replacement, all rows if there are no more, or None if there are none.
+
+    The same values in `columns` and the same seed give the same sample. It takes two passes up to a million rows or
+    so, and one more for each factor of 16 at most. Call it within `TableReader.scan`.
+    """
+    if not 1 <= size <= MAX_SAMPLE_ROWS:
+        raise InputError(f"A sample can have from 1 to {MAX_SAMPLE_ROWS:,} rows, but {size:,} were asked for.")
+    cells = _Cells(np.zeros(1, np.int64), 0)
+    counts = add_up(table, columns, cells.count_parts)
+    if counts is None:
+        return None
+    total = int(counts.sum())
+    ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
+    while True:
+        cells, ranks, rows_left = cells.narrowed(counts, ranks)
+        # Beside its picked row, a cell holds only those distinct rows that the hash puts there by chance.
+        distinct_left = min(rows_left, len(cells.starts) * (1 + total / 2**cells.bits))
+        if distinct_left <= max(3 * size, _ROWS_ALWAYS_FETCHED):
+            break
+        counts = add_up(table, columns, cells.count_parts)
+        if counts is None or counts.sum() != rows_left:
+            raise _changed_error()
+    fetched = add_up(table, columns, cells.fetch)
+    if fetched is None or fetched.counts.sum() != rows_left:
+        raise _changed_error()
+    fetched = fetched.merged()
+    return Sample(fetched.rows.take(np.searchsorted(fetched.counts.cumsum(), ranks, "right")), total)
+
+
+def _changed_error() -> InputError:
+    return InputError("The table's rows changed between two passes over it. Save it first, and use the saved table.")
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Rows with their hashes, and how often each occurs. `merged_size` is their number after the last merge."""
+
+    rows: pa.Table
+    hashes: IntArray
+    counts: IntArray
+    merged_size: int = 0
+
+    def merged(self) -> "_Rows":
+        """Returns each distinct row once, in the order of the hashes."""
+        hashes, firsts, places = np.unique(self.hashes, return_index=True, return_inverse=True)
+        return _Rows(self.rows.take(firsts), hashes, np.bincount(places, self.counts).astype(np.int64), len(hashes))
+
+    def __add__(self, other: "_Rows") -> "_Rows":
+        both = _Rows(
+            pa.concat_tables([self.rows, other.rows]),
+            np.concatenate([self.hashes, other.hashes]),
+            np.concatenate([self.counts, other.counts]),
+            max(self.merged_size, other.merged_size),
+        )
+        # Merging only once the rows have doubled bounds both their number and the time spent on it.
+        return both.merged() if len(both.hashes) > 2 * both.merged_size else both
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Ranges of hashes, in order. Each has the hashes whose first `bits` bits are one of `starts`."""
+
+    starts: IntArray
+    bits: int
+
+    @property
+    def bits_of_split(self) -> int:
+        """The number of further bits by which the next pass tells the rows of a cell apart."""
+        return max(_BITS_PER_PASS - (len(self.starts) - 1).bit_length(), _MIN_BITS_PER_SPLIT)
+
+    def count_parts(self, batch: pa.RecordBatch) -> IntArray:
+        """Returns the number of the batch's rows in each part of each cell."""
+        _, hashes, cells = self._rows_within(batch)
+        split = self.bits_of_split
+        parts = (hashes >> (_HASH_BITS - self.bits - split)) % (1 << split)
+        return np.bincount((cells << split) + parts, minlength=len(self.starts) << split)
+
+    def narrowed(self, counts: IntArray, ranks: IntArray) -> tuple["_Cells", IntArray, int]:
+        """Returns the parts that hold `ranks`, the same ranks among the rows of only those, and the rows' number."""
+        split, ends = self.bits_of_split, counts.cumsum()
+        parts, places = np.unique(np.searchsorted(ends, ranks, "right"), return_inverse=True)
+        kept_ends = counts[parts].cumsum()
+        cells = _Cells((self.starts[parts >> split] << split) + parts % (1 << split), self.bits + split)
+        return cells, ranks - (ends[parts] - kept_ends)[places], int(kept_ends[-1])
+
+    def fetch(self, batch: pa.RecordBatch) -> _Rows:
+        """Returns the batch's rows that lie in the cells."""
+        rows, hashes, _ = self._rows_within(batch)
+        return _Rows(pa.table(batch.take(rows)), hashes, np.ones(len(rows), np.int64)).merged()
+
+    def _rows_within(self, batch: pa.RecordBatch) -> tuple[IntArray, IntArray, IntArray]:
+        """Returns the positions of the rows that lie in the cells, their hashes, and the positions of their cells."""
+        hashes = _row_hashes(batch)
+        cells = pc.index_in(hashes >> (_HASH_BITS - self.bits), pa.array(self.starts)).fill_null(-1).to_numpy()
+        rows = np.flatnonzero(cells >= 0)
+        return rows, hashes[rows], cells[rows].astype(np.int64)
+
+
+def _row_hashes(batch: pa.RecordBatch) -> IntArray:
+    """Returns a hash of each row's values, which is the same in every process."""
+    hashes = np.full(len(batch), _NULL)
+    for values in batch.columns:
+        hashes = pd.util.hash_array(hashes + _value_bits(values))
+    return (hashes >> np.uint64(64 - _HASH_BITS)).astype(np.int64)
+
+
+def _value_bits(values: pa.Array) -> np.ndarray:
+    """Returns 64 bits for each value, which differ for different values."""
+    kind = values.type
+    if pa.types.is_floating(kind):
+        numbers = values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        # NaN has many bit patterns, of which Java keeps only one.
+        bits = np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64)
+    elif pa.types.is_integer(kind) or pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+        bits = values.cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
+    else:
+        coded = values.cast(pa.string()).fill_null("").view(pa.binary()).dictionary_encode()
+        distinct = coded.dictionary.to_numpy(zero_copy_only=False)
+        bits = pd.util.hash_array(distinct, categorize=False)[coded.indices.to_numpy()]
+    return np.where(values.is_null().to_numpy(zero_copy_only=False), _NULL, bits) if values.null_count else bits
