@@ -19,13 +19,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from fairness.engines.spark.errors import translate_spark_errors
-from fairness.engines.spark.read import read_table
+from fairness.engines.local.read import read_table as read_locally
 from fairness.errors import InputError
 from fairness.scoring.models.calling import cap_threads
 from fairness.scoring.models.loading import load_model
-from fairness.scoring.request import Request
-from fairness.scoring.spark.stored_model import score_model
+from tests.scoring.on_engines import score
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 NUMBERS = ["debt ratio", "age"]
@@ -43,31 +41,27 @@ def loans():
 
 
 @pytest.fixture(scope="module")
-def table(spark, loans, tmp_path_factory):
+def path(loans, tmp_path_factory):
     path = tmp_path_factory.mktemp("loans") / "loans.csv"
     loans.to_csv(path, index=False)
-    return read_table(str(path))
+    return str(path)
 
 
-def score(table, model, *labels, features=(), task=None):
-    names = tuple(f"p{place}" for place in range(len(labels) or 1))
-    predictions = score_model(table, model, features, Request(names, labels, task, ("c0",)))
-    with translate_spark_errors("the table"):
-        rows = sorted(predictions.frame.collect())
-    predictions.release()
-    return np.array([row[1:] for row in rows]).squeeze(), predictions
+@pytest.fixture(scope="module")
+def table(path):
+    """The loans on the local engine, for the tests of what both engines share."""
+    return read_locally(path)
 
 
-def test_pipeline_gets_its_training_types_and_classes_by_label(spark, table, loans):
+def test_pipeline_gets_its_training_types_and_classes_by_label(read_table, path, loans):
     encode = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"))
     prepare = make_column_transformer((encode, ["job", "branch"]), (SimpleImputer(), ["kids", "debt ratio"]))
     model = make_pipeline(prepare, LogisticRegression()).fit(loans.assign(unused=0), loans.outcome)
     expected = model.predict_proba(loans)[:, ::-1]
-    typed = read_table(table.frame.select(*(f"`{name}`" for name in table.names)))
-    for source in (table, typed):
+    for source in (read_table(path), read_table(loans)):
         assert score(source, model, "Paid", "default")[0] == pytest.approx(expected, abs=1e-12)
     with pytest.raises(InputError, match=r"trained on text in 'branch'.*int"):
-        score(read_table(typed.frame.withColumn("branch", typed.frame.branch.cast("int"))), model, "paid")
+        score(read_table(loans.astype({"branch": int})), model, "paid")
 
 
 @pytest.mark.parametrize(
@@ -111,11 +105,11 @@ def test_regressor_trained_on_an_array(table, loans):
         score(table, model, "1", features=NUMBERS)
 
 
-def test_classifier_without_probabilities_gives_decisions(table, loans):
+def test_classifier_without_probabilities_gives_decisions(read_table, path, loans):
     model = RidgeClassifier().fit(loans[NUMBERS], loans.outcome)
-    decisions, predictions = score(table, model, "paid")
+    decisions, predictions = score(read_table(path), model, "paid")
     assert list(decisions) == list(model.predict(loans[NUMBERS]))
-    assert "decisions" in predictions.notes[0]
+    assert [note.kind for note in predictions.notes] == ["model_gives_decisions"]
 
 
 @pytest.mark.parametrize(
@@ -126,14 +120,25 @@ def test_classifier_without_probabilities_gives_decisions(table, loans):
         (NUMBERS, (), {"task": "regression"}, "task is regression"),
         (NUMBERS, ("1",), {"features": ["age", "id"]}, "was trained on 'debt ratio' and 'age'"),
         (["income"], ("1",), {}, "feature 'income' is not a column"),
-        (["outcome"], ("1",), {}, "'outcome' should hold numbers"),
-        (["kids"], ("1",), {}, "^The model failed: ValueError: Input X contains NaN"),
     ],
 )
 def test_refusals(table, loans, columns, labels, settings, message):
     model = LogisticRegression().fit(pd.DataFrame(dict.fromkeys(columns, loans.age)), loans.bad)
     with pytest.raises(InputError, match=message):
         score(table, model, *labels, **settings)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        ("outcome", "^Column 'outcome' should hold numbers"),
+        ("kids", "^The model failed: ValueError: Input X contains NaN"),
+    ],
+)
+def test_a_row_that_cannot_be_scored_stops_the_run(read_table, path, loans, column, message):
+    model = LogisticRegression().fit(pd.DataFrame({column: loans.age}), loans.bad)
+    with pytest.raises(InputError, match=message):
+        score(read_table(path), model, "1")
 
 
 def test_threads_are_capped_in_the_fitted_parts(loans):
@@ -173,7 +178,13 @@ def test_registry(table, loans, mlflow_client, monkeypatch, capfd):
 
 
 @pytest.mark.slow
-def test_pyfunc_labels_are_never_probabilities(table, loans, tmp_path):
+def test_pyfunc_labels_are_never_probabilities(read_table, path, saved, loans):
+    labels = score(read_table(path), saved("labels", lambda age: (age > 40) * 1.0), "0")[0]
+    assert list(labels) == ["1" if age > 40 else "0" for age in loans.age]
+
+
+@pytest.fixture
+def saved(loans, tmp_path):
     def saved(name, answer):
         signature = mlflow.models.infer_signature(loans[["age"]])
         mlflow.pyfunc.save_model(
@@ -184,8 +195,11 @@ def test_pyfunc_labels_are_never_probabilities(table, loans, tmp_path):
         )
         return str(tmp_path / name)
 
-    labels = score(table, saved("labels", lambda age: (age > 40) * 1.0), "0")[0]
-    assert list(labels) == ["1" if age > 40 else "0" for age in loans.age]
+    return saved
+
+
+@pytest.mark.slow
+def test_a_pyfunc_gives_one_number_or_columns_named_after_classes(table, saved, loans):
     assert score(table, saved("one", lambda age: age / 100), "1")[0] == pytest.approx(loans.age / 100)
     named = saved("named", lambda age: pd.DataFrame({"1": age / 100, "0": 1 - age / 100}))
     assert score(table, named, "1")[0] == pytest.approx(loans.age / 100)
@@ -196,9 +210,12 @@ def test_pyfunc_labels_are_never_probabilities(table, loans, tmp_path):
 
 
 @pytest.mark.slow
-def test_spark_pipeline_follows_the_indexer(table, loans, tmp_path):
+def test_spark_pipeline_follows_the_indexer(spark, path, loans, tmp_path):
     from pyspark.ml import Pipeline, classification, feature
 
+    from fairness.engines.spark.read import read_table
+
+    table = read_table(path)
     stages = [
         feature.StringIndexer(inputCol="bad", outputCol="label"),
         feature.StringIndexer(inputCol="branch", outputCol="code", handleInvalid="skip"),

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pyarrow as pa
 
@@ -34,7 +34,9 @@ class Spill:
 
     def close(self) -> None:
         """Frees the file."""
-        self._file.close()
+        # On a full disk, closing tries again to write what was buffered, which would hide the first error.
+        with suppress(OSError):
+            self._file.close()
 
     def _append(self, batch: pa.RecordBatch) -> int:
         """Writes a batch and returns its offset. Each is a stream of its own, since their encodings may differ."""
@@ -42,6 +44,7 @@ class Spill:
         try:
             with pa.ipc.new_stream(self._file, batch.schema) as stream:
                 stream.write_batch(batch)
+            self._file.flush()
         except OSError as error:
             raise OutsideError(
                 f"The scored rows cannot be kept in {tempfile.gettempdir()}: {error}. Set TMPDIR to a folder with room."
