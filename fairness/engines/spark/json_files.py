@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from urllib.parse import unquote
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
@@ -23,8 +24,13 @@ from fairness.tables.text.dialect import SAMPLE_ROWS
 # The column in which Spark puts a line that it cannot parse.
 _CORRUPT = "__line"
 _STRING = literal(r'"(?:[^"\\]++|\\.)*+"')
-# The end of one object or array, directly followed by the start of another.
-_ADJACENT = literal(r"[}\]][\s\ufeff]*+[{\[]")
+# The end of one object or array and the start of another, with at most a comma between them.
+_ADJACENT = literal(r"[}\]][\s,\ufeff]*+[{\[]")
+# Patterns cannot count brackets, so this one spells out an object or array that is nested up to this depth.
+_MAX_DEPTH = 20
+_VALUE = r"[{\[](?:[^{}\[\]]++|" * _MAX_DEPTH + "(?!)" + r")*+[}\]]" * _MAX_DEPTH
+# In JSON without its texts: two values with no comma between them, or a second one after the first has ended.
+_JOINED = literal(rf"[}}\]][\s\ufeff]*+[{{\[]|^[^{{\[]*+{_VALUE}[^{{\[]*+[{{\[]")
 
 
 def read_json(folder: Folder, source: SourceRecord, request: ReadRequest) -> SparkTable:
@@ -72,7 +78,7 @@ def _refuse_what_spark_drops(
     text = folder.load("text", {"wholetext": str(whole_files)}, st.StructType().add("__text", "string"), files)
     # Without its zero bytes, UTF-16 can be searched too.
     value = "replace(__text, char(0))"
-    joined = f"if({value} RLIKE {_ADJACENT}, regexp_replace({value}, {_STRING}, '0') RLIKE {_ADJACENT}, false)"
+    joined = f"if({value} RLIKE {_ADJACENT}, regexp_replace({value}, {_STRING}, '0') RLIKE {_JOINED}, false)"
     spellings = "|".join(f'(?!{key}")(?i:{key})' for key in map(re.escape, keys)) or "(?!)"
     respelled = literal(rf'"({spellings})"\s*:')
     text = text.selectExpr(
@@ -80,9 +86,9 @@ def _refuse_what_spark_drops(
     )
     row = text.where("joined OR key != ''").first()
     if row and row.joined:
-        raise json_layouts.joined_values_error(folder.name, row.file)
+        raise json_layouts.joined_values_error(folder.name, unquote(row.file))
     if row:
-        raise json_layouts.respelled_key_error(folder.name, row.file, row.key)
+        raise json_layouts.respelled_key_error(folder.name, unquote(row.file), row.key)
 
 
 def _union(one: DataFrame, other: DataFrame) -> DataFrame:

@@ -52,7 +52,7 @@ class Dialect:
         while True:
             try:
                 cells = next(reader)
-                is_odd = len(self.sep) > 1 or (self._escapes_apart and self.escape in "".join(row_lines))
+                is_odd = len(self.sep) > 1 or any(map("".join(row_lines).count, self._odd_marks))
             except StopIteration:
                 return
             except csv.Error as error:
@@ -73,23 +73,29 @@ class Dialect:
         Python's reader drops stray quotes, and backslashes that escape nothing. Here they are kept.
         """
         field, escaped = self._patterns
-        found = field.findall(self.sep + row.removesuffix("\n").removesuffix("\r"))
-        return [bare or escaped.sub(r"\1", inside) for inside, bare in found]
+        cells = []
+        for whole, start, rest in field.findall(self.sep + row.removesuffix("\n").removesuffix("\r")):
+            cells.append(escaped.sub(r"\1", whole) + start[:1] + escaped.sub(r"\1", start[1:-1]) + start[-1:] + rest)
+        return cells
 
     @cached_property
     def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
-        """Patterns for a field, which captures its text either within quotes or bare, and for an escaped character."""
+        """Patterns for a field and for an escaped character.
+
+        The first captures what is within quotes that enclose the field, or else any quoted start and the rest.
+        """
         sep, quote, escape = (re.escape(mark or "\0") for mark in (self.sep, self.quote, self.escape or self.quote))
-        inside = f"(?:{escape}[{quote}{escape}]|[^{quote}])*+"
-        field = rf"{quote}({inside})(?:{quote} *|\Z)|((?:{quote}{inside}{quote})?.*?)"
+        inside, blanks = f"(?:{escape}[{quote}{escape}]|[^{quote}])*+", rf"(?:(?!{sep})[ \t])*+"
+        field = rf"{quote}({inside})(?:{quote}{blanks}|\Z)|({quote}{inside}{quote})?(.*?)"
         return (
-            re.compile(rf"{sep}{' *+' * self.padded}(?:{field})(?={sep}|\Z)", re.DOTALL),
+            re.compile(rf"{sep}{blanks * self.padded}(?:{field})(?={sep}|\Z)", re.DOTALL),
             re.compile(f"{escape}([{quote}{escape}])"),
         )
 
     @cached_property
-    def _escapes_apart(self) -> bool:
-        return self.escape not in (self.quote, "")
+    def _odd_marks(self) -> str:
+        """The characters that Python's reader and Spark's may take differently."""
+        return self.escape.replace(self.quote, "") + "\t" * self.padded
 
     @cached_property
     def _delimiter(self) -> str:
@@ -102,7 +108,7 @@ class Dialect:
             delimiter=self._delimiter,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape if self._escapes_apart else None,
+            escapechar=None if self.escape in (self.quote, "") else self.escape,
             skipinitialspace=self.padded,
             strict=True,
         )

@@ -115,16 +115,16 @@ def check_quotes(sample: FileSample, dialect: Dialect) -> None:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    """Opens a local text file, packed or not. Every line ends in a line feed, and a wrong byte becomes U+FFFD."""
+def open_text(path: Path, encoding: str, newline: str | None = None) -> Iterator[TextIO]:
+    """Opens a local text file, packed or not. A wrong byte becomes U+FFFD, and `newline` is as for `open`."""
     with open_unpacked(path) as file:
-        yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, errors="replace")
+        yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, "replace", newline)
 
 
 def _read_locally(sample: FileSample, dialect: Dialect) -> Iterator[TextRow]:
     """Yields all the rows of a file that Python can read, and none of any other."""
     if sample.local:
-        with open_text(sample.local, dialect.encoding) as lines:
+        with open_text(sample.local, dialect.encoding, newline="") as lines:
             yield from dialect.rows((line.removeprefix("\ufeff") for line in lines), sample.name)
 
 

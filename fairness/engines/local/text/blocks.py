@@ -9,8 +9,8 @@ import pyarrow as pa
 from fairness.stats.estimate import BoolArray
 from fairness.tables.text.samples import DECOMPRESSORS, FileSample
 
-# About `BATCH_ROWS` short rows. Larger blocks were no faster.
-BLOCK_CHARACTERS = 1 << 22
+# Larger blocks were no faster, and one that Python has to parse takes some 25 times its size in memory.
+BLOCK_CHARACTERS = 1 << 21
 # A packed file does not tell its full size. Tables of numbers shrink to about a quarter.
 _PACKING_RATIO = 4
 
@@ -54,9 +54,9 @@ Reading must be done in order, but the functions may run on any thread.
 
 
 def whole_lines(file: TextIO) -> Iterator[str]:
-    """Yields a file's text in blocks that each end with a line feed. Between two, the caller may read lines itself."""
+    """Yields a file's text in blocks that each end with a line. Between two, the caller may read lines itself."""
     while text := file.read(BLOCK_CHARACTERS) + file.readline():
-        yield text if text.endswith("\n") else text + "\n"
+        yield text
 
 
 def estimate_lines(samples: Iterable[FileSample]) -> int:

@@ -40,16 +40,21 @@ def cut_into_pieces(sample: FileSample, layout: CsvLayout, options: ReadOptions)
     """
     assert sample.local is not None
     dialect = layout.dialect
-    with open_text(sample.local, dialect.encoding) as file:
+    # Within quotes, Spark turns the file's own kind of line end into a line feed, and keeps any other kind.
+    found = re.search(r"\r\n?|\n", sample.head.decode(dialect.encoding, "replace"))
+    line_end = found[0] if found else "\n"
+    with open_text(sample.local, dialect.encoding, "" if layout.has_line_breaks else None) as file:
         if layout.header.row.line:
             next(row for row in dialect.rows(file, sample.name) if row.line >= layout.header.row.line)
-        for lines in whole_lines(file):
-            text = _with_closing_quote(lines, file, dialect.quote) if layout.has_line_breaks else lines
+        # Arrow would drop a byte-order mark at the start of a piece, after the piece had been judged with it.
+        for text in filter(None, (lines.lstrip("\ufeff") for lines in whole_lines(file))):
+            if layout.has_line_breaks:
+                text = (text + _up_to_closing_quote(text, file, dialect.quote)).replace(line_end, "\n")
             if _is_regular(content := text.encode(), layout):
                 yield content
                 continue
             try:
-                rows = list(_split_in_python(text, file, dialect))
+                rows = list(_split_in_python(text, (line.replace(line_end, "\n") for line in file), dialect))
             except UnclosedQuoteError:
                 # Lines are not counted on the way, so the file is read again for the message.
                 check_quotes(sample, dialect)
@@ -57,14 +62,14 @@ def cut_into_pieces(sample: FileSample, layout: CsvLayout, options: ReadOptions)
             yield rows if layout.has_line_breaks else _one_row_a_line(rows, dialect, options)
 
 
-def _with_closing_quote(text: str, file: TextIO, quote: str) -> str:
-    """Returns `text` and as many of the file's next lines as make its number of quotes even."""
+def _up_to_closing_quote(text: str, file: TextIO, quote: str) -> str:
+    """Returns as many of the file's next lines as make the number of quotes in `text` even."""
     quotes, added = text.count(quote) if quote else 0, []
     for line in islice(file, _MAX_LINES_ADDED if quotes % 2 else 0):
-        added.append(line.removesuffix("\n") + "\n")
+        added.append(line)
         if (quotes := quotes + line.count(quote)) % 2 == 0:
             break
-    return text + "".join(added)
+    return "".join(added)
 
 
 def _is_regular(content: bytes, layout: CsvLayout) -> bool:
@@ -80,17 +85,17 @@ def _is_regular(content: bytes, layout: CsvLayout) -> bool:
     sep, quote, escape = map(re.escape, (dialect.sep, dialect.quote, dialect.escape or dialect.quote))
     line_end, apart = "" if layout.has_line_breaks else r"\n", "" if escape == quote else escape
     quoted = f"{quote}(?:[^{quote}{escape}{line_end}]|{escape}[{quote}{escape}])*{quote}"
-    bare = rf"[^{quote}{apart}{sep}\n][^{apart}{sep}\n]*"
-    return bool(matches(pa.array([content]), rf"\A(?:(?:{quoted}|{bare})?[{sep}\n])*\z")[0])
+    field = rf"(?:{quoted}|[^{quote}{apart}{sep}\r\n][^{apart}{sep}\r\n]*)?"
+    return bool(matches(pa.array([content]), rf"\A(?:{field}[{sep}\r\n])*{field}\z")[0])
 
 
-def _split_in_python(text: str, file: TextIO, dialect: Dialect) -> Iterator[SplitRow]:
-    """Yields the rows that start in `text`. The last may go on in `file`."""
-    lines = io.StringIO(text, newline="\n").readlines()
+def _split_in_python(text: str, following: Iterator[str], dialect: Dialect) -> Iterator[SplitRow]:
+    """Yields the rows that start in `text`. The last may go on in the `following` lines."""
+    lines = io.StringIO(text, newline="").readlines()
     taken, left = list[str](), len(lines)
 
     def feed() -> Iterator[str]:
-        for line in chain(lines, file):
+        for line in chain(lines, following):
             taken.append(line)
             yield line
 

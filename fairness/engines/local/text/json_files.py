@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +32,21 @@ from fairness.tables.text.samples import FileSample, sample_files
 
 # Arrow overflows its stack on a deeply nested record, so it gets no line that opens more brackets than this.
 _MAX_BRACKETS = 200
-# The place of a file in its folder, and some of its lines or its records.
-_Piece = tuple[int, str | Records]
+
+
+class _Piece(NamedTuple):
+    """Some JSON Lines or parsed records of the file at the place `file` in its folder."""
+
+    file: int
+    content: str | Records
+    is_from_array: bool
+
+    def records(self) -> Records:
+        """Returns the records as Python parses them."""
+        records = json_records.parse_lines(self.content) if isinstance(self.content, str) else self.content
+        if records.faults and self.is_from_array:
+            raise json_records.UnreadableError(json_records.MALFORMED)
+        return records
 
 
 def read_json(folder: LocalFolder, source: SourceRecord, request: ReadRequest) -> LocalTable:
@@ -79,32 +93,30 @@ class _JsonFiles:
         places = {str(path): place for place, path in enumerate(self.folder.files)}
         for is_one_value, samples in self.by_layout.items():
             for sample in samples:
-                place, (_, encoding) = (
-                    places[sample.name],
-                    decode_text(sample.head, "", self.request.text_options.encoding),
-                )
+                place = places[sample.name]
+                _, encoding = decode_text(sample.head, sample.name, self.request.text_options.encoding)
                 with self._naming(place), open_text(Path(sample.name), encoding) as file:
                     pieces = json_records.parse_one_value(file) if is_one_value else whole_lines(file)
-                    yield from ((place, piece) for piece in pieces)
+                    yield from (_Piece(place, piece, is_one_value) for piece in pieces)
 
     def _infer(self, piece: _Piece) -> tuple[int, pa.StructType, Block]:
         """Returns a piece's file, its keys with their types, and its rows without any columns."""
-        file, content = piece
+        file, content, _ = piece
         table = _parse_with_arrow(content, None)
         if table is not None and all(map(_is_typed_as_on_spark, table.columns)):
             types = (pa.string() if pa.types.is_timestamp(kind) else kind for kind in table.schema.types)
             return file, pa.struct(zip(table.column_names, types, strict=True)), Block(file, len(table), {})
         with self._naming(file):
-            records = json_records.parse_lines(content) if isinstance(content, str) else content
+            records = piece.records()
             return file, json_types.type_of([{}, *records.rows]), Block(file, len(records.rows), {}, records.faults)
 
     def _parse(self, piece: _Piece, fields: Mapping[int, pa.Field]) -> Block:
-        file, content = piece
+        file, content, _ = piece
         table = _parse_with_arrow(content, pa.schema(fields.values()))
         if table is not None:
             return Block(file, len(table), {at: table[each.name].combine_chunks() for at, each in fields.items()})
         with self._naming(file):
-            records = json_records.parse_lines(content) if isinstance(content, str) else content
+            records = piece.records()
             values = {at: [row.get(each.name) for row in records.rows] for at, each in fields.items()}
             columns = {at: json_types.to_array(values[at], each.type) for at, each in fields.items()}
         return Block(file, len(records.rows), columns, records.faults)
@@ -120,7 +132,7 @@ class _JsonFiles:
         except json_records.UnreadableError as error:
             raise InputError(f"{path} cannot be read: {error}.") from None
         except (RecursionError, UnicodeEncodeError):
-            raise InputError(f"{path} cannot be read: it holds a malformed record.") from None
+            raise InputError(f"{path} cannot be read: {json_records.MALFORMED}.") from None
 
 
 def _parse_with_arrow(content: str | Records, schema: pa.Schema | None) -> pa.Table | None:

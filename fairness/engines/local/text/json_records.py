@@ -5,10 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self, TextIO
+from typing import Any, Self, TextIO
+
+import pyarrow as pa
 
 from fairness.core.wording import quoted
 from fairness.engines.local.text.blocks import BLOCK_CHARACTERS, Fault
+from fairness.engines.local.text_arrays import matches
 
 # A record of an array that has not ended after this many characters is taken for a broken one.
 _MAX_RECORD_CHARACTERS = 1 << 26
@@ -17,6 +20,9 @@ _SPACE = re.compile(f"[{_BLANK}]*")
 _AFTER_RECORD = re.compile(rf"[{_BLANK}]*([,\]])")
 # A text in double quotes, or one in single quotes, whose content is captured. Either may be cut short.
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'((?:[^'\\]|\\.)*+)'|'.*""", re.DOTALL)
+# Records that each end in a comma, and have no other braces than their own two, even in a text.
+_FLAT_RECORDS = r"""\A(?:\s*\{(?:[^"'{}]|"(?:[^"\\{}\n]|\\[^{}])*")*\},)+\z"""
+MALFORMED = "it holds a malformed record"
 _REQUOTED = {"\\'": "'", '"': '\\"'}
 
 
@@ -59,34 +65,40 @@ def parse_lines(text: str) -> Records:
     return records
 
 
-def parse_one_value(file: TextIO) -> Iterator[Records]:
+def parse_one_value(file: TextIO) -> Iterator[Records | str]:
     """Yields the records of a file that is one array or one record, a block at a time.
 
-    Such a file has no lines that could be skipped, so any flaw raises an UnreadableError.
+    Flat records are only rewritten as JSON Lines, for Arrow, and may still be malformed. Any other flaw raises an
+    UnreadableError, since such a file has no lines that could be skipped.
     """
-    text, at, records = file.read(BLOCK_CHARACTERS).lstrip(_BLANK), 1, Records()
+    text = file.read(BLOCK_CHARACTERS).lstrip(_BLANK)
     if not re.match(rf"\[(?![{_BLANK}]*\])", text):
         rows = _records_in(text + file.read(_MAX_RECORD_CHARACTERS)) if text else []
         if rows is None:
-            raise UnreadableError("it holds a malformed record")
+            raise UnreadableError(MALFORMED)
         yield Records(rows)
         return
+    text = text[1:]
     while True:
+        at, records = text.rfind("},") + 2, Records()
+        if matches(pa.array([text[:at].encode()]), _FLAT_RECORDS)[0]:
+            yield re.sub(r"\},\s*", "}\n", text[:at].lstrip().replace("\n", " "))
+        else:
+            at = 0
         record, end = _value_at(text, at)
-        if isinstance(record, dict) and (after := _AFTER_RECORD.match(text, end)):
+        while isinstance(record, dict) and (after := _AFTER_RECORD.match(text, end)):
             records.rows.append(record)
-            at = after.end()
             if after[1] == "]":
-                break
-            continue
+                _check_nothing_follows(text[after.end() :] + file.read(BLOCK_CHARACTERS))
+                yield records
+                return
+            record, end = _value_at(text, at := after.end())
         # The record may only be cut by the end of the block.
         rest, more = _with_double_quotes(text[at:]), file.read(BLOCK_CHARACTERS)
         if rest == text[at:] and (not more or len(rest) > _MAX_RECORD_CHARACTERS):
-            raise UnreadableError("it holds a malformed record")
+            raise UnreadableError(MALFORMED)
         yield records
-        text, at, records = rest + more, 0, Records()
-    _check_nothing_follows(text[at:] + file.read(BLOCK_CHARACTERS))
-    yield records
+        text = rest + more
 
 
 def _records_in(text: str) -> list[dict[str, object]] | None:
@@ -94,7 +106,7 @@ def _records_in(text: str) -> list[dict[str, object]] | None:
     value, end = _value_at(text, 0)
     if value is None and "'" in text:
         value, end = _value_at(text := _with_double_quotes(text), 0)
-    rows = value if isinstance(value, list) else [value]
+    rows: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(row, dict) for row in rows):
         return None
     _check_nothing_follows(text[end:])

@@ -20,7 +20,7 @@ def type_of(values: Sequence[Any]) -> pa.DataType:
     """Returns the narrowest type that holds all of some parsed values. An empty text fits any type, as a null does."""
     types = []
     for kind in set(map(type, values)):
-        alike = [value for value in values if type(value) is kind]
+        alike: list[Any] = [value for value in values if type(value) is kind]
         if kind is dict:
             keys = dict.fromkeys(chain.from_iterable(alike))
             types.append(pa.struct([(key, type_of([each.get(key) for each in alike])) for key in keys]))

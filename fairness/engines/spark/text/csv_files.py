@@ -106,7 +106,8 @@ def _misshapen_sql(layout: CsvLayout, columns: list[str], splits_at_lines: bool)
         cases.append(f"WHEN {odd} OR {closes} THEN {row_error_sql('line_break', '', 'line')}")
     if max(headed, len(columns)) > named:
         # Spreadsheets write empty columns at the end of some rows only.
-        unquoted = f"regexp_replace(line, {literal(f'{quote}[^{quote}]+{quote}')}, 'x')"
+        filled_quotes = f"(?<!{quote}){quote}(?:[^{quote}]++|{quote}{quote})++{quote}"
+        unquoted = f"regexp_replace(line, {literal(filled_quotes)}, 'x')"
         padding = rf"^(?:[^{sep}]*+{sep}){{{named - 1}}}[^{sep}]*+[{sep}{quote}\s]*+$"
         cases.append(f"WHEN {unquoted} RLIKE {literal(padding)} THEN NULL")
     cases.append("WHEN line IS NOT NULL THEN line")

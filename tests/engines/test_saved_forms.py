@@ -14,10 +14,8 @@ import xlwt
 
 import fairness
 from fairness.engines.reader import TableReader
-from fairness.engines.spark.read import read_table
 from fairness.tables.request import ReadRequest
-
-pytestmark = pytest.mark.usefixtures("spark")
+from tests.engines.table_rows import rows_of
 
 NAMES = ["group", "y", "p", "w", "note"]
 ROWS = [
@@ -85,14 +83,14 @@ CSV = {
 
 
 @pytest.mark.parametrize("form", CSV)
-def test_csv(form, tmp_path):
+def test_csv(form, tmp_path, engine):
     content = CSV[form]
     (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
     check(tmp_path / "t.csv")
 
 
-@pytest.mark.parametrize("prefix", ["", "file:"], ids=["sampled by Python", "sampled by Spark"])
-def test_a_folder_of_files_in_several_forms(prefix, tmp_path):
+@pytest.mark.parametrize("prefix", ["", "file:"], ids=["path", "URI"])
+def test_a_folder_of_files_in_several_forms(prefix, tmp_path, read_table):
     for month in ("m=01", "m=1"):
         (tmp_path / month).mkdir()
     (tmp_path / "m=01/a.csv.gz").write_bytes(
@@ -105,17 +103,18 @@ def test_a_folder_of_files_in_several_forms(prefix, tmp_path):
         ("cp1252", ";", [","]),
         ("utf-16", ",", ["."]),
     ]
-    assert read_table(f"{prefix}{tmp_path}").where("m = '01' AND w > 1000").frame.count() == 1
-    assert read_table(f"{prefix}{tmp_path}/m=*/*.csv*").frame.count() == 5
+    months = {row["w"]: row["m"] for row in rows_of(read_table(f"{prefix}{tmp_path}"))}
+    assert months == {1200.5: "01", 2: "01", 3: "1", 4000: "1", 5: "1"}
+    assert len(rows_of(read_table(f"{prefix}{tmp_path}/m=*/*.csv*"))) == 5
 
 
-def test_options_override_what_is_detected(tmp_path):
+def test_options_override_what_is_detected(tmp_path, engine):
     (tmp_path / "t.dat").write_bytes(text("::").partition("\n")[2].encode("mac-roman").replace(b"a, b; c|d", b"x"))
     names = {"sensitive_variable": "_c0", "response": "_c1", "predicted_variables": "_c2", "weight": "_c3"}
     check(tmp_path / "t.dat", format="csv", read_options=["sep=::", "encoding=mac-roman", "header=false"], **names)
 
 
-def test_a_workbook(tmp_path):
+def test_a_workbook(tmp_path, engine):
     book = openpyxl.Workbook()
     book.active.append(["About these scores"])
     sheet = book.create_sheet("Scores")
@@ -137,28 +136,27 @@ def test_a_workbook(tmp_path):
             check(tmp_path / "t.xlsx", read_options=options)
 
 
-def test_number_cells_say_nothing_of_typed_numbers(tmp_path):
+def test_number_cells_say_nothing_of_typed_numbers(tmp_path, read_table):
     pd.DataFrame({"w": [1.125, "1,234", 0.5]}).to_excel(tmp_path / "t.xlsx", index=False)
 
     def weights(**options):
-        return TableReader(read_table, str(tmp_path / "t.xlsx"), ReadRequest(options=options)).scan(
-            lambda table: table.frame.collect()
-        )
+        return TableReader(read_table, str(tmp_path / "t.xlsx"), ReadRequest(options=options)).scan(rows_of)
 
     with pytest.raises(fairness.InputError, match=r"'1,234'.*decimal="):
         weights()
     assert [row["w"] for row in weights(decimal=",")] == [1.125, 1.234, 0.5]
 
 
-def test_a_wide_file(tmp_path):
+def test_a_wide_file(tmp_path, engine, read_table):
     """Spark's planner once took twice as long for each of these columns."""
     wide = FRAME.assign(**{f"word{place}": "nö" for place in range(40)})
     wide.to_csv(tmp_path / "t.csv", index=False, encoding="cp1252")
-    rows = read_table(str(tmp_path / "t.csv")).where("y = 1").frame.collect()
-    assert [(row["p"], row["word39"]) for row in rows] == [(0.7, "nö"), (0.25, "nö")]
+    table = read_table(str(tmp_path / "t.csv"))
+    rows = rows_of(table.where("y = 1") if engine == "spark" else table)
+    assert [(row["p"], row["word39"]) for row in rows if row["y"] == 1] == [(0.7, "nö"), (0.25, "nö")]
 
 
-def test_an_old_workbook(tmp_path):
+def test_an_old_workbook(tmp_path, engine):
     book = xlwt.Workbook()
     sheet = book.add_sheet("one")
     for line, row in enumerate([NAMES, *ROWS]):
@@ -169,7 +167,7 @@ def test_an_old_workbook(tmp_path):
 
 
 @pytest.mark.skipif(not (shutil.which("readstat") or os.environ.get("CI")), reason="needs the readstat program")
-def test_sas_files(tmp_path):
+def test_sas_files(tmp_path, engine):
     pyreadstat.write_xport(FRAME, tmp_path / "v5.xpt", file_format_version=5)
     pyreadstat.write_xport(FRAME, tmp_path / "v8.xpt")
     pyreadstat.write_dta(FRAME, tmp_path / "t.dta")
@@ -181,7 +179,7 @@ def test_sas_files(tmp_path):
             check(tmp_path / f"cut {name}")
 
 
-def test_json_arrays_beside_json_lines(tmp_path):
+def test_json_arrays_beside_json_lines(tmp_path, engine):
     records = [dict(zip(NAMES, row, strict=True)) for row in ROWS]
     (tmp_path / "a.json").write_text(json.dumps(records[:2], indent=2), "utf-8-sig")
     (tmp_path / "b.json").write_text(json.dumps(records[2:3]), "utf-16")
@@ -191,21 +189,23 @@ def test_json_arrays_beside_json_lines(tmp_path):
     check(tmp_path)
 
 
-def test_json_in_partitions(tmp_path):
+def test_json_in_partitions(tmp_path, read_table):
     for month, rows in (("m=01", FRAME[:2]), ("m=1", FRAME[2:])):
         (tmp_path / month).mkdir()
         rows.to_json(tmp_path / month / "part.json.gz", orient="records", lines=True)
-    assert read_table(str(tmp_path), ReadRequest(expected=NAMES)).where("m = '01'").frame.count() == 2
+    rows = rows_of(read_table(str(tmp_path), ReadRequest(expected=NAMES)))
+    assert sorted(row["m"] for row in rows) == ["01", "01", "1", "1", "1"]
 
 
-def test_the_sas_export_equals_pandas_reading_of_it(data):
+def test_the_sas_export_equals_pandas_reading_of_it(data, read_table):
     path = data / "hmeq_sas_export.csv"
     expected = pd.read_csv(path, dtype=str)[["LOAN", "DEBTINC"]].apply(pd.to_numeric, errors="coerce")
-    found = read_table(str(path)).frame.selectExpr("sum(LOAN)", "sum(DEBTINC)", "count(DEBTINC)").first()
-    assert list(found) == pytest.approx([*expected.sum(), expected["DEBTINC"].count()])
+    pd.testing.assert_frame_equal(pd.DataFrame(rows_of(read_table(str(path))))[["LOAN", "DEBTINC"]], expected)
 
 
 def test_a_large_file_is_split_among_tasks_and_not_read_to_be_opened(spark, tmp_path):
+    from fairness.engines.spark.read import read_table
+
     (tmp_path / "t.csv").write_bytes(("Title\n" + GERMAN + GERMAN.partition("\n")[2] * 60_000).encode("cp1252"))
     spark.sparkContext.setJobGroup("opening", "")
     table = read_table(str(tmp_path / "t.csv"), ReadRequest(expected=NAMES))

@@ -1,4 +1,4 @@
-"""Totals rows, amounts of money, merged cells, wide files, and text in a user's SQL."""
+"""Totals rows, amounts of money, merged cells, and wide files."""
 
 import openpyxl
 import pandas as pd
@@ -7,10 +7,10 @@ import xlwt
 
 import fairness
 from fairness.engines.reader import TableReader
-from fairness.engines.spark.read import read_table
 from fairness.tables.request import ReadRequest
 from fairness.tables.text.number_formats import detect_number_formats
 from fairness.tables.text.sheets import read_sheet
+from tests.engines.table_rows import rows_of
 
 PAIR = "Ain,0.25,x\nNord,0.75,x\n"
 # More rows than the sample holds.
@@ -18,7 +18,7 @@ START = "g,p,note\n" + PAIR * 600
 
 
 @pytest.fixture
-def read(spark, tmp_path):
+def read(read_table, tmp_path):
     def run(content, work, options=None, **reading):
         (tmp_path / "t.csv").write_text(content)
         return TableReader(read_table, str(tmp_path / "t.csv"), ReadRequest(options=options or {}, **reading)).scan(
@@ -29,7 +29,7 @@ def read(spark, tmp_path):
 
 
 def kept_and_skipped(table):
-    return table.frame.count(), table.skipped
+    return len(rows_of(table)), table.skipped
 
 
 @pytest.mark.parametrize("bad_rows", ["skip", "refuse"])
@@ -66,14 +66,27 @@ def test_amounts_of_money_are_numbers(read, amounts):
     (marks,) = detect_number_formats([list(amounts)], None, point_is_decimal=False, money=[0])
     assert [float(marks.plain(text)) for text in amounts] == list(amounts.values())
     content = "a;g\n" + "".join(f"{text};($5)\n" for text in amounts)
-    rows = read(content, lambda table: table.frame.collect(), expected=["a", "g"], amounts=["a"])
-    assert [(row.a, row.g) for row in rows] == [(value, "($5)") for value in amounts.values()]
+    rows = read(content, rows_of, expected=["a", "g"], amounts=["a"])
+    assert [(row["a"], row["g"]) for row in rows] == [(value, "($5)") for value in amounts.values()]
 
 
 @pytest.mark.parametrize(("odd", "message"), [("€2", "'€2', whose currency.*line 4"), ("$1,500", "decimal=")])
 def test_an_amount_in_doubt_is_refused(read, odd, message):
     with pytest.raises(fairness.InputError, match=message):
-        read(f"a;g\n$1;x\n$2;x\n{odd};x\n", lambda table: table.frame.collect(), amounts=["a"])
+        read(f"a;g\n$1;x\n$2;x\n{odd};x\n", rows_of, amounts=["a"])
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ('g,p,,\n"a""b"c,1\n"d,e" ,1,"",""\n5\'10",1,\n', ['"a"b"c', "d,e", "5'10\""]),
+        ('g,p\n"a\\"b",1\nC:\\dir,1\n"c\\\\d\\e",1\n', ['a"b', "C:\\dir", "c\\d\\e"]),
+        ('g,p\n"a\r\nb",1\n', ["a\r\nb"]),
+    ],
+    ids=["stray quotes", "backslashes", "another kind of line end"],
+)
+def test_characters_that_escape_or_enclose_nothing_are_kept(read, content, values):
+    assert [row["g"] for row in read(content, rows_of, expected=["g", "p"])] == values
 
 
 CELLS = [
@@ -118,18 +131,8 @@ def test_a_wide_file_has_only_its_used_columns_but_all_its_rows_checked(read, sp
     sparse = ("," * 30 + "1" + "," * 31 + "\n" + "," * 61 + "\n") * sparse_rows
     content = "Title\n" + header + whole * 2 + short + header + long + sparse
     reading = {"expected": ["g", "p"], "is_needed": "gp".__contains__}
-    found = read(content, lambda table: (table.names, *kept_and_skipped(table)), {"bad_rows": "skip"}, **reading)
+    found = read(content, lambda table: (table.schema.names, *kept_and_skipped(table)), {"bad_rows": "skip"}, **reading)
     assert found == (["g", "p"], 2 + sparse_rows, {"too many or too few fields": 2})
-
-
-def test_spark_substitutes_nothing_in_a_users_sql(spark):
-    table = read_table(pd.DataFrame({"k": ["${x}", "", "a\\${env:HOME}"], "${x}": [1, 2, 3]}))
-    conditions = {"k = '${x}'": 1, '/* it\'s */ k = "${x}"': 1, r"k = r'a\${env:HOME}'": 3, "`${x}` = 2": 2}
-    for condition, number in conditions.items():
-        assert [row[1] for row in table.where(condition).frame.collect()] == [number]
-    frame = pd.DataFrame({"${g}": ["${x}", "b"]})
-    result = fairness.assess_bias(frame, sensitive_variable="${g}", sql="if(`${g}` = '${x}', 0.75D, 0.25D) AS p")
-    assert dict(result.tables["group_metrics"][["level", "mean_prediction"]].to_numpy()) == {"${x}": 0.75, "b": 0.25}
 
 
 @pytest.mark.parametrize(
@@ -137,10 +140,12 @@ def test_spark_substitutes_nothing_in_a_users_sql(spark):
     [
         ({}, 1, "fail"),
         ({"read_options": "totals=keep"}, 0, "fail"),
-        ({"where": "g IS DISTINCT FROM 'Somme'"}, 0, "pass"),
+        pytest.param({"where": "g IS DISTINCT FROM 'Somme'"}, 0, "pass", marks=pytest.mark.spark),
     ],
 )
-def test_a_level_named_like_a_total_is_assessed_with_a_warning(spark, settings, warnings, verdict):
+def test_a_level_named_like_a_total_is_assessed_with_a_warning(request, settings, warnings, verdict):
+    if "where" in settings:
+        request.getfixturevalue("spark")
     rows = pd.DataFrame({"g": ["Ain", "Nord", "Somme"], "p": [0.9, 0.9, 0.1], "n": 500})
     given = {"sensitive_variable": "g", "predicted_variables": "p", "frequency": "n", "event": 1}
     result = fairness.assess_bias(rows, checks="demographic_parity <= 0.1", **given | settings)

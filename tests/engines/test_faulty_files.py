@@ -7,19 +7,17 @@ import pytest
 
 import fairness
 from fairness.engines.reader import TableReader
-from fairness.engines.spark.read import read_table
 from fairness.tables import driver_files
 from fairness.tables.request import ReadRequest
 from fairness.tables.text import samples
-
-pytestmark = pytest.mark.usefixtures("spark")
+from tests.engines.table_rows import rows_of
 
 # 3,000 rows, of which the first 1,000 are the sample. What is added to them is line 3,002.
 START = b"group,y,p,note\n" + b"a,1,0.9,one of many notes\nb,0,0.1,one of many notes\n" * 1500
 
 
 @pytest.fixture
-def assess(tmp_path, monkeypatch):
+def assess_file(tmp_path, monkeypatch):
     monkeypatch.setattr(samples, "_SAMPLE_BYTES", 0)
 
     def run(content, name="t.csv", **settings):
@@ -28,6 +26,11 @@ def assess(tmp_path, monkeypatch):
         return fairness.assess_bias(tmp_path / name, **given | settings)
 
     return run
+
+
+@pytest.fixture
+def assess(assess_file, engine):
+    return assess_file
 
 
 def sizes(result):
@@ -44,8 +47,13 @@ def sizes(result):
     ],
     ids=["accent", "line break", "line break that looks like a row", "percentage"],
 )
-def test_a_late_surprise_is_read(assess, ending, level):
-    assert sizes(assess(START + ending, where="y < 2")) == {"a": 1500, "b": 1500, level: 1}
+def test_a_late_surprise_is_read(assess, engine, ending, level):
+    # With `where`, the 1.0 also contradicts the type of y.
+    assert sizes(assess(START + ending, where="y < 2" if engine == "spark" else None)) == {
+        "a": 1500,
+        "b": 1500,
+        level: 1,
+    }
 
 
 REFUSED = {
@@ -75,11 +83,6 @@ def test_a_fault_is_refused_with_its_place(assess, fault):
         assess(content)
 
 
-def test_where_hides_no_shifted_row(assess):
-    with pytest.raises(fairness.InputError, match="line 3,002"):
-        assess(START + b"Smith,a,1,0.5,x\n", where="group IN ('a', 'b')")
-
-
 def test_allowed_faults_are_counted(assess):
     faults = b"b,0\nb,0,0,1,x\nb,0,high,x\nTotal,1,0.5,\n"
     result = assess(START + faults, read_options="bad_rows=skip", checks="excluded_share <= 0.001")
@@ -106,33 +109,21 @@ def test_a_broken_json_line_is_shown_or_counted(assess):
     [
         (b'{"group":"a","y":1,"p":1}{"group":"b","y":0,"p":0}\n', "joined end to end"),
         (b'[\n{"group":"a","y":1,"p":1}\n]\n[\n{"group":"b","y":0,"p":0}\n]', "joined end to end"),
+        (b'{"group":"a","y":1,"p":1,"k":[{},{}]}, {"group":"b","y":0,"p":0}\n', "joined end to end"),
         (b'{"group":"a}{\\"][","y":1,"p":1}\n{"Group":"b","y":0,"p":0}\n', "another letter case"),
         (b'[{"group":"a","y":1,"p":1}, 3]', "malformed record"),
     ],
-    ids=["records", "arrays", "keys", "no record"],
+    ids=["records", "arrays", "records with a comma", "keys", "no record"],
 )
 def test_json_that_spark_would_read_in_part(assess, content, message):
     with pytest.raises(fairness.InputError, match=message):
         assess(content, "t.json")
 
 
-def test_where_compares_numbers_as_numbers_despite_a_word(assess):
-    content = b"group,y,p,debt\na,1,1,0.5\nb,0,0,none\nb,0,0,3\na,0,0,0\n"
-    with pytest.raises(fairness.InputError, match=r"'debt' should hold numbers, but has 'none'.*line 3"):
-        assess(content, where="debt > 0")
-    assert sizes(assess(content, where="debt > 0", read_options="bad_rows=skip")) == {"a": 1, "b": 1}
-
-
-def test_a_late_code_keeps_its_zero(tmp_path):
+def test_a_late_code_keeps_its_zero(tmp_path, read_table):
     (tmp_path / "t.csv").write_text("zip\n" + "10001\n" * 1500 + "02134\n")
-    rows = TableReader(read_table, str(tmp_path / "t.csv"), ReadRequest()).scan(lambda table: table.frame.collect())
+    rows = TableReader(read_table, str(tmp_path / "t.csv"), ReadRequest()).scan(rows_of)
     assert rows[-1]["zip"] == "02134"
-
-
-def test_where_hides_no_broken_json_line(assess):
-    content = b'{"group":"a","y":1,"p":1}\n{"group":"b","y":0,"p":0}\n' * 600 + b'{"group":"c","y'
-    with pytest.raises(fairness.InputError, match="malformed record"):
-        assess(content, "t.jsonl", where="group IN ('a', 'b')")
 
 
 def test_total_may_be_a_group(assess):
@@ -178,3 +169,21 @@ def test_a_workbook_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", " " * 100_001)
     with pytest.raises(fairness.InputError, match="unpacks to 100,001 bytes"):
         fairness.assess_bias(tmp_path / "t.xlsx", sensitive_variable="g", predicted_variables="p")
+
+
+def test_where_hides_no_shifted_row(assess_file, spark):
+    with pytest.raises(fairness.InputError, match="line 3,002"):
+        assess_file(START + b"Smith,a,1,0.5,x\n", where="group IN ('a', 'b')")
+
+
+def test_where_compares_numbers_as_numbers_despite_a_word(assess_file, spark):
+    content = b"group,y,p,debt\na,1,1,0.5\nb,0,0,none\nb,0,0,3\na,0,0,0\n"
+    with pytest.raises(fairness.InputError, match=r"'debt' should hold numbers, but has 'none'.*line 3"):
+        assess_file(content, where="debt > 0")
+    assert sizes(assess_file(content, where="debt > 0", read_options="bad_rows=skip")) == {"a": 1, "b": 1}
+
+
+def test_where_hides_no_broken_json_line(assess_file, spark):
+    content = b'{"group":"a","y":1,"p":1}\n{"group":"b","y":0,"p":0}\n' * 600 + b'{"group":"c","y'
+    with pytest.raises(fairness.InputError, match="malformed record"):
+        assess_file(content, "t.jsonl", where="group IN ('a', 'b')")

@@ -4,9 +4,7 @@ import pandas as pd
 import pytest
 
 import fairness
-from fairness.engines.spark.read import read_table
 from fairness.tables.location import is_catalog_name
-from fairness.tables.request import ReadRequest
 
 LOANS = pd.DataFrame(
     {
@@ -19,75 +17,34 @@ LOANS = pd.DataFrame(
 COUNTS = {"a": [1, 1, 1, 1], 'São, "b"': [1, 2, 0, 0]}
 SETTINGS = {"sensitive_variable": "group", "response": "y", "event": 1, "predicted_variables": "p"}
 
-pytestmark = pytest.mark.usefixtures("spark")
-
 
 def counts(table, **settings):
     groups = fairness.assess_bias(table, **SETTINGS | settings).tables["group_metrics"]
     return {row.level: [row.tp, row.fp, row.tn, row.fn] for row in groups.itertuples()}
 
 
-def spark_loans(spark):
-    rows = [(group, int(y), None if pd.isna(p) else float(p)) for group, y, p in LOANS.to_numpy()]
-    return spark.createDataFrame(rows, "group string, y int, p double")
-
-
 @pytest.mark.parametrize(
     ("name", "write"),
     [
         ("loans [final] 100%.parquet", LOANS.to_parquet),
-        ("loans.orc", LOANS.to_orc),
         ("loans.csv", lambda path: LOANS.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")),
         ("loans.jsonl", lambda path: LOANS.to_json(path, orient="records", lines=True)),
     ],
-    ids=["parquet", "orc", "csv", "jsonl"],
+    ids=["parquet", "csv", "jsonl"],
 )
-def test_files(name, write, tmp_path, monkeypatch):
+def test_files(name, write, tmp_path, monkeypatch, engine):
     monkeypatch.chdir(tmp_path)
     write(name)
     assert counts(name) == COUNTS
 
 
-def test_catalog_table(spark, tmp_path):
-    LOANS.to_parquet(tmp_path / "loans.parquet")
-    spark.sql(f"CREATE TABLE reading_loans USING parquet LOCATION '{tmp_path}'")
-    try:
-        assert counts("default.reading_loans") == COUNTS
-    finally:
-        spark.sql("DROP TABLE reading_loans")
-
-
-def test_spark_frame_with_odd_column_names(spark):
-    frame = spark_loans(spark).toDF("home.`region`", "Did default?", "P(default=1)")
-    names = {"sensitive_variable": "home.`region`", "response": "did DEFAULT?", "predicted_variables": "P(default=1)"}
-    assert counts(frame, **names) == COUNTS
-
-
-def test_pandas_frame_with_where_and_columns_that_spark_lacks():
-    frame = pd.concat([LOANS.assign(year=2024), LOANS.assign(year=2023, p=0.0)])
-    frame = frame.astype({"group": "category", "y": "uint8"}).assign(unused=object())
-    assert counts(frame, where="YEAR = 2024") == COUNTS
-
-
-def test_the_function_prints_and_writes_nothing(tmp_path, monkeypatch, capfd):
+def test_the_function_prints_and_writes_nothing(tmp_path, monkeypatch, capfd, engine):
     monkeypatch.chdir(tmp_path)
     assert fairness.assess_bias(LOANS, **SETTINGS).passed
     with pytest.raises(fairness.InputError):
-        fairness.assess_bias(LOANS, **SETTINGS, where="nothing > 1")
+        fairness.assess_bias(LOANS, **SETTINGS, **{"where": "nothing > 1"} if engine == "spark" else {"by": "nothing"})
     assert capfd.readouterr() == ("", "")
     assert list(tmp_path.iterdir()) == []
-
-
-def test_csv_where_compares_numbers_and_codes_keep_their_zeros(tmp_path):
-    path = tmp_path / "codes.csv"
-    path.write_text("group,y,p,age\n01,1,0.9,100\n1,0,0.9,30\n1,1,0.1, 40\n01,0,0.1,9\n1,0,0.1,NA\n")
-    assert counts(path, where="age >= 30") == {"01": [1, 0, 0, 0], "1": [0, 1, 0, 1]}
-
-
-def test_partitioned_folder(tmp_path):
-    LOANS.assign(year=[1, 2] * 4).to_parquet(tmp_path, partition_cols=["year"])
-    (tmp_path / "_SUCCESS").touch()
-    assert read_table(str(tmp_path)).where("year = 2").frame.count() == 4
 
 
 @pytest.mark.parametrize(
@@ -100,7 +57,7 @@ def test_partitioned_folder(tmp_path):
     ],
     ids=["json", "parquet", "unknown", "hidden"],
 )
-def test_other_unreadable_files(name, content, message, tmp_path):
+def test_other_unreadable_files(name, content, message, tmp_path, engine):
     (tmp_path / name).write_text(content)
     with pytest.raises(fairness.InputError, match=message):
         counts(tmp_path / name)
@@ -108,9 +65,9 @@ def test_other_unreadable_files(name, content, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [("no_such_table", "no_such_table"), ("/no/such/file.csv", "/no/such/file.csv"), ([1], "list"), (None, "required")],
+    [("/no/such/file.csv", "/no/such/file.csv"), ([1], "list"), (None, "required")],
 )
-def test_what_is_no_table(table, message):
+def test_what_is_no_table(table, message, engine):
     with pytest.raises(fairness.InputError, match=message):
         counts(table)
 
@@ -127,47 +84,34 @@ def write_halves(folder, first, second):
 
 
 @pytest.mark.parametrize("prefix", ["", "file:"])
-def test_subfolders_are_read(tmp_path, prefix):
+def test_subfolders_are_read(tmp_path, prefix, engine):
     write_halves(tmp_path, "a.parquet", "more/b.parquet")
     assert counts(f"{prefix}{tmp_path}") == COUNTS
 
 
-def test_a_file_beside_partitions_is_refused(tmp_path):
+def test_a_file_beside_partitions_is_refused(tmp_path, engine):
     write_halves(tmp_path, "a.parquet", "m=2/b.parquet")
     with pytest.raises(fairness.InputError, match=r"a\.parquet and m=2/b\.parquet"):
         counts(tmp_path)
 
 
-def test_partition_codes_stay_as_typed(tmp_path):
+def test_partition_codes_stay_as_typed(tmp_path, engine):
     write_halves(tmp_path, "branch=01/a.parquet", "branch=1/b.parquet")
     assert counts(tmp_path, sensitive_variable="branch") == {"01": [2, 2, 0, 0], "1": [0, 1, 1, 1]}
 
 
-def test_sql_sees_whole_numbers_of_a_csv_as_whole(tmp_path):
-    extra = LOANS.assign(zip=10001)
-    pd.concat([LOANS.assign(zip=20002), extra]).to_csv(tmp_path / "t.csv", index=False)
-    assert counts(tmp_path / "t.csv", where="zip not like '%01'") == COUNTS
-
-
-def test_a_column_that_is_blank_in_the_sample_is_judged_by_its_values(tmp_path):
+def test_a_column_that_is_blank_in_the_sample_is_judged_by_its_values(tmp_path, engine):
     decided = LOANS.dropna().assign(p=lambda rows: rows.p >= 0.5)
     pd.concat([decided.assign(p=None)] * 150 + [decided]).to_csv(tmp_path / "t.csv", index=False)
     assert counts(tmp_path / "t.csv") == COUNTS
 
 
-@pytest.mark.parametrize("setting", [{"format": "xyz"}, {"read_options": {"header": "maybe"}}])
-def test_a_bad_format_or_option_is_bad_input(tmp_path, setting):
+def test_a_bad_option_is_bad_input(tmp_path):
     LOANS.to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(fairness.InputError, match="check format and read_options"):
-        counts(tmp_path / "t.csv", **setting)
+        counts(tmp_path / "t.csv", read_options={"header": "maybe"})
 
 
 def test_a_nameless_index_column_does_no_harm(tmp_path):
     LOANS.to_csv(tmp_path / "t.csv")
     assert counts(tmp_path / "t.csv") == COUNTS
-
-
-def test_any_format_of_sparks_is_read_with_its_options(spark, tmp_path):
-    (tmp_path / "rows.dat").write_text("one|two|three")
-    table = read_table(str(tmp_path / "rows.dat"), ReadRequest("text", {"lineSep": "|"}))
-    assert [row.value for row in table.frame.collect()] == ["one", "two", "three"]

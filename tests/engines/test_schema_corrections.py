@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import fairness
-from fairness.engines.spark.write import Target
+from fairness.engines.target import Target
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("engine")
 
 
 def test_the_scored_table_is_checked_and_written_once_with_the_assessed_rows(tmp_path, monkeypatch):
@@ -25,7 +25,8 @@ def test_the_scored_table_is_checked_and_written_once_with_the_assessed_rows(tmp
         sensitive_variable="g",
         response="y",
         event=1,
-        sql="x / 4 AS p",
+        code="p = x / 4;",
+        predicted_variables="p",
         read_options="bad_rows=skip",
         scored_table=str(tmp_path / "scored.parquet"),
     )
