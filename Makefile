@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-cluster test-platforms test-all lint docs benchmarks pin spark3 java zip environment
+.PHONY: demo test test-spark test-slow test-cluster test-platforms test-all lint docs benchmarks pin spark3 java zip environment
 
-demo: java .venv/installed
+demo: .venv/installed-core
 	$(BIN)/fairness demo
 
-test: java .venv/installed
-	$(BIN)/pytest -m "not slow"
+# These slow tests cannot even be collected without torch and Playwright.
+NEED_MORE := tests/audits/fillmask/test_model.py tests/publish/test_mlflow_ui.py
+
+test: .venv/installed-test
+	$(BIN)/pytest -m "not slow and not spark" $(addprefix --ignore=,$(NEED_MORE)) -n auto --maxprocesses 4 --dist loadfile
+
+test-spark: java .venv/installed
+	$(BIN)/pytest -m "spark and not slow"
 
 CLUSTER := tests/clusters/test_standalone.py
 PLATFORMS := tests/clusters/test_spark_versions.py tests/test_install.py
@@ -21,7 +27,7 @@ test-cluster: java .venv/installed
 test-platforms: java .venv/installed spark3
 	$(BIN)/pytest $(PLATFORMS)
 
-test-all: test test-slow test-cluster test-platforms
+test-all: test test-spark test-slow test-cluster test-platforms
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .
@@ -35,7 +41,7 @@ docs: .venv/installed
 benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
 	$(BIN)/python -m benchmarks.scaling
-	$(BIN)/python -m benchmarks.cold_start
+	$(BIN)/python -m benchmarks.small_table
 	$(BIN)/python -m benchmarks.stored_models
 	$(BIN)/python -m benchmarks.score_code
 	$(BIN)/python -m benchmarks.fill_mask
@@ -50,9 +56,19 @@ java:
 	  echo "Spark needs Java 17 or 21: install it with 'apt install openjdk-17-jre-headless' or 'brew install openjdk@17'." >&2; \
 	  exit 1; }
 
-.venv/installed: pyproject.toml constraints.txt
+# One environment grows in three steps, so that the demo and the quick tests install only what they need.
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+.venv/installed-core: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[dev,text,connect]"
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-test: .venv/installed-core
+	$(INSTALL) ".[test]"
+	touch $@
+
+.venv/installed: .venv/installed-test
+	$(INSTALL) ".[dev,text,connect]"
 	touch $@
 
 # Spark 3.5, for the tests. A .pth file lends it the project and every other package of .venv.

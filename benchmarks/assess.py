@@ -1,26 +1,16 @@
-"""The whole assessment beside a bare grouped scan, AIF360 and Fairlearn."""
+"""The whole assessment on each engine, beside a bare grouped scan on Spark, AIF360 and Fairlearn."""
 
 import argparse
 import logging
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import pandas as pd
-from pyspark.sql import functions as sf
 
-import fairness
-from benchmarks.scored_table import scored_table
+from benchmarks.plain_spark import floor, plain_session
+from benchmarks.scored_table import assess, scored_table
 from benchmarks.timing import describe_machine, report, seconds, side_by_side
-from fairness.engines.spark.session import spark_session
-
-
-def assess(path: str, variables: Sequence[str] = ("group",)) -> fairness.Result:
-    return fairness.assess_bias(path, sensitive_variable=variables, response="y", event=1, predicted_variables="p")
-
-
-def floor(path: str) -> object:
-    return spark_session().read.parquet(path).groupBy("group").agg(sf.sum("y"), sf.sum("p")).collect()
 
 
 def aif360_seconds(path: str) -> float:
@@ -73,19 +63,23 @@ def main() -> None:
     options = parser.parse_args()
     rows, path = options.rows, scored_table(options.rows)
     describe_machine("pyspark", "aif360", "fairlearn")
-    times = side_by_side({"floor": lambda: floor(path), "ours": lambda: assess(path)}, warm_ups=3, turns=7)
-    ours = times["ours"]
+    plain_session()
+    rivals = {"floor": partial(floor, path)} | {engine: partial(assess, path, engine) for engine in ("spark", "local")}
+    times = side_by_side(rivals, warm_ups=3, turns=7)
+    ours = times["spark"]
     report(f"Floor, {rows:,} rows", f"{times['floor']:.2f} s")
-    report("Assessment", f"{ours:.2f} s")
-    report("Assessment over floor", f"{ours / times['floor']:.2f}x", "at most 2.5x")
+    report("Assessment on Spark", f"{ours:.2f} s")
+    report("... over the floor", f"{ours / times['floor']:.2f}x", "at most 2x")
+    report("Assessment on the local engine", f"{times['local']:.2f} s")
+    report("... over the floor", f"{times['local'] / times['floor']:.2f}x", "at most 1x")
     if options.floor_only:
         return
     # A new process for each, so that none inherits another's memory.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
-        report("AIF360 over assessment", f"{apart.submit(aif360_seconds, path).result() / ours:.1f}x", "at least 10x")
+        report("AIF360 over Spark", f"{apart.submit(aif360_seconds, path).result() / ours:.1f}x", "at least 10x")
         fewer = rows // 20
         per_row = apart.submit(fairlearn_seconds, scored_table(fewer)).result() / fewer
-        report(f"Fairlearn ({fewer:,} rows) over assessment, per row", f"{per_row * rows / ours:.0f}x", "at least 50x")
+        report(f"Fairlearn ({fewer:,} rows) over Spark, per row", f"{per_row * rows / ours:.0f}x", "at least 50x")
 
 
 if __name__ == "__main__":

@@ -7,29 +7,30 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.assess import assess, floor
-from benchmarks.scored_table import VARIABLES, scored_table
+from benchmarks.plain_spark import floor, plain_session
+from benchmarks.scored_table import VARIABLES, Engine, assess, scored_table
 from benchmarks.timing import describe_machine, report, side_by_side
-from fairness.engines.spark.session import spark_session
+
+ENGINES: tuple[Engine, ...] = ("spark", "local")
 
 
-def peak_megabytes(path: str, variables: list[str]) -> float:
-    assess(path, variables)
+def peak_megabytes(path: str, engine: Engine, variables: list[str]) -> float:
+    assess(path, engine, variables)
     # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def shuffle_of(path: str, variables: list[str]) -> str:
     """From Spark's own counters, which only its JVM interface shows without the web UI."""
-    context: Any = spark_session().sparkContext._jsc
+    context: Any = plain_session().sparkContext._jsc
 
     def written() -> int:
         context.sc().listenerBus().waitUntilEmpty()
         return int(context.sc().statusStore().executorList(True).head().totalShuffleWrite())
 
     before = written()
-    cells = dict(assess(path, variables).provenance)["cells"]
-    tasks = spark_session().read.parquet(path).rdd.getNumPartitions()
+    cells = dict(assess(path, "spark", variables).provenance)["cells"]
+    tasks = plain_session().read.parquet(path).rdd.getNumPartitions()
     return f"{(written() - before) / tasks / 1e6:.1f} MB a task, {tasks} tasks, {cells:,} cells"
 
 
@@ -40,15 +41,20 @@ def main() -> None:
     wide, small, large = scored_table(rows, wide=True), scored_table(rows), scored_table(10 * rows)
     describe_machine("pyspark")
     cuts = {"one": ["group"], "five": ["group", *VARIABLES], "many": ["district"]}
-    times = side_by_side({name: partial(assess, wide, named) for name, named in cuts.items()}, warm_ups=1, turns=3)
-    report("One variable of 6 groups", f"{times['one']:.2f} s")
-    report("Five variables over one", f"{times['five'] / times['one']:.2f}x", "at most 3x")
-    report("1,000 groups over 6", f"{times['many'] / times['one']:.2f}x", "at most 5x")
-    rivals = {"small": lambda: assess(small), "large": lambda: assess(large), "floor": lambda: floor(large)}
-    times = side_by_side(rivals, warm_ups=1, turns=3)
-    report(f"{10 * rows:,} rows", f"{times['large']:.2f} s")
-    report(f"... over {rows:,}", f"{times['large'] / times['small']:.2f}x", "at most 11x")
-    report("... over their floor", f"{times['large'] / times['floor']:.2f}x")
+    plain_session()
+    for engine in ENGINES:
+        rivals = {name: partial(assess, wide, engine, named) for name, named in cuts.items()}
+        times = side_by_side(rivals, warm_ups=2, turns=3)
+        report(f"{engine}: one variable of 6 groups", f"{times['one']:.2f} s")
+        report("Five variables over one", f"{times['five'] / times['one']:.2f}x", "at most 3x on Spark")
+        report("1,000 groups over 6", f"{times['many'] / times['one']:.2f}x", "at most 5x on Spark")
+    sizes = {f"{engine} {path}": partial(assess, path, engine) for engine in ENGINES for path in (small, large)}
+    times = side_by_side({**sizes, "floor": partial(floor, large)}, warm_ups=1, turns=3)
+    for engine in ENGINES:
+        taken = times[f"{engine} {large}"]
+        report(f"{engine}: {10 * rows:,} rows", f"{taken:.2f} s")
+        report(f"... over {rows:,}", f"{taken / times[f'{engine} {small}']:.2f}x", "at most 11x")
+        report("... over their floor", f"{taken / times['floor']:.2f}x")
     report("Shuffle, 6 groups", shuffle_of(large, cuts["one"]))
     report("Shuffle, 1,000 groups", shuffle_of(wide, cuts["many"]))
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
@@ -57,7 +63,9 @@ def main() -> None:
             (f"{10 * rows:,} rows", large, cuts["one"]),
             ("1,000 groups", wide, cuts["many"]),
         ):
-            report(f"Driver's Python memory, {label}", f"{apart.submit(peak_megabytes, path, named).result():.0f} MB")
+            for engine in ENGINES:
+                peak = apart.submit(peak_megabytes, path, engine, named).result()
+                report(f"{engine}: Python's peak memory, {label}", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

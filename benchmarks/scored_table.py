@@ -1,10 +1,14 @@
-"""A seeded table of predictions in Parquet, made once and kept."""
+"""A seeded table of predictions in Parquet, made once and kept, and its assessment."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+import fairness
 
 FOLDER = Path(__file__).parent / "data"
 _ROWS_PER_FILE = 1_000_000
@@ -15,6 +19,15 @@ VARIABLES = {
     "status": {"Married": 0.48, "Single": 0.33, "Divorced": 0.13, "Widowed": 0.06},
     "region": {"South": 0.38, "West": 0.24, "Midwest": 0.21, "Northeast": 0.17},
 }
+
+
+Engine = Literal["local", "spark"]
+
+
+def assess(path: str, engine: Engine, variables: Sequence[str] = ("group",)) -> fairness.Result:
+    return fairness.assess_bias(
+        path, sensitive_variable=variables, response="y", event=1, predicted_variables="p", engine=engine
+    )
 
 
 def scored_table(rows: int, *, wide: bool = False) -> str:

@@ -1,10 +1,11 @@
-"""What all tests share: one Spark session, the public data, and an MLflow store of their own."""
+"""What all tests share: the two engines, the public data, and an MLflow store of their own."""
 
 import os
 import shutil
 import sys
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -56,8 +57,7 @@ def engine(request):
     """Runs a test once on each engine. It is the engine's name, and what `engine="auto"` then stands for."""
     if request.param == "spark":
         request.getfixturevalue("spark")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(choice, "_prefers_spark", lambda _: request.param == "spark")
+    with patch.object(choice, "_prefers_spark", return_value=request.param == "spark"):
         yield request.param
 
 
@@ -87,8 +87,8 @@ def empty_store(tmp_path_factory):
     import mlflow
 
     folder = tmp_path_factory.mktemp("store")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
+    with pytest.MonkeyPatch.context() as elsewhere:
+        elsewhere.chdir(folder)
         mlflow.MlflowClient(f"sqlite:///{folder}/mlflow.db").search_experiments()
     return folder / "mlflow.db"
 
@@ -129,7 +129,7 @@ def odd_levels():
 
 
 @pytest.fixture(scope="session")
-def published(spark, odd_levels, tmp_path_factory):
+def published(odd_levels, tmp_path_factory):
     """Of each level's 20 rows, as many are selected as its position in `odd_levels`, plus one."""
     rows = [
         (level, row % 2, 0.75 if row <= position else 0.25, f"customer-{position}-{row}")
@@ -138,14 +138,10 @@ def published(spark, odd_levels, tmp_path_factory):
     ]
     path = tmp_path_factory.mktemp("input") / "scored.parquet"
     pd.DataFrame(rows, columns=["group", "y", "p", "name"]).to_parquet(path)
-    return fairness.assess_bias(
-        path,
-        sensitive_variable="group",
-        response="y",
-        event=1,
-        predicted_variables="p",
-        read_options={"password": "hunter2"},
-    )
+    settings = {"sensitive_variable": "group", "response": "y", "event": 1, "predicted_variables": "p"}
+    # The option is only there to be kept secret, so it need not call for Spark.
+    with patch.object(choice, "_need_of_name", return_value=None):
+        return fairness.assess_bias(path, **settings, read_options={"password": "hunter2"}, engine="local")
 
 
 @pytest.fixture(scope="module")

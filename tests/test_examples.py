@@ -33,7 +33,7 @@ PAGES = [page for page in ("README.md", *(f"docs/{path.name}" for path in PROJEC
 
 
 @pytest.fixture(scope="module")
-def folder(spark, tmp_path_factory):
+def folder(tmp_path_factory):
     """A working folder like a clone in which the demo has run."""
     folder = tmp_path_factory.mktemp("examples")
     shutil.copytree(CONF, folder / "conf")
@@ -43,11 +43,22 @@ def folder(spark, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("job", sorted(path.name for path in CONF.glob("assess*")))
-def test_an_assessment_finds_the_planted_bias(folder, job, monkeypatch):
+NEEDS_SPARK = ("assess_call.sas", "assess_decisions.yaml", "assess_sql.yaml")
+JOBS = [
+    pytest.param(path.name, marks=[pytest.mark.spark] * (path.name in NEEDS_SPARK))
+    for path in sorted(CONF.glob("assess*"))
+]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_an_assessment_finds_the_planted_bias(folder, job, monkeypatch, request):
+    if job in NEEDS_SPARK:
+        request.getfixturevalue("spark")
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", f"conf/{job}", "--no-mlflow", "--output", "results/example"]) == 0
-    gaps = fairness.load("results/example").tables["max_differences"].set_index(["variable", "metric"])
+    result = fairness.load("results/example")
+    assert result.provenance["engine"] == ("spark" if job in NEEDS_SPARK else "local")
+    gaps = result.tables["max_differences"].set_index(["variable", "metric"])
     assert "South" in gaps.loc[("region", "mean_prediction"), ["base", "compare"]].tolist()
 
 

@@ -107,7 +107,6 @@ def test_the_lowest_versions_read_sas_and_excel_files_and_log_to_mlflow(installe
     table = pd.DataFrame({"g": list("aaaabbbb"), "p": [0.9, 0.8, 0.7, 0.1, 0.6, 0.3, 0.2, 0.1]})
     pyreadstat.write_xport(table, tmp_path / "t.xpt")
     table.to_excel(tmp_path / "t.xlsx", index=False)
-    # One process, so that Spark starts once.
     script = """
 import fairness, mlflow
 for name in ("t.xpt", "t.xlsx"):

@@ -20,7 +20,7 @@ def _loans(tmp_path, monkeypatch):
     Path("loans.csv").write_text("\n".join(["group,y,p,country", *rows]))
 
 
-def test_flags_to_terminal_folder_and_mlflow(spark, mlflow_client, capsys):
+def test_flags_to_terminal_folder_and_mlflow(mlflow_client, capsys):
     assert main(["assess", *FLAGS, "--event=1", "--sensitive-variable", "country", "--output", "out"]) == 0
     shown = capsys.readouterr().out
     (run,) = mlflow_client.search_runs([mlflow_client.get_experiment_by_name("fairness").experiment_id])
@@ -34,7 +34,7 @@ def test_flags_to_terminal_folder_and_mlflow(spark, mlflow_client, capsys):
     assert "\x1b" not in shown
 
 
-def test_an_ascii_terminal_still_gets_the_summary(spark, monkeypatch):
+def test_an_ascii_terminal_still_gets_the_summary(monkeypatch):
     Path("loans.csv").write_text("group,y,p\nSão,1,0.9\nb,0,0.1\n", encoding="utf-8")
     terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", terminal)
@@ -42,7 +42,7 @@ def test_an_ascii_terminal_still_gets_the_summary(spark, monkeypatch):
     assert b"S\\xe3o" in terminal.buffer.getvalue()
 
 
-def test_flags_override_a_job_file_in_sas_spelling(spark):
+def test_flags_override_a_job_file_in_sas_spelling():
     Path("job.yaml").write_text(
         "table: loans.csv\nsensitiveVariable: country\nresponse: y\nevent: 1\npredictedVariables: [p]\n"
         "referenceLevel: {country: NO}\ncutoff: 0.95\nnBins: 2\noutput: out\nmlflow: true\n"
@@ -55,9 +55,9 @@ def test_flags_override_a_job_file_in_sas_spelling(spark):
 
 
 @pytest.mark.parametrize(
-    ("flags", "found"), [(["--event", "7"], "'0' (3 rows)"), (["--event", "1", "--where", "z > 1"], "`z`")]
+    ("flags", "found"), [(["--event", "7"], "'0' (3 rows)"), (["--event", "1", "--weight", "z"], "'z'")]
 )
-def test_bad_input_is_one_line_and_leaves_nothing(flags, found, spark, capfd):
+def test_bad_input_is_one_line_and_leaves_nothing(flags, found, engine, capfd):
     assert main(["assess", *FLAGS, *flags, "--output", "deep/out"]) == 2
     shown, error = capfd.readouterr()
     assert (shown, error.count("\n")) == ("", 1)

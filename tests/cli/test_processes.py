@@ -85,17 +85,26 @@ def test_help_and_settings_errors_import_nothing_slow(flags, code, said, run):
     assert not imported & {"pyspark", "mlflow", "pandas"}
 
 
-def test_missing_java_is_one_line(run, tmp_path):
+def test_without_java_the_error_is_one_line_that_names_the_setting(run, tmp_path):
     (tmp_path / "a.csv").touch()
-    done = run(sys.executable, "-m", "fairness", "assess", "--table", "a.csv", *COMPAS, JAVA_HOME="", PATH="")
+    done = run(*FAIRNESS, "assess", "--table", "a.csv", *COMPAS, "--where", "age > 30", JAVA_HOME="", PATH="")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "apt install openjdk" in done.stderr
+    assert re.search("where is Spark SQL.*apt install openjdk", done.stderr)
+
+
+def test_a_local_file_needs_neither_java_nor_pyspark(run, data, tmp_path):
+    flags = ["--table", data / "compas.csv", *COMPAS, "--output", "result", "--no-mlflow"]
+    done = run(sys.executable, "-X", "importtime", "-m", "fairness", "assess", *flags, JAVA_HOME="", PATH="")
+    assert re.search(r"African-American .* 44\.85% +27\.99%", done.stdout), done.stderr[-2000:]
+    assert not re.search(r"^import time:.*\| +(pyspark|py4j)", done.stderr, re.MULTILINE)
+    assert fairness.load(tmp_path / "result").provenance["engine"] == "local"
 
 
 @pytest.mark.slow
 def test_spark_submit_gives_propublicas_rates(run, project, data, tmp_path):
-    done = run("spark-submit", project / "jobs/assess_bias.py", "--table", data / "compas.csv", *COMPAS)
+    done = run("spark-submit", project / "jobs/assess_bias.py", "--table", data / "compas.csv", *COMPAS, "--output=out")
     assert done.returncode == 0, done.stdout + done.stderr
+    assert fairness.load(tmp_path / "out").provenance["engine"] == "spark"
     assert re.search(r"African-American .* 44\.85% +27\.99%", done.stdout), done.stdout
     assert re.search(r"Caucasian .* 23\.45% +47\.72%", done.stdout)
     # The launcher may warn about the host's name before any Python runs.
@@ -105,7 +114,7 @@ def test_spark_submit_gives_propublicas_rates(run, project, data, tmp_path):
 
 @pytest.mark.slow
 def test_demo_finds_the_planted_bias_quietly(run, tmp_path):
-    done = run(sys.executable, "-m", "fairness", "demo")
+    done = run(sys.executable, "-m", "fairness", "demo", JAVA_HOME="", PATH="")
     assert done.returncode == 0, done.stderr
     assert [line for line in done.stderr.splitlines() if not re.search(r"\(\d+ s\)$", line)] == []
     gaps = fairness.load(tmp_path / "demo/result").tables["bias_metrics"].set_index(["variable", "metric"])
@@ -159,19 +168,20 @@ def running_java(job):
 
 @pytest.mark.slow
 def test_ctrl_c_while_spark_starts(start, data):
-    job = start(*FAIRNESS, "assess", "--table", data / "compas.csv", *COMPAS)
+    job = start(*FAIRNESS, "assess", "--table", data / "compas.csv", *COMPAS, "--engine=spark")
     interrupt_when(lambda: any("launcher.Main" not in line for line in running_java(job)), job)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("on_spark", [False, True])
-def test_ctrl_c_during_work_that_would_take_minutes(on_spark, start, tmp_path):
+@pytest.mark.parametrize("engine_name", [None, "local", "spark"])
+def test_ctrl_c_during_work_that_would_take_minutes(engine_name, start, tmp_path):
     """The main thread waits either for a Spark job or for its own pool of threads."""
     (tmp_path / "slow.py").write_text(SLOW_MODULE)
-    (tmp_path / "a.csv").write_text("g,p\na,0.2\nb,0.7\n")
-    if on_spark:
+    (tmp_path / "a.csv").write_text("g,p\n" + "a,0.2\nb,0.7\n" * (150_000 if engine_name == "local" else 1))
+    if engine_name:
         start(sys.executable, "-c", "import slow; slow.save_model()").wait(120)
         flags = ["assess", "--table=a.csv", "--sensitive-variable=g", "--model-table=slow.pkl", "--features=p"]
+        flags.append(f"--engine={engine_name}")
     else:
         flags = ["counterfactual", "--suite=pt", "--classifier=python:slow:score", "--concurrency=2"]
     interrupt_when((tmp_path / "busy").exists, start(*FAIRNESS, *flags, "--no-mlflow"))

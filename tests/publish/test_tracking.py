@@ -96,7 +96,7 @@ def test_keys_are_legal_and_distinct(odd_levels):
     assert key_part("African-American") == "African-American"
 
 
-def test_periods_become_steps_in_the_order_of_time(spark, mlflow_client):
+def test_periods_become_steps_in_the_order_of_time(mlflow_client):
     selected = {"2026-10": 3, "2026-9": 1, "2027-1": 2, None: 4}
     rows = [
         (month, g, float(g == "a" and row < n), "north" if n > 2 else "south")
@@ -120,7 +120,7 @@ def test_periods_become_steps_in_the_order_of_time(spark, mlflow_client):
     assert key not in mlflow_client.get_run(fairness.log_to_mlflow(regional)).data.metrics
 
 
-def test_a_run_and_the_model_version_point_to_each_other(spark, mlflow_client):
+def test_a_run_and_the_model_version_point_to_each_other(mlflow_client):
     table = pd.DataFrame({"g": list("aabb"), "x": [0.0, 1, 2, 3], "y": [0, 1, 0, 1]})
     model = LogisticRegression().fit(table[["x"]], table["y"])
     with mlflow.start_run():

@@ -11,6 +11,9 @@ from fairness.core.text_values import MISSING_LABEL, MISSING_MARKS, NUMBER_PATTE
 from fairness.engines.spark.columns import as_typed_sql
 from fairness.tables.schema import ColumnType, Field
 
+# What Python's `strip` removes. No space lies beyond the ideographic one.
+_SPACES = "".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1))))
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -30,7 +33,7 @@ class Labels:
         if kind.is_fractional:
             exact = f"string({column})" if kind is ColumnType.FLOAT else column
             return cls(sf.expr(f"nanvl(double({exact}), null)"), None)
-        text = sf.lower(sf.btrim(sf.col(column).cast("string"), sf.lit(" \t\r\n\u00a0")))
+        text = sf.lower(sf.btrim(sf.col(column).cast("string"), sf.lit(_SPACES)))
         number = (
             sf.when(text.isin("1", "true"), 1.0)
             .when(text.isin("0", "false"), 0.0)

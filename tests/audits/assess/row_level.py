@@ -8,6 +8,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn import metrics
 
 BINARY = {"sensitive_variable": "g", "response": "y", "event": 1, "predicted_variables": "p"}
@@ -106,3 +107,19 @@ def binary_metrics(scored, cutoff=0.5):
 
 def assert_has(row, expected, tolerance=1e-9):
     assert {name: row[name] for name in expected} == close(dict(expected), tolerance)
+
+
+def assert_same_tables(result, baseline, ignored=()):
+    for name, expected in baseline.tables.items():
+        columns = expected.columns.difference(ignored)
+        pd.testing.assert_frame_equal(result.tables[name][columns], expected[columns], rtol=1e-9, atol=1e-9, obj=name)
+
+
+def ordinary_scores(seed, rows):
+    """Six groups of 50% down to 1% of the rows, with continuous probabilities that are about right."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(6, rows, p=[0.5, 0.2, 0.15, 0.1, 0.04, 0.01])
+    log_odds = rng.normal(-1 + 0.1 * group, 1.5)
+    events = rng.random(rows) < expit(log_odds)
+    scores = expit(log_odds + rng.normal(0, 0.3, rows))
+    return pd.DataFrame({"g": np.array(list("abcdef"), object)[group], "y": events * 1.0, "p": scores, "w": 1.0})

@@ -19,7 +19,7 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module", params=SETTINGS)
-def binary(request, spark):
+def binary(request, engine):
     settings, rng = SETTINGS[request.param], np.random.default_rng(request.param)
     table = scored_groups(request.param, 300)
     table["h"] = rng.choice(["x", "y", "z"], len(table))
@@ -104,7 +104,7 @@ def test_data_quality_accounts_for_every_row(binary):
         assert_has(ours.loc[level], expected)
 
 
-def test_regression_equals_scikit_learn(spark):
+def test_regression_equals_scikit_learn(engine):
     rng = np.random.default_rng(4)
     table = pd.DataFrame({"g": rng.choice(list("abc"), 600), "y": rng.gamma(2, 50, 600), "w": rng.random(600)})
     table["p"] = (table.y * rng.lognormal(0, 0.3, 600)).mask(rng.random(600) < 0.1)
@@ -131,14 +131,14 @@ def test_regression_equals_scikit_learn(spark):
     assert indexed(result, "bias_metrics", "metric").index.tolist() == ["predictive_parity"]
 
 
-def test_standardized_mean_difference_is_cohens_d(spark):
+def test_standardized_mean_difference_is_cohens_d(engine):
     table = pd.DataFrame({"g": list("aaaabbb"), "p": [1.0, 2, 3, 6, 4, 6, 8]})
     result = assess_bias(table, sensitive_variable="g", predicted_variables="p", task="regression")
     found = indexed(result, "comparisons", "metric").loc["standardized_mean_difference"]
     assert found["difference"] == close((6 - 3) / ((14 + 8) / 5) ** 0.5)
 
 
-def test_multiclass_with_a_later_event_equals_scikit_learn(spark):
+def test_multiclass_with_a_later_event_equals_scikit_learn(engine):
     rng, classes, columns = np.random.default_rng(5), ["high", "low", "mid"], ["p_high", "p", "p_mid"]
     table = pd.DataFrame(rng.multinomial(16, [0.3, 0.4, 0.3], 500) / 16, columns=columns)
     table = table.assign(g=rng.choice(["a", "b"], 500), risk=rng.choice(classes, 500), w=rng.random(500))
@@ -158,7 +158,7 @@ def test_multiclass_with_a_later_event_equals_scikit_learn(spark):
 
 
 @pytest.mark.parametrize("labels", [("pass", "flag"), (False, True)], ids=["text", "boolean"])
-def test_hard_decisions_score_one_or_zero(spark, labels):
+def test_hard_decisions_score_one_or_zero(engine, labels):
     table = scored_groups(6, 100).query("g in ('smooth', 'tied')").assign(p=lambda rows: (rows.p > 0.6) * 1.0)
     names = dict(enumerate(labels))
     decided = table.assign(y=table.y.map(names), p=table.p.map(names))
@@ -167,7 +167,7 @@ def test_hard_decisions_score_one_or_zero(spark, labels):
         assert_has(ours.loc[level], binary_metrics(rows))
 
 
-def test_without_a_response_only_selection_is_measured(spark):
+def test_without_a_response_only_selection_is_measured(engine):
     table = pd.DataFrame({"g": list("aaaabb"), "p": [0.7, 0.8, 0.9, 0.2, 0.7, 0.1]}).astype({"p": "float32"})
     result = assess_bias(table, sensitive_variable="g", predicted_variables="p", cutoff=0.7)
     gaps = indexed(result, "bias_metrics", "metric")["value"].to_dict()

@@ -1,11 +1,11 @@
 """Changes to a table that must not change the answer."""
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 import pytest
 
 from fairness import assess_bias
-from tests.audits.assess.row_level import BINARY, scored_groups
+from tests.audits.assess.row_level import BINARY, assert_same_tables, scored_groups
 
 
 @pytest.fixture(scope="module")
@@ -17,18 +17,16 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def baseline(spark, table):
+def baseline(engine, table):
     return assess_bias(table, **BINARY, weight="w", frequency="f")
 
 
-def assert_same_tables(result, baseline, ignored=()):
-    for name, expected in baseline.tables.items():
-        columns = expected.columns.difference(ignored)
-        pd.testing.assert_frame_equal(result.tables[name][columns], expected[columns], rtol=1e-9, atol=1e-9, obj=name)
-
-
-def test_partitioning_and_row_order_do_not_matter(spark, table, baseline):
-    shuffled = spark.createDataFrame(table.sample(frac=1, random_state=0)).repartition(7)
+def test_partitioning_and_row_order_do_not_matter(engine, request, table, baseline):
+    shuffled = table.sample(frac=1, random_state=0)
+    if engine == "spark":
+        shuffled = request.getfixturevalue("spark").createDataFrame(shuffled).repartition(7)
+    else:
+        shuffled = pa.RecordBatchReader.from_stream(pa.table(shuffled).to_reader(max_chunksize=101))
     result = assess_bias(shuffled, **BINARY, weight="w", frequency="f")
     assert_same_tables(result, baseline)
     assert result.findings == baseline.findings

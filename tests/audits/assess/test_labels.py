@@ -5,7 +5,7 @@ import pytest
 
 import fairness
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("engine")
 
 
 def assess(y, p, groups="aabb", **settings):

@@ -52,7 +52,7 @@ def our_name(name, result):
 
 
 @pytest.fixture(scope="module", params=CASES)
-def case(request, spark, data):
+def case(request, engine, data):
     folder = data / "sas" / request.param
     return folder, assess_bias(folder / "input.csv", **CASES[request.param])
 
@@ -75,7 +75,7 @@ def test_max_differences_equal_those_of_sas(case):
         assert (found["base"], found["compare"]) == (row["BASE"], row["COMPARE"]), row
 
 
-def test_compas_gives_the_rates_of_propublica(spark, data):
+def test_compas_gives_the_rates_of_propublica(engine, data):
     result = assess_bias(
         data / "compas.csv",
         sensitive_variable="race",
@@ -87,7 +87,7 @@ def test_compas_gives_the_rates_of_propublica(spark, data):
     assert (100 * rates).round(2).to_numpy().tolist() == [[44.85, 27.99], [23.45, 47.72]]
 
 
-def test_rows_lost_to_a_missing_debt_ratio_are_the_first_finding(spark, data):
+def test_rows_lost_to_a_missing_debt_ratio_are_the_first_finding(engine, data):
     loans = pd.read_csv(data / "hmeq.csv")
     loans["p"] = 1 / (1 + np.exp(4 - loans.DEBTINC / 10))
     result = assess_bias(loans, sensitive_variable="JOB", response="BAD", event=1, predicted_variables="p")

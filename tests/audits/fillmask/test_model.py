@@ -10,6 +10,7 @@ from fairness.audits.fillmask.model import open_model
 from fairness.errors import InputError, OutsideError
 from fairness.scoring import hugging_face as hub
 
+pytestmark = pytest.mark.slow
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "<mask>", "he", "she", "is", "a", ".", "nurse", "nurses", "wel", "##der"]
 SENTENCES = ["he is a [MASK].", "[MASK] is a nurse a nurse.", "she is a [MASK].", "zebra [MASK]"]
 SMALL = {"vocab_size": 16, "max_position_embeddings": 12, "pad_token_id": 0, "initializer_range": 0.5}

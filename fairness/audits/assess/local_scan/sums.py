@@ -22,7 +22,9 @@ def addends(
         values = np.asarray(_term(rows, key), dtype=np.float64)
         return values if center is None else values - center(key)
 
-    copies = [] if rows.frequency is None else [np.where(rows.frequency >= 1, np.floor(rows.frequency), 1)]
+    # A row that is left out or refused for its frequency counts once.
+    given = rows.frequency
+    copies = [] if given is None else [np.where((given >= 1) & (given < np.inf), np.floor(given), 1)]
     weights = [] if rows.weight is None else [rows.weight]
     found: dict[str, FloatArray | None] = {}
     for name, product in sums.items():

@@ -12,7 +12,7 @@ from fairness.audits.assess.summary import LOG_LOSS_CLIP, ClassProbability, SumK
 
 SCORE_RANGE = ("min(score) AS low", "max(score) AS high")
 # How often a row counts: its frequency, rounded down. A row that is left out for its frequency counts once.
-COPIES = "if(f >= 1 AND NOT isnan(f), f - f % 1, 1D)"
+COPIES = "if(f >= 1 AND f < double('inf'), f - f % 1, 1D)"
 _REGRESSION_TERMS: dict[SumKey, str] = {
     Term.RESPONSE: "y",
     Term.ERROR: "score - y",

@@ -46,7 +46,7 @@ def test_a_gap_that_vanishes_is_accounted_for_and_one_that_stays_is_not():
     assert not any("gap remains" in finding for finding in vanishing.findings)
 
 
-def test_a_gap_that_remains_within_bands_comes_with_a_warning(spark):
+def test_a_gap_that_remains_within_bands_comes_with_a_warning():
     """The price depends on income alone, and b earns less than a within each band too."""
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"g": ["a", "b"] * 2000, "income": rng.normal(50, 15, 4000) - [0, 15] * 2000})
@@ -80,7 +80,7 @@ def test_the_scale_of_the_weights_changes_nothing(name):
     pd.testing.assert_frame_equal(assessed(rows).tables[name], assessed(rows.assign(w=rows.w / 1e4)).tables[name])
 
 
-def test_a_regression_compares_mean_predictions(spark):
+def test_a_regression_compares_mean_predictions():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"g": ["a", "a", "b"] * 100, "s": ["x"] * 120 + ["y"] * 180, "p": rng.normal(-5, 3, 300)})
     result = assess_bias(rows, sensitive_variable="g", predicted_variables="p", task="regression", control_variable="s")

@@ -14,7 +14,7 @@ SCORED = {"sensitive_variable": "g", "predicted_variables": "p"}
 IMPACT_CHECK = {"favorable": "event", "checks": ["disparate_impact >= 0.8", "rows >= 1"]}
 
 
-def test_rows_that_missing_level_names_are_unknown_in_every_table(spark):
+def test_rows_that_missing_level_names_are_unknown_in_every_table():
     rows = pd.DataFrame({"g": ["a", "b", None, None] * 50, "age": [20, 60, 20, None] * 50, "p": [0.2, 0.8] * 100})
     result = assess_bias(
         rows, **SCORED, bands={"age": [40]}, intersections=True, missing_level="Unknown", checks="unknown_share <= 30%"
@@ -51,13 +51,13 @@ def test_a_group_under_min_impact_share_is_set_aside_from_every_impact_ratio():
     assert "Set aside from impact ratios for having under 2% of the rows: g 'c'." in result.findings
 
 
-def test_a_group_that_is_small_only_for_its_lost_rows_keeps_the_check_from_passing(spark):
+def test_a_group_that_is_small_only_for_its_lost_rows_keeps_the_check_from_passing():
     rows = pd.DataFrame({"g": list("aabbcc"), "p": [0.9, 0.1] * 2 + [0.1, None], "n": [2000] * 4 + [50, 3000]})
     result = assess_bias(rows, **SCORED, **IMPACT_CHECK, frequency="n", min_impact_share=0.02)
     assert result.tables["checks"]["status"][0] == "inconclusive"
 
 
-def test_amounts_that_are_huge_beside_their_spread_keep_their_intervals(spark):
+def test_amounts_that_are_huge_beside_their_spread_keep_their_intervals(engine):
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"g": ["a", "b"] * 300, "year": np.repeat([0, 1], 300), "p": random.normal(0, 500, 600)})
     rows = rows.assign(
@@ -99,7 +99,7 @@ def test_predictions_that_run_backwards_fail_every_parity_check(spark, applicant
     assert compare_runs(result, result, checks="demographic_parity_change <= 1").verdict == "fail"
 
 
-def test_one_month_that_runs_backwards_fails_alone(spark, applicants):
+def test_one_month_that_runs_backwards_fails_alone(applicants):
     rows = applicants.assign(month=np.repeat([1, 2, 3, 4], 250), p=1 - applicants.score / 1000)
     rows.loc[rows.month == 4, "p"] = rows.score / 1000
     result = assess_bias(rows, **SCORED, response="bad", event=1, by="month", checks="predictive_parity <= 0.5")
@@ -122,7 +122,7 @@ def test_zeros_and_ones_for_the_event_zero_pass_no_check_until_they_are_labels(s
     assert coded.findings[0].startswith("denied holds only 0 and 1")
 
 
-def test_zeros_and_ones_that_the_response_bears_out_are_inconclusive(spark, applicants):
+def test_zeros_and_ones_that_the_response_bears_out_are_inconclusive(applicants):
     rows = applicants.assign(p=(applicants.score >= 660).astype(int))
     result = assess_bias(rows, **SCORED, response="bad", event=0, checks="demographic_parity <= 0.9")
     assert (result.verdict, result.passed) == ("inconclusive", True)
@@ -143,7 +143,7 @@ def test_classes_that_are_numbers_are_not_taken_for_amounts_in_silence(spark):
         )
 
 
-def test_the_month_that_failed_leads_the_findings_of_twenty(spark):
+def test_the_month_that_failed_leads_the_findings_of_twenty():
     """Every month also warns of missing values, which must not push the failure off the terminal either."""
     counts = [
         (month, g, p, 20 if (month, g, p) == (20, "b", 0.9) else 500)

@@ -133,12 +133,12 @@ def test_findings_on_compas(data, favorable, reference):
 
 
 @pytest.mark.slow
-def test_weighted_intervals_are_linearised(spark):
+def test_weighted_intervals_are_linearised(engine):
     frame = people(["a", "b"], 6000).assign(
         w=lambda rows: (1 + 4 * rows["y"] + rows["p"]) * 1e6, q=lambda rows: 1 - rows["p"]
     )
     settings = {"predicted_variables": ["p", "q"], "response_levels": [1, 0], "weight": "w"}
-    result = fairness.assess_bias(spark.createDataFrame(frame), **BINARY | settings)
+    result = fairness.assess_bias(frame, **BINARY | settings)
     table = indexed(result, "group_intervals", "level", "metric").loc["a"]
     p, y, w = (frame.loc[frame["g"] == "a", name].to_numpy() for name in "pyw")
 
@@ -159,10 +159,10 @@ def test_weighted_intervals_are_linearised(spark):
 
 
 @pytest.mark.slow
-def test_regression_intervals_with_a_frequency_are_those_of_repeated_rows(spark):
+def test_regression_intervals_with_a_frequency_are_those_of_repeated_rows(engine):
     frame = people(["a", "b"], 80).assign(y=lambda rows: rows["y"] + 3 * rows["p"], f=[1, 3] * 40)
     settings = {"sensitive_variable": "g", "response": "y", "predicted_variables": "p", "frequency": "f"}
-    result = fairness.assess_bias(spark.createDataFrame(frame), **settings)
+    result = fairness.assess_bias(frame, **settings)
     rows = frame.loc[frame.index.repeat(frame["f"])].query("g == 'a'")
     error = rows["p"] - rows["y"]
     terms = {"mean_prediction": rows["p"], "mean_response": rows["y"], "mean_error": error}

@@ -7,7 +7,7 @@ import pytest
 import fairness
 from fairness.cli.main import main
 
-pytestmark = pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.usefixtures("engine")
 ROLES = {"response": "y", "event": 1, "predicted_variables": "p"}
 
 
@@ -30,7 +30,7 @@ def people():
 
 
 @pytest.fixture(scope="module")
-def monthly(spark, people):
+def monthly(engine, people):
     return fairness.assess_bias(
         people,
         sensitive_variable=["race", "sex"],
@@ -59,7 +59,7 @@ def test_each_cut_has_the_rates_of_its_rows(people, monthly):
 
 
 def test_a_by_value_is_assessed_as_if_alone(people, monthly):
-    alone = fairness.assess_bias(people, where="month = 1", sensitive_variable="sex", reference_level="M", **ROLES)
+    alone = fairness.assess_bias(people.query("month == 1"), sensitive_variable="sex", reference_level="M", **ROLES)
     for name in ("bias_metrics", "comparisons", "impact"):
         part = monthly.tables[name].query("by_value == '1' and variable == 'sex'").drop(columns="by_value")
         pd.testing.assert_frame_equal(part.reset_index(drop=True), alone.tables[name], check_dtype=False)

@@ -19,7 +19,7 @@ ROWS = [
 
 
 @pytest.fixture(scope="module")
-def table(spark):
+def table(engine):
     return pd.DataFrame(ROWS, columns=["g", "band", "y", "p"])
 
 

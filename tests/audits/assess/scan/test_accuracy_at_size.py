@@ -6,8 +6,20 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fairness import assess_bias
+from fairness.audits.assess.local_scan import first_scan as local_scan
+from fairness.audits.assess.local_scan.keys import RunningSums
 from fairness.audits.assess.spark_scan import first_scan
-from tests.audits.assess.row_level import BINARY, assert_has, binary_metrics, close, indexed, lift_table, scored_groups
+from tests.audits.assess.row_level import (
+    BINARY,
+    assert_has,
+    assert_same_tables,
+    binary_metrics,
+    close,
+    indexed,
+    lift_table,
+    ordinary_scores,
+    scored_groups,
+)
 
 
 def assessed(table, folder, **settings):
@@ -24,14 +36,14 @@ def assert_accurate(result, table):
         assert (errors <= np.minimum(0.01, lift.loc[level, "error_bound"] + 1e-9)).all(), (level, errors.max())
 
 
-def test_groups_past_the_exact_size_are_accurate(spark, tmp_path):
+def test_groups_past_the_exact_size_are_accurate(engine, tmp_path):
     table = scored_groups(9, 12_000)
     assert_accurate(assessed(table, tmp_path, weight="w"), table)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("weight", [None, "w"])
-def test_large_groups_are_accurate_in_two_scans(spark, tmp_path, weight):
+def test_large_groups_are_accurate_in_two_scans(engine, tmp_path, weight):
     # Scores that pile up at 1 are crowded, and may take a third scan.
     table = scored_groups(10, 200_000).query("g != 'near_one'")
     result = assessed(table, tmp_path, weight=weight)
@@ -40,7 +52,7 @@ def test_large_groups_are_accurate_in_two_scans(spark, tmp_path, weight):
 
 
 @pytest.mark.slow
-def test_crowded_scores_are_accurate(spark, tmp_path):
+def test_crowded_scores_are_accurate(engine, tmp_path):
     rng = np.random.default_rng(11)
     rank = rng.random(100_000)
     shapes = {
@@ -59,20 +71,60 @@ def test_crowded_scores_are_accurate(spark, tmp_path):
     assert_accurate(assessed(table, tmp_path), table)
 
 
-def test_sums_regrouped_by_spark_and_coarsened_stay_exact(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(first_scan, "_FETCHED_AT_ONCE", 1_000)
+def test_ordinary_scores_are_accurate_in_one_scan_whatever_the_order_of_the_rows(engine, tmp_path):
+    table = ordinary_scores(15, 1_200_000)
+    result = assessed(table, tmp_path)
+    assert_accurate(result, table)
+    assert result.provenance["scans"] == 1
+    impact = indexed(result, "impact")
+    assert impact["median"].tolist() == pytest.approx([table.p.median()] * 6, rel=1e-4)
+    assert impact["above_median_rate"].to_dict() == close(
+        dict((table.p > table.p.median()).groupby(table.g).mean()), 1e-4
+    )
+    assert_same_tables(result, assess_bias(table[::-1], **BINARY, engine="local"))
+
+
+@pytest.mark.slow
+def test_one_scan_is_the_rule_and_never_costs_accuracy():
+    """Half of the tables have weights, and the sizes put groups on both sides of the exact size."""
+    scans = []
+    for seed, rows in enumerate([130_000, 300_000, 700_000, 2_000_000] * 5):
+        table = ordinary_scores(seed, rows)
+        if is_weighted := seed >= 10:
+            table["w"] = np.random.default_rng(seed).lognormal(0, 0.4, rows)
+        result = assess_bias(table, **BINARY, weight="w" if is_weighted else None)
+        assert_accurate(result, table)
+        scans.append(result.provenance["scans"])
+    assert scans.count(1) >= 17, scans
+
+
+@pytest.mark.parametrize("order", ["g", "p"])
+def test_a_preview_that_misleads_costs_a_scan_and_no_accuracy(order):
+    table = ordinary_scores(16, 400_000).sort_values(order)
+    # The rare spelling gets narrower cells than the common one.
+    result = assess_bias(table.assign(g=table.g.mask(table.index % 50 == 0, table.g.str.upper())), **BINARY)
+    assert_accurate(result, table)
+    assert result.provenance["scans"] == 2
+
+
+def test_cells_that_are_widened_to_fit_in_memory_stay_exact(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(first_scan, "_FETCHED_AT_ONCE", 100)
     monkeypatch.setattr(first_scan, "_FIRST_SCAN_CELLS", 100)
+    monkeypatch.setattr(local_scan, "MAX_CELLS", 400)
+    monkeypatch.setattr(RunningSums, "_WAITING_ROWS", 0)
     table = scored_groups(12, 300)
     table.loc[::11, "p"] = np.nan
     table.loc[::13, "y"] = np.nan
     spelled = table.assign(g=table.g.mask(table.index % 5 == 0, table.g.str.upper()))
-    groups = indexed(assessed(spelled, tmp_path, weight="w", cutoff=0.33), "group_metrics")
+    result = assessed(spelled, tmp_path, weight="w", cutoff=0.33)
+    groups = indexed(result, "group_metrics")
+    assert result.provenance["scans"] > 1
     for level, rows in table.dropna(subset="p").groupby("g"):
         assert_has(groups.loc[level], binary_metrics(rows, 0.33))
 
 
 @pytest.mark.slow
-def test_a_thousand_small_groups_are_exact(spark, tmp_path):
+def test_a_thousand_small_groups_are_exact(engine, tmp_path):
     rng = np.random.default_rng(13)
     table = pd.DataFrame({"g": rng.integers(1000, size=300_000).astype(str), "p": rng.random(300_000), "w": 1.0})
     table["y"] = (rng.random(len(table)) < table.p) * 1.0

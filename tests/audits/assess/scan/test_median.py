@@ -20,7 +20,7 @@ def assert_median(table, rows, tolerance):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["classification", "regression"])
-def test_each_by_value_has_its_own_median(spark, tmp_path, task):
+def test_each_by_value_has_its_own_median(engine, tmp_path, task):
     rng, size = np.random.default_rng(0), 40_001
     shapes = {
         "smooth": rng.random(size),
@@ -40,7 +40,7 @@ def test_each_by_value_has_its_own_median(spark, tmp_path, task):
         assert_median(table[table["by_value"] == name], rows[rows["shape"] == name], 1e-4)
 
 
-def test_compas_has_46_percent_strictly_above_its_tied_median(spark, data):
+def test_compas_has_46_percent_strictly_above_its_tied_median(engine, data):
     rows = pd.read_csv(data / "compas.csv")
     settings = {"sensitive_variable": "race", "predicted_variables": "score", "task": "classification"}
     table = fairness.assess_bias(data / "compas.csv", **settings).tables["impact"].set_index("level")

@@ -14,14 +14,14 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.errors import OutsideError
 
 RANDOM = np.random.default_rng(3)
-ROWS = pd.DataFrame(
-    {"g": ["a", "b"] * 200, "y": RANDOM.integers(0, 2, 400), "p": RANDOM.uniform(0.601, 0.602, 400), "w": 1.5}
-)
+# Scores this close together share a cell of the first scan, however small the table.
+SCORES = RANDOM.uniform(0.6e-60, 0.7e-60, 400)
+ROWS = pd.DataFrame({"g": ["a", "b"] * 200, "y": RANDOM.integers(0, 2, 400), "p": SCORES, "w": 1.5})
 
 
 def with_nudged_scores(rows):
     """Every row stays within the range of its cell, so no count changes."""
-    return rows.assign(p=rows["p"] + (rows["p"].between(0.6014, 0.6016)) * 1e-9)
+    return rows.assign(p=rows["p"] + (rows["p"].between(0.64e-60, 0.66e-60)) * 1e-67)
 
 
 def assess_while(change, file):
@@ -41,10 +41,10 @@ def assess_while(change, file):
     [lambda rows: rows.assign(y=1), lambda rows: rows.assign(w=[2.0, *rows["w"][1:]]), with_nudged_scores],
     ids=["responses", "one weight", "scores"],
 )
-def test_a_change_is_refused(spark, tmp_path, change):
+def test_a_change_is_refused(engine, tmp_path, change):
     with pytest.raises(OutsideError, match="read a second time"):
         assess_while(change, tmp_path / "rows.parquet")
 
 
-def test_another_order_of_the_rows_is_no_change(spark, tmp_path):
+def test_another_order_of_the_rows_is_no_change(engine, tmp_path):
     assert assess_while(lambda rows: rows[::-1], tmp_path / "rows.parquet").provenance["scans"] == 2

@@ -1,1 +1,0 @@
-"""Scripts that `cold_start` runs, each in a new process."""
