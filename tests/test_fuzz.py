@@ -8,6 +8,7 @@ import os
 import random
 import re
 import signal
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ from fairness.audits.counterfactual.suites.suite import fill
 from fairness.audits.fillmask.settings import FillMaskSettings
 from fairness.cli.parameters import with_parameters
 from fairness.core.checks import parse_check
+from fairness.engines.local.read import read_table
+from fairness.engines.reader import TableReader
 from fairness.sas.datastep import numpy_engine
 from fairness.sas.datastep.compiler import InputType, compile_program
 from fairness.sas.datastep.formulas import formulas_of
@@ -30,6 +33,8 @@ from fairness.sas.proc_cas.call import read_call
 from fairness.sas.proc_cas.where import where_as_sql
 from fairness.scoring.sql import parse_expressions
 from fairness.storage.yaml_files import parse_yaml
+from fairness.tables.request import ReadRequest
+from tests.engines.table_rows import rows_of
 
 CONF = Path(__file__).parents[1] / "conf"
 SECONDS = float(os.environ.get("FAIRNESS_FUZZ_SECONDS", "0"))
@@ -73,6 +78,16 @@ def template(text):
     assert len(fill(load_suite({"groups": {"a": "Ana", "b": "Wei"}, "templates": templates}))) == 4
 
 
+def text_file(name):
+    def read(text):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, name).write_bytes(text.encode(errors="surrogatepass"))
+            reader = TableReader(read_table, folder, ReadRequest(options={"bad_rows": "skip"}, amounts=["p"]))
+            reader.scan(lambda table: (rows_of(table), table.skipped))
+
+    return read
+
+
 def conf(pattern):
     return [path.read_text(encoding="utf-8") for path in sorted(CONF.glob(pattern))]
 
@@ -88,6 +103,20 @@ PARSERS = {
             "r = 0; do while (r < 3); r = r + 1; if x in (1, .) then r = r * 2; else if x <= .z then r = r + 1; end;",
             "%dmnormcp(s, t); %dmnormip(t); call missing(u); r = substr(dmnorm(t, 32), 1, 2) || put(s, $char5.);",
             "* note; /* note */ 'r'n = year('01JAN2020'd + x) + int(x) - min(x, 2) / nmiss(x) + log(x) + (not x);",
+        ],
+    ),
+    "CSV file": (
+        text_file("t.csv"),
+        [
+            'g,p,n\na,0.5,x\n"b,\\"c",7%,"y\nz"\n',
+            'Title\r\ng;p;;\r\na;1.200,5 \u20ac;;\r\n"b";(2);;\r\nGrand total;;;\r\n',
+        ],
+    ),
+    "JSON file": (
+        text_file("t.json"),
+        [
+            '{"g": "a", "p": 1, "s": {"x": [1]}}\n{"g": "", "p": 2.5}\n',
+            '[{"g": "a", "p": "1"},\n{"g": null, "p": true}]',
         ],
     ),
     "SAS call": (

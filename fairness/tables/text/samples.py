@@ -1,7 +1,6 @@
 """Takes a sample of each text file: its first bytes, from which the dialect and the column types are detected."""
 
 import bz2
-import glob
 import gzip
 import re
 import zlib
@@ -16,6 +15,7 @@ from fairness.core.redaction import redact_text
 from fairness.errors import InputError
 from fairness.storage.spark_submit import find_file
 from fairness.tables import location
+from fairness.tables.folders import glob_matches
 
 # A table's files share 1 MB of samples, but each gets at least 64 KB, to show its own dialect.
 _SAMPLE_BYTES, _MIN_BYTES_PER_FILE = 1 << 20, 1 << 16
@@ -93,9 +93,8 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
 def local_files(table: str) -> list[Path]:
     """Returns the Excel or SAS files that a local file, folder or glob stands for."""
     local = location.local_path(table) or find_file(table)
-    found = [local] if local.exists() else map(Path, glob.iglob(str(local)))  # noqa: PTH207
-    # Excel keeps a ~$ file beside a workbook that is open.
-    files = sorted(file for path in found for file in location.data_files(path) if not file.name.startswith("~$"))
+    found = [local] if local.exists() else glob_matches(str(local))
+    files = sorted((file for path in found for file in location.data_files(path)), key=str)
     if not files:
         raise InputError(f"{redact_text(table)} is not on the driver's disk, where Excel and SAS files must be.")
     return files

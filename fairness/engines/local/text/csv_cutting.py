@@ -100,7 +100,7 @@ def _split_in_python(text: str, following: Iterator[str], dialect: Dialect) -> I
             yield line
 
     for row in dialect.rows(feed(), ""):
-        yield SplitRow("".join(taken).removesuffix("\n"), row.cells)
+        yield SplitRow("".join(taken).rstrip("\r\n"), row.cells)
         if (left := left - len(taken)) <= 0:
             return
         taken.clear()
