@@ -44,7 +44,7 @@ class Labels:
 
     def equals(self, other: "Labels") -> BoolArray:
         """Returns whether each row has the same label in both columns. It is false if either is null."""
-        numbers = {value: number for number, value in enumerate(self.values) if value is not None}
+        numbers: dict[object, int] = {value: number for number, value in enumerate(self.values) if value is not None}
         mine = np.array([numbers.get(value, -1) for value in self.values])
         theirs = np.array([numbers.get(value, -2) for value in other.values])
         return np.asarray(mine[self.coded.codes] == theirs[other.coded.codes])

@@ -60,7 +60,7 @@ def reducers(table: SparkTable, rows: float | None) -> int | None:
 
 def _parquet_bytes_per_row(table: SparkTable) -> float | None:
     """Returns the size of a row in one of the table's files, if that is a Parquet file on this machine."""
-    file = next(filter(None, map(local_path, map(unquote, table.frame.inputFiles()[:1]))), None)
-    with suppress(pa.ArrowException, OSError, ZeroDivisionError):
-        return file and file.stat().st_size / int(pq.read_metadata(file).num_rows)
+    for file in filter(None, map(local_path, map(unquote, table.frame.inputFiles()[:1]))):
+        with suppress(pa.ArrowException, OSError, ZeroDivisionError):
+            return file.stat().st_size / int(pq.read_metadata(file).num_rows)
     return None

@@ -83,8 +83,8 @@ def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_L
         if rows.status is not None:
             cell = np.where(rows.status == 0, cell, rows.status)
         summed = summed_by({"level": codes, "outcome": rows.outcome, "cell": cell}, per_cell | per_group)
-        keys = {name: summed.pop(name).astype(np.int64) for name in _KEYS}
-        totals = summed_by(keys | {"cell": np.minimum(keys["cell"], 0)}, summed)  # type: ignore[arg-type]
+        keys = {name: summed.pop(name) for name in _KEYS}
+        totals = summed_by(keys | {"cell": np.minimum(keys["cell"], 0)}, summed)
         parts.append(_BatchSums(levels, totals, keys | {name: summed[name] for name in per_cell}))
     if not rows.labels:
         return {}, parts
@@ -156,6 +156,6 @@ class _TableSums:
     def _widened(self, cells: Columns) -> Columns:
         """Clears the bits that are no longer kept in the cell numbers, in place, and returns `cells`."""
         if self._widened_to:
-            numbers = cells["cell"].astype(np.int64)
+            numbers = cells["cell"]
             cells["cell"] = np.where(numbers < 0, numbers, numbers >> self._widened_to << self._widened_to)
         return cells

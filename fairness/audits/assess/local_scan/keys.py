@@ -1,6 +1,7 @@
 """Groups rows by several whole numbers, and adds up their values: SQL's GROUP BY, in NumPy."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from fairness.stats.estimate import FloatArray, IntArray
 
-Columns = dict[str, NDArray[np.generic]]
+Columns = dict[str, NDArray[Any]]
 """A small table, as an array for each column."""
 # pandas hashes by the low bits, which are all zero in a cell number. An odd factor mixes them and merges no two keys.
 _SCRAMBLER = np.int64(0x2545F4914F6CDD1D)
@@ -70,6 +71,6 @@ class RunningSums:
         joined = {name: np.concatenate([part[name] for part in self._parts]) for name in self._parts[0]}
         self._parts = []
         with np.errstate(all="ignore"):
-            self._parts = [summed_by({name: joined.pop(name) for name in self._keys}, joined)]  # type: ignore[arg-type,misc]
+            self._parts = [summed_by({name: joined.pop(name) for name in self._keys}, joined)]
         self.rows, self._waiting = len(self._parts[0][self._keys[0]]), 0
         return self._parts[0]

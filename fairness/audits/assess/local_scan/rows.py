@@ -84,7 +84,7 @@ class Rows:
         if not self._exclusions:
             return self._assessed_score
         found, _, values = zip(*self._exclusions, strict=True)
-        return np.select(found, values, self._assessed_score)
+        return np.asarray(np.select(found, values, self._assessed_score))
 
     @lazy_property
     def cell(self) -> IntArray:
@@ -92,7 +92,7 @@ class Rows:
         score, design = self._assessed_score, self.roles.design
         if not design.classifies:
             size = np.log(1 + np.minimum(np.abs(score), scale.AMOUNT_CAP) * scale.AMOUNT_UNIT)
-            return scale.AMOUNT_OFFSET + (np.sign(score) * size * scale.AMOUNT_SCALE).astype(np.int64)
+            return scale.AMOUNT_OFFSET + np.asarray(np.sign(score) * size * scale.AMOUNT_SCALE, np.int64)
         met = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
         met += [score > 0.5] if self.cutoffs.after_half else []
         for grid in self.cutoffs.grids:
@@ -101,7 +101,8 @@ class Rows:
             cutoff = at_most * float(grid.fraction.numerator) / float(grid.fraction.denominator)
             met.append(at_most - (score < (design.as_stored(cutoff) if design.single_precision else cutoff)))
         position = (np.sqrt(np.sqrt(score)) - np.sqrt(np.sqrt(1 - score)) + 1) * scale.PROBABILITY_SCALE
-        return (sum(met[:-1], met[-1]).astype(np.int64) << POSITION_BITS) + position.astype(np.int64)
+        steps: IntArray = sum(met[:-1], met[-1]).astype(np.int64)
+        return (steps << POSITION_BITS) + np.asarray(position, np.int64)
 
     def stratum_cell(self, cutoff: float) -> IntArray:
         """Returns the number of the cell in a stratum, which has only one on each side of the cutoff."""

@@ -45,7 +45,7 @@ class Window:
     @property
     def width(self) -> int:
         """The number of positions in the window. The bits above a position count cutoffs, and are no part of it."""
-        return (self.stop - self.start) % 2**POSITION_BITS
+        return (self.stop - self.start) % (1 << POSITION_BITS)
 
     def narrowed(self, cells: IntArray, bits: IntArray) -> IntArray:
         """Returns each cell number with its `bits` low bits cleared, or with fewer if it lies in the window."""

@@ -84,7 +84,7 @@ def fine_cells(
         """Returns a low estimate of a count in the whole table."""
         if preview_scale is None:
             return seen
-        return np.maximum(seen - _PREVIEW_SIGMAS * np.sqrt(seen), 0) * preview_scale / _ROWS_MARGIN
+        return np.asarray(np.maximum(seen - _PREVIEW_SIGMAS * np.sqrt(seen), 0) * preview_scale / _ROWS_MARGIN)
 
     seen = add_up(cells.rows, cells.group, groups)
     rows = at_least(seen.sum(axis=1))

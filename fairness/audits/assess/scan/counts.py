@@ -89,7 +89,7 @@ def counts_from(
         pairs, distinct = pd.factorize(codes * len(roles.grouping_sets) + sums["variable"].to_numpy())
         known = {level: position for position, level in enumerate(levels)}
         found = (divmod(pair, len(roles.grouping_sets)) for pair in distinct.tolist())
-        return np.array([known[variable, texts[code]] for code, variable in found], dtype=np.int64)[pairs]
+        return np.asarray(np.take([known[variable, texts[code]] for code, variable in found], pairs), np.int64)
 
     cells = cells[cells["cell"] >= 0]
     of_cells = spelling(cells)
