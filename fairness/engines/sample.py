@@ -9,17 +9,17 @@ each picked rank. Further passes split those cells until few rows are left in th
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairness.engines.additive import add_up
 from fairness.engines.batch_columns import BatchColumns
 from fairness.engines.table import Table
 from fairness.errors import InputError
-from fairness.stats.estimate import IntArray
+from fairness.stats.estimate import BoolArray, IntArray
 
 # The counts of a pass then take at most 64 MB.
 MAX_SAMPLE_ROWS = 500_000
@@ -28,8 +28,11 @@ _HASH_BITS = 63
 _BITS_PER_PASS, _MIN_BITS_PER_SPLIT = 20, 4
 # The last pass may fetch three times the sample, or this many rows, since that costs less than another pass.
 _ROWS_ALWAYS_FETCHED = 200_000
+# A table of this many bits of the hash takes 16 MB, and rules out nearly every row faster than a search would.
+_FILTER_BITS = 24
 # Arbitrary bits that stand for a null.
 _NULL = np.uint64(0x9E3779B97F4A7C15)
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,10 @@ def sample_rows(table: Table, columns: BatchColumns, size: int, seed: int) -> Sa
     if not 1 <= size <= MAX_SAMPLE_ROWS:
         raise InputError(f"A sample can have from 1 to {MAX_SAMPLE_ROWS:,} rows, but {size:,} were asked for.")
     cells = _Cells(np.zeros(1, np.int64), 0)
-    counts = add_up(table, columns, cells.count_parts)
-    if counts is None:
+    tally = add_up(table, columns, cells.count_parts)
+    if tally is None:
         return None
+    counts = tally.counts()
     total = int(counts.sum())
     ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
     while True:
@@ -60,8 +64,8 @@ def sample_rows(table: Table, columns: BatchColumns, size: int, seed: int) -> Sa
         distinct_left = min(rows_left, len(cells.starts) * (1 + total / 2**cells.bits))
         if distinct_left <= max(3 * size, _ROWS_ALWAYS_FETCHED):
             break
-        counts = add_up(table, columns, cells.count_parts)
-        if counts is None or counts.sum() != rows_left:
+        tally = add_up(table, columns, cells.count_parts)
+        if tally is None or (counts := tally.counts()).sum() != rows_left:
             raise _changed_error()
     fetched = add_up(table, columns, cells.fetch)
     if fetched is None or fetched.counts.sum() != rows_left:
@@ -72,6 +76,27 @@ def sample_rows(table: Table, columns: BatchColumns, size: int, seed: int) -> Sa
 
 def _changed_error() -> InputError:
     return InputError("The table's rows changed between two passes over it. Save it first, and use the saved table.")
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """How many rows lie in each of `size` parts: those that are `counted`, and those whose parts are `listed`.
+
+    A batch has far fewer rows than there are parts, so its rows are only listed until there are enough to count.
+    """
+
+    size: int
+    listed: tuple[IntArray, ...]
+    counted: tuple[IntArray, ...] = ()
+
+    def counts(self) -> IntArray:
+        """Returns the number of rows in each part."""
+        return sum(self.counted, np.bincount(np.concatenate([_NO_ROWS, *self.listed]), minlength=self.size))
+
+    def __add__(self, other: "_Tally") -> "_Tally":
+        both = _Tally(self.size, self.listed + other.listed, self.counted + other.counted)
+        is_small = sum(map(len, both.listed)) < self.size and len(both.counted) < 2
+        return both if is_small else _Tally(self.size, (), (both.counts(),))
 
 
 @dataclass(frozen=True)
@@ -111,12 +136,12 @@ class _Cells:
         """The number of further bits by which the next pass tells the rows of a cell apart."""
         return max(_BITS_PER_PASS - (len(self.starts) - 1).bit_length(), _MIN_BITS_PER_SPLIT)
 
-    def count_parts(self, batch: pa.RecordBatch) -> IntArray:
+    def count_parts(self, batch: pa.RecordBatch) -> _Tally:
         """Returns the number of the batch's rows in each part of each cell."""
         _, hashes, cells = self._rows_within(batch)
         split = self.bits_of_split
         parts = (hashes >> (_HASH_BITS - self.bits - split)) % (1 << split)
-        return np.bincount((cells << split) + parts, minlength=len(self.starts) << split)
+        return _Tally(len(self.starts) << split, ((cells << split) + parts,))
 
     def narrowed(self, counts: IntArray, ranks: IntArray) -> tuple["_Cells", IntArray, int]:
         """Returns the parts that hold `ranks`, the same ranks among the rows of only those, and the rows' number."""
@@ -134,9 +159,18 @@ class _Cells:
     def _rows_within(self, batch: pa.RecordBatch) -> tuple[IntArray, IntArray, IntArray]:
         """Returns the positions of the rows that lie in the cells, their hashes, and the positions of their cells."""
         hashes = _row_hashes(batch)
-        cells = pc.index_in(hashes >> (_HASH_BITS - self.bits), pa.array(self.starts)).fill_null(-1).to_numpy()
-        rows = np.flatnonzero(cells >= 0)
-        return rows, hashes[rows], cells[rows].astype(np.int64)
+        rows = np.flatnonzero(self._filter[hashes >> (_HASH_BITS - min(self.bits, _FILTER_BITS))])
+        starts = hashes[rows] >> (_HASH_BITS - self.bits)
+        cells = np.searchsorted(self.starts, starts).clip(max=len(self.starts) - 1)
+        is_within = self.starts[cells] == starts
+        return rows[is_within], hashes[rows[is_within]], cells[is_within]
+
+    @cached_property
+    def _filter(self) -> BoolArray:
+        """Whether some cell starts with each pattern of `_FILTER_BITS` bits, or of as many as the cells have."""
+        is_start = np.zeros(1 << min(self.bits, _FILTER_BITS), bool)
+        is_start[self.starts >> max(self.bits - _FILTER_BITS, 0)] = True
+        return is_start
 
 
 def _row_hashes(batch: pa.RecordBatch) -> IntArray:

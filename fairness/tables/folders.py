@@ -26,8 +26,11 @@ def local_roots(table: str) -> list[Path]:
     """Returns the files and folders on this machine that a path or a glob stands for. It is empty if there are none."""
     if path := location.local_path(table):
         return [path]
-    if not (location.is_glob(table) and location.is_on_this_machine(table)):
-        return []
+    return glob_matches(table) if location.is_glob(table) and location.is_on_this_machine(table) else []
+
+
+def glob_matches(table: str) -> list[Path]:
+    """Returns the files and folders on this machine, but no hidden ones, that match one of Hadoop's globs."""
     # An escaped character becomes %XX, so that it is not taken for a brace or a comma.
     pattern = re.sub(r"\\([ -~])|(%)", lambda found: f"%{ord(found[1] or found[2]):02X}", plain_path(table) or "")
     roots: set[Path] = set()

@@ -138,7 +138,9 @@ def test_files_of_a_versioned_table_are_refused(engine, read_table, tmp_path, mo
     write(tmp_path, [f"t/{marker}", f"t/{partition}/a.parquet", "plain/data/a.parquet", "plain/metadata/about.json"])
     monkeypatch.setattr(location, "under_connect", lambda: is_remote)
     paths = [f"t/{partition}", f"t/{partition}/a.parquet", f"t/{partition[:-1]}*", ""]
-    for path, file_format in [("t", "parquet"), *((path, None) for path in paths)]:
+    cases = [("t", "parquet"), *((path, None) for path in paths)]
+    # Spark takes a second to list each, so the three formats share the cases.
+    for path, file_format in cases[list(LAYOUTS).index(kind) :: 3] if is_remote else cases:
         with pytest.raises(fairness.InputError, match=f"{kind.title()} table .*/t\\. .*outdated rows.*format={kind}"):
             read_table(str(tmp_path / path), ReadRequest(file_format))
     assert read_table(str(tmp_path / "plain/data")).schema.names == ["p"]

@@ -1,5 +1,6 @@
 """Parquet files stream in flat memory, and files that differ or are damaged are never misread."""
 
+import json
 from datetime import date, time
 from decimal import Decimal
 
@@ -73,6 +74,17 @@ def test_any_other_difference_in_type_stops_a_scan_of_that_column(tmp_path, firs
     assert group_names(table, "n") == [["1", "2"]]
     with pytest.raises(fairness.InputError, match=r"'x' is of type .* in some files of .* in others"):
         group_names(table, "x")
+
+
+def test_vectors_and_intervals_that_spark_wrote_keep_their_types(tmp_path):
+    vector = {"type": "udt", "class": "org.apache.spark.ml.linalg.VectorUDT"}
+    noted = {"fields": [{"name": "v", "type": vector}, {"name": "wait", "type": "interval day to second"}]}
+    columns = {"v": [{"values": [1.0]}], "wait": [86_400_000_000]}
+    rows = pa.table(columns, metadata={"org.apache.spark.sql.parquet.row.metadata": json.dumps(noted)})
+    pq.write_table(rows, tmp_path / "t.parquet")
+    table = read_locally(str(tmp_path))
+    assert table.schema.type_names == ["vector", "interval day to second"]
+    assert group_names(table, "wait") == [["INTERVAL '1 00:00:00' DAY TO SECOND"]]
 
 
 def test_a_file_that_is_cut_short_is_named(read_table, tmp_path):

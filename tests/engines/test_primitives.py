@@ -145,17 +145,19 @@ def few_cells(monkeypatch):
     """Makes a small table take as many passes as a large one."""
     monkeypatch.setattr(sample, "_BITS_PER_PASS", 4)
     monkeypatch.setattr(sample, "_ROWS_ALWAYS_FETCHED", 0)
+    monkeypatch.setattr(sample, "_FILTER_BITS", 6)
 
 
 def test_further_passes_fetch_few_rows_and_find_the_same(request, monkeypatch):
     table = read.read_table(LOANS)
     expected = sample_rows(table, columns_of(table), 20, seed=3).rows.to_pandas()
     request.getfixturevalue("few_cells")
+    monkeypatch.setattr(read, "BATCH_ROWS", 100)
     states = []
     monkeypatch.setattr(sample, "add_up", lambda *given: states.append(add_up(*given)) or states[-1])
     assert sample_rows(table, columns_of(table), 20, seed=3).rows.to_pandas().equals(expected)
     assert len(states) == 4
-    assert len(states[-1].rows) <= 60
+    assert len(states[-1].merged().rows) <= 60
 
 
 def test_every_row_is_as_likely_as_any_other_however_many_are_identical(few_cells):

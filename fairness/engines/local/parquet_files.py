@@ -43,11 +43,11 @@ def read_parquet(folder: LocalFolder, source: SourceRecord, request: ReadRequest
     # Spark passes over empty files too, which some writers leave behind.
     places = [place for place, path in enumerate(folder.files) if path.stat().st_size] or [0]
     with _opened(folder.files[places[0]]) as first:
-        fields, vectors, rows = parquet_types.stored_schema(first), _vector_columns(first), first.metadata.num_rows
+        fields, written, rows = parquet_types.stored_schema(first), _spark_types(first), first.metadata.num_rows
     for place in places[1:]:
         with _opened(folder.files[place]) as file:
             rows += file.metadata.num_rows
-    columns = _columns(fields, folder)
+    columns = _columns(fields, written, folder)
 
     def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         wanted = {f"c{position}": columns[position] for position in positions}
@@ -64,19 +64,22 @@ def read_parquet(folder: LocalFolder, source: SourceRecord, request: ReadRequest
         )
         for column in columns
     ]
+    vectors = {name for name, kind in written.items() if kind.endswith(".VectorUDT")}
     type_names = ["vector" if name in vectors else shown for name, (_, shown) in zip(names, described, strict=True)]
     zones = {name: zone for name, zone in time_zones(fields).items() if request.is_needed(name)}
     text = TextOrigin(partitions=folder.text_partitions)
     return LocalTable(Schema(names, [kind for kind, _ in described], type_names, text, zones), source, batches, rows)
 
 
-def _columns(fields: pa.Schema, folder: LocalFolder) -> list[_Column]:
+def _columns(fields: pa.Schema, written: dict[str, str], folder: LocalFolder) -> list[_Column]:
     """Returns the first file's columns and then the partitions. A partition replaces a column of the same name."""
     columns: dict[str, _Column] = {}
     for field in fields:
         if field.name.lower() in columns:
             raise InputError(f"{folder.name} has several columns named {quoted(field.name)}. Rename all but one.")
-        columns[field.name.lower()] = _Column(field.name, field.type, parquet_types.read_type(field.type))
+        is_interval = written.get(field.name) == "interval day to second"
+        kind = pa.duration("us") if is_interval else parquet_types.read_type(field.type)
+        columns[field.name.lower()] = _Column(field.name, field.type, kind)
     for field in folder.partitions.schema:
         columns[field.name.lower()] = _Column(field.name, field.type, field.type, is_partition=True)
     if not columns:
@@ -84,11 +87,11 @@ def _columns(fields: pa.Schema, folder: LocalFolder) -> list[_Column]:
     return list(columns.values())
 
 
-def _vector_columns(file: pq.ParquetFile) -> set[str]:
-    """Returns the columns that Spark wrote from Spark ML vectors, which Arrow sees as structs."""
+def _spark_types(file: pq.ParquetFile) -> dict[str, str]:
+    """Returns the types or classes that Spark noted if it wrote the file. Parquet has no vectors or intervals."""
     fields = json.loads((file.metadata.metadata or {}).get(_SPARK_SCHEMA, "{}")).get("fields", [])
-    typed = (field for field in fields if isinstance(field["type"], dict))
-    return {field["name"] for field in typed if field["type"].get("class", "").endswith(".VectorUDT")}
+    types = {field["name"]: field["type"] for field in fields}
+    return {name: kind if isinstance(kind, str) else kind.get("class", "") for name, kind in types.items()}
 
 
 def _read_file(folder: LocalFolder, place: int, wanted: dict[str, _Column]) -> Iterator[pa.RecordBatch]:
@@ -129,19 +132,19 @@ def _matching_fields(fields: pa.Schema, wanted: dict[str, _Column], folder: str)
         if len(found) > 1:
             raise InputError(f"{folder} has several columns named {quoted(column.name)}. Rename all but one.")
         if found and found[0].type != pa.null():
-            if not _fits(found[0].type, column):
+            if found[0].type != column.stored and not _fits(found[0].type, column):
                 raise InputError(parquet_types.mixed_types_problem(column.name, folder, column.stored, found[0].type))
             matches[key] = found[0]
     return matches
 
 
 def _fits(stored: pa.DataType, column: _Column) -> bool:
-    """Returns whether values that are `stored` so can be read in the column's type, on Spark too and without loss."""
+    """Returns whether values of another type, `stored`, can be read in the column's, on Spark too and without loss."""
     kind, wider = parquet_types.read_type(stored), column.kind
     if kind is None or wider is None or parquet_types.is_nanos(stored) != parquet_types.is_nanos(column.stored):
         return False
     if pa.types.is_duration(stored) or pa.types.is_duration(column.stored):
-        return bool(stored == column.stored)
+        return False
     if pa.types.is_timestamp(kind) and pa.types.is_timestamp(wider):
         return bool(kind.tz) == bool(wider.tz)
     if pa.types.is_decimal(kind) and pa.types.is_decimal(wider):

@@ -48,7 +48,10 @@ def _texts(values: pa.Array) -> list[str]:
 
 
 def _as_java_writes(value: np.floating) -> str:
-    """Returns the shortest digits that identify a float or a double, in the form of Java's `Double.toString`."""
+    """Returns the shortest digits that identify a float or a double, in the form of Java's `Double.toString`.
+
+    Before version 19, Java gives more digits to some floats above ten million, and to some doubles above 10**16.
+    """
     if not np.isfinite(value):
         return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if value == 0 or 1e-3 <= abs(float(value)) < 1e7:
