@@ -106,6 +106,11 @@ def test_a_total_is_told_by_the_sum_of_all_blocks(read):
         read(START + "Sum,19000\n", bad_rows="skip")
 
 
+def test_the_first_of_two_faults_is_reported(read):
+    with pytest.raises(InputError, match=r"fewer fields.*line 3"):
+        read("g,p\na,1\nb\nc,5\nSum,2\n")
+
+
 @pytest.mark.parametrize("text", ["inf", "-Infinity", "nan(1)", "0x1F", "1_0", "1e", "-"])
 def test_arrow_decides_nothing_about_what_is_a_number(text):
     for convert in (number_from_text, whole_number_from_text):

@@ -7,6 +7,7 @@ from typing import NamedTuple, TextIO
 import pyarrow as pa
 
 from fairness.stats.estimate import BoolArray
+from fairness.tables.row_errors import RowError
 from fairness.tables.text.samples import DECOMPRESSORS, FileSample
 
 # Larger blocks were no faster, and one that Python has to parse takes some 25 times its size in memory.
@@ -16,7 +17,7 @@ _PACKING_RATIO = 4
 
 
 class Fault(NamedTuple):
-    """What is wrong with a whole row: a kind among `SKIP_REASONS`, and the text that shows it."""
+    """What is wrong with a whole row: the kind of its RowError, and the text that shows it."""
 
     kind: str
     value: str
@@ -39,6 +40,12 @@ class Block:
     columns: Mapping[int, pa.Array]
     faults: Mapping[int, Fault] = field(default_factory=dict)
     to_plain: Callable[[int, pa.Array], pa.Array] = field(default=lambda _, values: values)
+
+    def refuse_faults(self, tolerated: Collection[str]) -> None:
+        """Raises a RowError about the first row whose kind of fault is not `tolerated`, if there is one."""
+        if rows := [row for row, fault in self.faults.items() if fault.kind not in tolerated]:
+            kind, value = self.faults[min(rows)]
+            raise RowError(kind, "", value)
 
     def values(self, position: int, rows: BoolArray) -> pa.Array:
         """Returns a column's values in the chosen `rows`, with numbers in plain form."""

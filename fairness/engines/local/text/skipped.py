@@ -25,6 +25,7 @@ _MAX_VALUES_HELD = 100 * MAX_SKIPPED_VALUES
 
 def kinds_of_fault(block: Block, with_text: Collection[int]) -> IntArray:
     """Returns SOUND or a code for the fault of each row. Text counts as one in the number columns `with_text`."""
+    block.refuse_faults(tolerated=SKIP_REASONS)
     kinds = np.full(block.size, SOUND)
     kinds[list(block.faults)] = [_KINDS.index(fault.kind) for fault in block.faults.values()]
     for position in with_text:

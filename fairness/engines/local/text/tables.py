@@ -16,7 +16,6 @@ from fairness.engines.local.text_numbers import is_missing_text, number_from_tex
 from fairness.engines.local.threads import in_parallel
 from fairness.tables.arrow_types import schema_of
 from fairness.tables.request import ReadRequest
-from fairness.tables.row_errors import RowError
 from fairness.tables.schema import ColumnType
 from fairness.tables.text.column_types import number_columns, text_origin
 from fairness.tables.text.dialect import SAMPLE_ROWS
@@ -77,9 +76,8 @@ class _SoundRows:
 
         def to_batch(parse: Callable[[], Block]) -> pa.RecordBatch:
             block = parse()
-            if block.faults and not self.skips_bad_rows:
-                kind, value = block.faults[min(block.faults)]
-                raise RowError(kind, "", value)
+            if not self.skips_bad_rows:
+                block.refuse_faults(tolerated=())
             is_sound = kinds_of_fault(block, self.with_text) == SOUND
             values = {origin: block.values(origin, is_sound) for origin in sorted(needed)}
             columns = {f"c{position}": values[origins[position]] for position in positions}

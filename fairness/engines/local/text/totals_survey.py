@@ -14,7 +14,6 @@ from fairness.engines.local.text_arrays import matches, starting_with
 from fairness.engines.local.text_numbers import lenient_numbers, number_or_null
 from fairness.engines.local.threads import in_parallel
 from fairness.stats.estimate import IntArray
-from fairness.tables.row_errors import RowError
 from fairness.tables.text import totals_signs
 from fairness.tables.text.number_formats import NumberFormat
 from fairness.tables.text.totals import COMPOUND_LABEL, LABEL_INITIALS, TOTALS_LABEL
@@ -34,14 +33,12 @@ class _Label(NamedTuple):
 
 
 def totals_faults(search: TotalsSearch, block: Block, verdicts: Verdicts | None) -> dict[int, Fault]:
-    """Returns the totals rows of a block. A row in doubt raises a RowError, and before a survey every label does."""
+    """Returns the faults of a block's rows that are totals, or may be. Before a survey, that is any with a label."""
     faults: dict[int, Fault] = {}
-    for label in _labels(search, block):
-        kind = "total_label" if verdicts is None else verdicts.get((label.searched, label.stem))
-        if kind and (rows := [row for row in label.rows.tolist() if row not in faults]):
-            if kind != "totals":
-                raise RowError(kind, "", label.text)
-            faults |= dict.fromkeys(rows, Fault(kind, label.text))
+    # Of a row's several labels, the first counts.
+    for label in reversed(_labels(search, block)):
+        if kind := "total_label" if verdicts is None else verdicts.get((label.searched, label.stem)):
+            faults |= dict.fromkeys(label.rows.tolist(), Fault(kind, label.text))
     return faults
 
 
