@@ -4,7 +4,7 @@ The number never falls as the score rises. Its high bits count the cutoffs at or
 across one. Its low bits are the score's position on a very fine scale, and clearing some of them makes wider cells.
 
     probability p:  position = (p^(1/4) - (1 - p)^(1/4) + 1) * 2^40
-    amount a:       position = 2^46 + sign(a) * ln(1 + 1e9 |a|) * 2^36
+    amount a:       position = 2^45 + sign(a) * ln(1 + 1e9 |a|) * 2^36
 
 Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
 """
@@ -19,10 +19,12 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import CALIBRATION_STEP, Grid
 from fairness.stats.estimate import IntArray
 
-POSITION_BITS = 47
+POSITION_BITS = 46
+# With up to 10,012 cutoffs above the position, every cell number is under 2 to this power.
+CELL_BITS = POSITION_BITS + 14
 PROBABILITY_SCALE = 2.0**40
-# The cap keeps the product finite and its logarithm under 690, so the offset keeps every position positive.
-AMOUNT_UNIT, AMOUNT_CAP, AMOUNT_SCALE, AMOUNT_OFFSET = 1e9, 1e290, 2.0**36, 2**46
+# The cap keeps the logarithm under 512, so the offset keeps every position positive.
+AMOUNT_UNIT, AMOUNT_CAP, AMOUNT_SCALE, AMOUNT_OFFSET = 1e9, 1e200, 2.0**36, 2**45
 # A probability may lie this far outside [0, 1] through rounding, as that of a 32-bit float.
 ROUNDING = 1e-6
 

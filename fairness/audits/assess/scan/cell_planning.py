@@ -26,9 +26,9 @@ _FINE_CELLS = 300_000
 # The cells to aim at where there are many groups. With fewer, the second scan would split all of them, for the AUC.
 _COARSE_CELLS = 450_000
 # How many standard errors of a preview's counts and median to allow for.
-_PREVIEW_SIGMAS = 3
+_PREVIEW_SIGMAS = 2.5
 # An engine's estimate of the rows may be too high by this factor.
-_ROWS_MARGIN = 1.2
+_ROWS_MARGIN = 1.1
 # With fewer rows than this in a cell, a cell for each score costs little more, and leaves nothing to chance.
 _MIN_ROWS_PER_CELL = 4
 # The share of the rows that a cell at the median may hold. Half of the tolerance is left for chance.

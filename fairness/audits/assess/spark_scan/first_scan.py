@@ -17,6 +17,7 @@ from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.terms import cell_sums, group_sums
 from fairness.audits.assess.scan.validation import MAX_LABELS, too_many_labels
 from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.spark_scan.cells import CELL_OF_SLOT
 from fairness.audits.assess.spark_scan.preview import preview_of
 from fairness.audits.assess.spark_scan.rows import PreparedRows, outcome_sql, prepare_rows
 from fairness.audits.assess.spark_scan.scanner import SparkScanner
@@ -79,7 +80,7 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
     """
     roles, classifies = rows.roles, rows.roles.design.classifies
     variable = ["variable"] if len(roles.grouping_sets) > 1 else []
-    keys = [*variable, "level", *roles.label_columns, *([] if classifies else ["outcome"]), "cell"]
+    keys = [*variable, "level", *roles.label_columns, *([] if classifies else ["outcome"]), "slot"]
     sums = cell_sums(roles) | group_sums(roles)
     # With one probability, whether a row is misclassified follows from its cell.
     follows = len(roles.predicted) == 1 and not roles.design.hard_decisions and Term.MISCLASSIFIED in sums
@@ -89,12 +90,11 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
         columns += ["min(y) AS response_low", "max(y) AS response_high"]
     log_sql(f"the sums by {', '.join(keys)}", *columns)
     summed = rows.per_grouping_set.groupBy(*keys).agg(*map(sf.expr, columns))
-    summed = summed.coalesce(tasks) if tasks else summed
-    if not variable:
-        summed = summed.withColumn("variable", sf.lit(0))
+    added = {"cell": sf.expr(CELL_OF_SLOT)} | ({} if variable else {"variable": sf.lit(0)})
     for name, column in roles.label_columns.items():
         level = Labels.of(name, column.as_typed_type).position_in(roles.levels)
-        summed = summed.withColumns({f"{name}_level": level, name: sf.col(name).cast("string")})
+        added |= {f"{name}_level": level, name: sf.col(name).cast("string")}
+    summed = (summed.coalesce(tasks) if tasks else summed).withColumns(added).drop("slot")
     if classifies:
         summed = summed.withColumn("outcome", sf.expr(outcome_sql(roles)))
     if follows:

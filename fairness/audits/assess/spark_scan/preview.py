@@ -24,10 +24,9 @@ def preview_of(rows: PreparedRows, estimated_rows: float) -> Preview | None:
     The values of an ID must be counted in Spark, by name.
     """
     roles, variables = rows.roles, range(len(rows.roles.grouping_sets))
-    columns = {name: name for name in ("outcome", "cell", "score")}
+    columns = {"outcome": "outcome", "cell": "fine", "score": "score"}
     columns |= ({"rows": COPIES} if roles.frequency else {}) | ({"w": "w"} if roles.weight else {})
-    for at in variables:
-        columns |= {f"level{at}": f"level{at}", f"hash{at}": f"xxhash64(level{at})"}
+    columns |= {name: name for at in variables for name in (f"level{at}", f"hash{at}")}
     # Unlike Arrow's route, `collect` starts with one task, however many the table has.
     fetched = rows.per_row.selectExpr(*columns.values()).limit(PREVIEW_ROWS).collect()
     first = pd.DataFrame(dict(zip(columns, zip(*fetched, strict=True), strict=False)))

@@ -3,26 +3,24 @@
 The SQL text here holds only our own names and numbers. Whatever a user typed enters as a literal value.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 
-from fairness.audits.assess.scan import cell_numbers as scale
-from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, CellPlan, cutoffs_of
+from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, CellPlan
 from fairness.audits.assess.scan.counts import BAD_FREQUENCY, BAD_PREDICTION, BAD_RESPONSE, BAD_WEIGHT, LEFT_OUT
 from fairness.audits.assess.scan.groups import SEPARATOR
 from fairness.audits.assess.scan.roles import Axis, Roles
 from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.spark_scan import cells
 from fairness.audits.assess.spark_scan.sums import log_loss_sql
-from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED, Grid
+from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED
 from fairness.core.logs import log_sql
 from fairness.core.text_values import MISSING_LABEL
 from fairness.engines.spark.columns import as_doubles, as_typed_sql, label_sql
 from fairness.engines.spark.labels import Labels
-from fairness.engines.spark.sql_text import literal
 from fairness.engines.spark.table import SparkTable
 from fairness.tables.schema import ColumnType
 
@@ -34,12 +32,12 @@ class PreparedRows:
     """The table's rows, ready to be grouped and added up.
 
     Attributes:
-        per_row: A row for each input row, with a key `level<n>` for each grouping set, `outcome`, `cell`, `score` and
-            the columns that `sums` uses. A row that is not assessed has a negative cell, and as its score the value at
-            fault.
-        stratum_cell: SQL for a row's cell in a stratum, which has only one on each side of the cutoff.
+        per_row: A row for each input row, with a key `level<n>` and its `hash<n>` for each grouping set, `outcome`,
+            `score`, the finest cell as `fine`, and the columns that `sums` uses. A row that is not assessed has a
+            negative cell, and as its score the value at fault.
+        stratum_cell: SQL for an assessed row's cell in a stratum, which has only one on each side of the cutoff.
         hashed: Whether a key is replaced by its 64-bit hash, which Spark groups by far faster than by text.
-        plan: How wide the cells of `per_grouping_set` are. `per_row` has the finest.
+        plan: How wide the cells of `per_grouping_set` are.
     """
 
     per_row: DataFrame
@@ -50,32 +48,25 @@ class PreparedRows:
 
     @cached_property
     def per_grouping_set(self) -> DataFrame:
-        """A row for each input row and grouping set, with the set's position as `variable`, its `level` and `cell`."""
-        sets = self.roles.grouping_sets
-        levels = [f"xxhash64(level{at})" if self.hashed else f"level{at}" for at in range(len(sets))]
-        rows = self.per_row.withColumnRenamed("cell", "fine")
-        rows = rows.selectExpr("*", *(f"{level} AS key{at}" for at, level in enumerate(levels)))
-        cells = [self.stratum_cell if each.control else self._planned_cell(at) for at, each in enumerate(sets)]
-        log_sql("the cells", *cells)
-        if len(sets) == 1:
-            return rows.selectExpr("*", "0 AS variable", "key0 AS level", f"{cells[0]} AS cell")
-        keys = (f"{at}, key{at}, {cell}" for at, cell in enumerate(cells))
-        return rows.selectExpr("*", f"stack({len(sets)}, {', '.join(keys)}) AS (variable, level, cell)")
+        """A row for each input row and grouping set, with the set's position as `variable`, its `level` and `cell`.
 
-    def _planned_cell(self, variable: int) -> str:
-        """Returns SQL for a row's cell in one grouping set: the finest, without the bits that the plan clears."""
-        plan, keys_by_bits = self.plan, defaultdict(list)
-        for (at, level), bits in plan.level_bits.items():
-            if at == variable and bits != plan.default_bits:
-                keys_by_bits[bits].append(f"xxhash64({literal(level)})" if self.hashed else literal(level))
-        cases = [f"WHEN key{variable} IN ({', '.join(keys)}) THEN {-1 << bits}L" for bits, keys in keys_by_bits.items()]
-        mask = f"{-1 << plan.default_bits}L"
-        mask = f"CASE {' '.join(cases)} ELSE {mask} END" if cases else mask
-        if plan.window.width:
-            # One test of both signs is nearly always false, whereas the processor could not predict the first of two.
-            is_within = f"(fine - {plan.window.start}L | {plan.window.stop - 1}L - fine) >= 0"
-            mask += f" | if({is_within}, {-1 << plan.window.bits}L, 0L)"
-        return f"if(fine < 0, fine, fine & ({mask}))"
+        `slot` is another number for the cell, by which Spark groups faster. `cells.CELL_OF_SLOT` turns it back.
+        """
+        sets = self.roles.grouping_sets
+        keys = [f"{'hash' if self.hashed else 'level'}{at}" for at in range(len(sets))]
+        bits = [cells.bits_sql(self.plan, at, keys[at], hashed=self.hashed) for at in range(len(sets))]
+        log_sql("the bits to clear in a cell number", *bits)
+        in_window = f"{cells.in_window_sql(self.plan.window)} AS in_window"
+        if len(sets) == 1:
+            rows = self.per_row.selectExpr("*", in_window, "0 AS variable", f"{keys[0]} AS level", f"{bits[0]} AS bits")
+        else:
+            # Spark explodes an array of numbers faster than it stacks rows of them.
+            rows = self.per_row.selectExpr("*", in_window, f"array({', '.join(bits)}) AS all_bits")
+            rows = rows.selectExpr("*", f"posexplode(array({', '.join(keys)})) AS (variable, level)")
+            rows = rows.selectExpr("*", "all_bits[variable] AS bits")
+        plain = sum(not each.control for each in sets)
+        number = "fine" if plain == len(sets) else f"if(variable < {plain}, fine, {self.stratum_cell})"
+        return rows.selectExpr("*", *cells.cell_and_slot_sql(number, self.plan.window))
 
 
 def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> PreparedRows:
@@ -88,9 +79,10 @@ def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> P
         [
             f"CASE {status} ELSE 0 END AS status",
             f"least(greatest({score}, 0D), 1D) AS p" if classifies else f"{score} AS p",
+            *(f"xxhash64(level{at}) AS hash{at}" for at in range(len(roles.grouping_sets))),
         ],
         [
-            f"if(status = 0, {_cell_sql(roles, settings)}, status) AS cell",
+            f"if(status = 0, {cells.finest_cell_sql(roles, settings)}, status) AS fine",
             f"if(status = 0, p, CASE status {at_fault} ELSE 0D END) AS score",
             f"{outcome_sql(roles)} AS outcome",
         ],
@@ -99,9 +91,9 @@ def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> P
     ):
         log_sql("each row", *step)
         frame = frame.selectExpr("*", *step)
-    cutoff = _as_stored(roles, f"{roles.design.decision_cutoff(settings.cutoff)!r}D")
+    cutoff = cells.as_stored_sql(roles, f"{roles.design.decision_cutoff(settings.cutoff)!r}D")
     side = f"shiftleft(bigint(p >= {cutoff}), {POSITION_BITS})" if classifies else "0L"
-    return PreparedRows(frame, roles, f"if(status = 0, {side}, status)")
+    return PreparedRows(frame, roles, side)
 
 
 def outcome_sql(roles: Roles) -> str:
@@ -181,27 +173,3 @@ def _exclusions(roles: Roles) -> list[tuple[str, int, str | None]]:
 
 def _is_missing(name: str) -> str:
     return f"{name} IS NULL OR isnan({name})"
-
-
-def _as_stored(roles: Roles, cutoff: str) -> str:
-    """Returns SQL for a cutoff at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7."""
-    return f"double(float({cutoff}))" if roles.design.single_precision else cutoff
-
-
-def _cell_sql(roles: Roles, settings: AssessSettings) -> str:
-    """Returns SQL for the number of the finest cell, as `scan.cell_numbers` defines it."""
-    if not roles.design.classifies:
-        size = f"ln(1D + least(abs(p), {scale.AMOUNT_CAP!r}D) * {scale.AMOUNT_UNIT!r}D)"
-        return f"{scale.AMOUNT_OFFSET}L + bigint(signum(p) * {size} * {scale.AMOUNT_SCALE!r}D)"
-
-    def cutoffs_met(grid: Grid) -> str:
-        # Rounding must not make this too low. If it is one too high, the test, which is seldom true, corrects it.
-        at_most = f"int(p * {(1 + ROUNDING) / grid.step!r}D)"
-        cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
-        return f"{at_most} - int(p < {_as_stored(roles, cutoff)})"
-
-    cutoffs = cutoffs_of(roles, settings)
-    steps = [*map(cutoffs_met, cutoffs.grids), *(["int(p > 0.5D)"] if cutoffs.after_half else [])]
-    steps += [f"int(p >= {_as_stored(roles, f'{cutoff!r}D')})" for cutoff in cutoffs.singles]
-    position = f"bigint((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {scale.PROBABILITY_SCALE!r}D)"
-    return f"shiftleft(bigint({' + '.join(steps)}), {POSITION_BITS}) + {position}"

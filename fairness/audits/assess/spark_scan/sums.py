@@ -44,7 +44,7 @@ def log_loss_sql(roles: Roles) -> str:
     """Returns SQL for a row's log loss, -ln(probability of its true class)."""
     if roles.response is None or not roles.design.classifies:
         return "NULL"
-    of_truth = "abs(score - (1 - is_event))"
+    of_truth = "abs(score - (is_event ^ 1))"
     if len(roles.predicted) > 1:
         of_truth = f"CASE response_level {' '.join(f'WHEN {k} THEN p{k}' for k in range(len(roles.predicted)))} END"
     return f"-ln(least(greatest({of_truth}, {LOG_LOSS_CLIP}D), 1D - {LOG_LOSS_CLIP}D))"
