@@ -117,6 +117,11 @@ class Design:
         return self.task == "classification"
 
     @property
+    def has_one_probability(self) -> bool:
+        """Whether the only prediction is the probability of the event."""
+        return self.classifies and len(self.predicted) == 1 and not self.hard_decisions
+
+    @property
     def prediction_terms(self) -> list[SumKey]:
         """The term under which each column of `predicted` is summed."""
         return [Term.SCORE if at == self.event_position else ClassProbability(at) for at in range(len(self.predicted))]

@@ -51,11 +51,11 @@ def as_doubles(batch: pa.RecordBatch, field: Field) -> FloatArray:
 def as_coded(batch: pa.RecordBatch, field: Field) -> Coded:
     """Returns the field's values as they were typed, or else as Spark writes them as text."""
     values = batch.column(f"c{field.as_typed_position}")
-    if pa.types.is_integer(values.type) and len(values) and not values.null_count:
+    if pa.types.is_signed_integer(values.type) and len(values) and not values.null_count:
         numbers = values.to_numpy()
         least, most = int(numbers.min()), int(numbers.max())
         if most - least < _FEW_INTEGERS:
-            return Coded((numbers - least).astype(np.int64), list(map(str, range(least, most + 1))))
+            return Coded(np.subtract(numbers, least, dtype=np.int64), list(map(str, range(least, most + 1))))
     coded = values if pa.types.is_dictionary(values.type) else pc.dictionary_encode(values)
     texts, codes = as_spark_writes(coded.dictionary), coded.indices
     if codes.null_count:

@@ -13,8 +13,8 @@ from fairness.tables.row_errors import RowError
 from fairness.tables.schema import Field, Schema
 from fairness.tables.skipped import SkippedValue
 
-# Large enough that NumPy's overhead per call does not count, and small enough that a batch stays in the cache.
-BATCH_ROWS = 1 << 17
+# The fastest size: smaller batches leave more partial sums to merge, and larger ones no longer fit in the cache.
+BATCH_ROWS = 1 << 18
 ReadBatches = Callable[[Sequence[int]], Iterator[pa.RecordBatch]]
 """Reads the columns at some distinct positions, of which there is at least one, from the table's first row on."""
 

@@ -7,6 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+# Just under the largest block that the C library adapts to.
+_LARGE_BLOCK_BYTES = 32_000_000
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -27,6 +31,9 @@ def in_parallel(function: Callable[[Item], Outcome], items: Iterable[Item]) -> I
     if len(first_two) < 2:
         yield from map(function, first_two)
         return
+    # Freeing one large block makes the GNU C library keep that much memory at hand. Otherwise it returns every batch's
+    # arrays to the system, and a fifth of the time goes to getting them back.
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
     cores, running = usable_cores(), deque[Future[Outcome]]()
     items = chain(first_two, items)
     with ThreadPoolExecutor(cores, "fairness") as pool:

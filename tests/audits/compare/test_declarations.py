@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 from pydantic import Field

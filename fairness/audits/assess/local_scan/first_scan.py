@@ -79,7 +79,7 @@ def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_L
             cell = rows.stratum_cell(settings.cutoff)
         else:
             bits = np.array([plan.bits_of(variable, level) for level in levels])
-            cell = plan.window.narrowed(rows.cell, bits[codes])
+            cell = plan.window.narrowed(rows.cell, bits.take(codes))
         if rows.status is not None:
             cell = np.where(rows.status == 0, cell, rows.status)
         summed = summed_by({"level": codes, "outcome": rows.outcome, "cell": cell}, per_cell | per_group)

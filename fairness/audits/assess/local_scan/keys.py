@@ -13,6 +13,8 @@ Columns = dict[str, NDArray[Any]]
 """A small table, as an array for each column."""
 # pandas hashes by the low bits, which are all zero in a cell number. An odd factor mixes them and merges no two keys.
 _SCRAMBLER = np.int64(0x2545F4914F6CDD1D)
+# Up to this many possible combinations need no hashing, since each can have a place in an array.
+_FEW_COMBINATIONS = 10_000
 
 
 def combine(*keys: IntArray) -> tuple[IntArray, IntArray]:
@@ -26,11 +28,19 @@ def combine(*keys: IntArray) -> tuple[IntArray, IntArray]:
             (packed, earlier), (key, distinct) = pd.factorize(packed), pd.factorize(key)
             size, span, least = len(earlier), len(distinct), 0
         key = key - least if least else key
-        packed, size = packed * span + key if position else key, size * span
-    codes, distinct = pd.factorize(packed * _SCRAMBLER, size_hint=min(size, len(packed) // 4))
-    examples = np.empty(len(distinct), np.int64)
-    examples[codes] = np.arange(len(codes))
-    return codes, examples
+        if position:
+            packed = packed * span
+            packed += key
+        else:
+            packed = key
+        size *= span
+    if size > _FEW_COMBINATIONS:
+        packed, distinct = pd.factorize(packed * _SCRAMBLER, size_hint=len(packed) // 4)
+        size = len(distinct)
+    examples = np.full(size, -1)
+    examples[packed] = np.arange(len(packed))
+    occurs = examples >= 0
+    return (packed, examples) if occurs.all() else ((np.cumsum(occurs) - 1)[packed], examples[occurs])
 
 
 def summed_by(keys: Mapping[str, IntArray], values: Mapping[str, FloatArray | None]) -> Columns:
@@ -39,10 +49,10 @@ def summed_by(keys: Mapping[str, IntArray], values: Mapping[str, FloatArray | No
     Of a column whose name ends in `low` or `high`, the least or the greatest value is kept instead.
     """
     codes, examples = combine(*keys.values())
-    summed: Columns = {name: key[examples] for name, key in keys.items()}
+    summed: Columns = {name: key.take(examples) for name, key in keys.items()}
     for name, column in values.items():
         if column is not None and name.endswith(("low", "high")):
-            summed[name] = column[examples]
+            summed[name] = column.take(examples)
             (np.minimum if name.endswith("low") else np.maximum).at(summed[name], codes, column)
         else:
             summed[name] = np.bincount(codes, column, len(examples)).astype(np.float64)

@@ -69,7 +69,12 @@ class Rows:
         response = self.labels["response"]
         level = response.positions_of_texts(self.roles.levels)
         outcomes = np.select([level == self.roles.event_level, level == MISSING_LABEL], [EVENT, UNLABELED], NON_EVENT)
-        return outcomes[response.coded.codes]
+        return outcomes.take(response.coded.codes)
+
+    @lazy_property
+    def error(self) -> FloatArray:
+        """The score minus the response, which in a classification is 1 for the event and otherwise 0."""
+        return self.score - ((self.outcome == EVENT).astype(np.float64) if self.amount is None else self.amount)
 
     @lazy_property
     def status(self) -> IntArray | None:
@@ -89,20 +94,35 @@ class Rows:
     @lazy_property
     def cell(self) -> IntArray:
         """The number of the finest cell, as `scan.cell_numbers` defines it. It means nothing where `status` is set."""
-        score, design = self._assessed_score, self.roles.design
-        if not design.classifies:
+        score = self._assessed_score
+        if not self.roles.design.classifies:
             size = np.log(1 + np.minimum(np.abs(score), scale.AMOUNT_CAP) * scale.AMOUNT_UNIT)
             return scale.AMOUNT_OFFSET + np.asarray(np.sign(score) * size * scale.AMOUNT_SCALE, np.int64)
+        # This is the costliest step of a scan, so it works in place.
+        position, rest = np.sqrt(score), np.subtract(1, score)
+        np.sqrt(position, out=position)
+        position -= np.sqrt(np.sqrt(rest, out=rest), out=rest)
+        position += 1
+        position *= scale.PROBABILITY_SCALE
+        cell = self._cutoffs_met()
+        cell <<= POSITION_BITS
+        cell |= position.astype(np.int64)
+        return cell
+
+    def _cutoffs_met(self) -> IntArray:
+        """Returns the number of cutoffs at or below each probability."""
+        score, design = self._assessed_score, self.roles.design
         met = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
         met += [score > 0.5] if self.cutoffs.after_half else []
         for grid in self.cutoffs.grids:
             # Rounding must not make this too low. If it is one too high, the comparison corrects it.
-            at_most = np.floor(score * ((1 + ROUNDING) / grid.step))
-            cutoff = at_most * float(grid.fraction.numerator) / float(grid.fraction.denominator)
-            met.append(at_most - (score < (design.as_stored(cutoff) if design.single_precision else cutoff)))
-        position = (np.sqrt(np.sqrt(score)) - np.sqrt(np.sqrt(1 - score)) + 1) * scale.PROBABILITY_SCALE
-        steps: IntArray = sum(met[:-1], met[-1]).astype(np.int64)
-        return (steps << POSITION_BITS) + np.asarray(position, np.int64)
+            at_most = (score * ((1 + ROUNDING) / grid.step)).astype(np.int64)
+            cutoffs = (
+                np.arange(len(grid.cutoffs) + 2) * float(grid.fraction.numerator) / float(grid.fraction.denominator)
+            )
+            at_most[score < design.as_stored(cutoffs).take(at_most)] -= 1
+            met.append(at_most)
+        return np.asarray(sum(met[:-1], met[-1]))
 
     def stratum_cell(self, cutoff: float) -> IntArray:
         """Returns the number of the cell in a stratum, which has only one on each side of the cutoff."""
@@ -139,7 +159,9 @@ class Rows:
         """The score, within its range. It is 0 in a row that is not assessed."""
         score = self.predictions[self.roles.design.event_position]
         # Adding zero turns -0.0 into 0.0.
-        score = (np.clip(score, 0, 1) if self.roles.design.classifies else score) + 0.0
+        score = score + 0.0
+        if self.roles.design.classifies:
+            np.clip(score, 0, 1, out=score)
         return score if self.status is None else np.where(self.status == 0, score, 0)
 
     @lazy_property

@@ -40,11 +40,11 @@ def _term(rows: Rows, key: SumKey) -> object:
     if key == Term.SCORE:
         return rows.score
     if rows.amount is not None:
-        return _regression_term(key, rows.score, rows.amount)
+        return _regression_term(key, rows.score, rows.amount, rows.error)
     return _term_of_several(rows, key) if len(rows.predictions) > 1 else _term_of_one(rows, key)
 
 
-def _regression_term(key: Term, score: FloatArray, amount: FloatArray) -> object:
+def _regression_term(key: Term, score: FloatArray, amount: FloatArray, error: FloatArray) -> object:
     """Returns a term of a regression. It is NaN without a response, and such rows are summed apart from the others."""
     if key in (Term.WITHOUT_LOGARITHM, Term.SQUARED_LOG_ERROR):
         without = (score <= -1) | (amount <= -1)
@@ -53,17 +53,18 @@ def _regression_term(key: Term, score: FloatArray, amount: FloatArray) -> object
         )
     if key == Term.RESPONSE:
         return amount
-    error = score - amount
     return error if key == Term.ERROR else np.abs(error) if key == Term.ABSOLUTE_ERROR else error * error
 
 
 def _term_of_one(rows: Rows, key: Term) -> object:
     """Returns a term of a classification with one predicted variable: the event's probability, or a decision."""
-    is_event = rows.outcome == EVENT
     if key == Term.SQUARED_ERROR:
-        return np.square(rows.score - is_event)
+        return np.square(rows.error)
+    is_event = rows.outcome == EVENT
     if key == Term.LOG_LOSS:
-        return _log_loss(np.abs(rows.score - ~is_event))
+        of_truth = (~is_event).astype(np.float64)
+        of_truth -= rows.score
+        return _log_loss(np.abs(of_truth, out=of_truth))
     if rows.roles.design.hard_decisions:
         return ~rows.labels["response"].equals(rows.labels["decision"])
     # A tie goes to the level that is listed first.
@@ -81,4 +82,6 @@ def _term_of_several(rows: Rows, key: Term) -> object:
 
 
 def _log_loss(of_truth: FloatArray) -> FloatArray:
-    return np.asarray(-np.log(np.clip(of_truth, LOG_LOSS_CLIP, 1 - LOG_LOSS_CLIP)))
+    """Returns -ln(probability of the true class), which it computes in place."""
+    np.log(np.clip(of_truth, LOG_LOSS_CLIP, 1 - LOG_LOSS_CLIP, out=of_truth), out=of_truth)
+    return np.negative(of_truth, out=of_truth)

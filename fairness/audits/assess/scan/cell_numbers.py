@@ -51,9 +51,9 @@ class Window:
 
     def narrowed(self, cells: IntArray, bits: IntArray) -> IntArray:
         """Returns each cell number with its `bits` low bits cleared, or with fewer if it lies in the window."""
-        if self.start < self.stop:
-            bits = np.minimum(bits, self.bits + POSITION_BITS * ((cells < self.start) | (cells >= self.stop)))
-        return cells >> bits << bits
+        masks = np.left_shift(-1, bits)
+        masks[np.flatnonzero((cells >= self.start) & (cells < self.stop))] |= -1 << self.bits
+        return np.bitwise_and(cells, masks, out=masks)
 
 
 @dataclass(frozen=True)

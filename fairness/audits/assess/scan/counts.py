@@ -14,6 +14,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import (
     CALIBRATION_STEP,
     CELL_TERMS,
+    EVENT,
     OUTCOMES,
     UNLABELED,
     Cells,
@@ -140,6 +141,8 @@ def summary_from(counts: Counts, settings: AssessSettings) -> Summary:
     sums = {
         key: sum_per_group(assessed, str(key), len(groups)) for key in keys if key in CELL_TERMS or str(key) in totals
     }
+    if roles.design.has_one_probability and roles.response:
+        sums[Term.MISCLASSIFIED] = _misclassified(counts)
     origin = np.zeros(len(groups))
     moments = {key: moments_from(assessed, key, origin) for key in keys if moment_column(key, "first") in totals}
     if np.isinf([*sums.values(), *(each.reweighted_second for each in moments.values())]).any():
@@ -223,6 +226,14 @@ def table_changed() -> OutsideError:
         "The table gave other rows when it was read a second time, so no figure can be trusted. "
         "Assess a snapshot of it, with nothing random in where or in the DataFrame."
     )
+
+
+def _misclassified(counts: Counts) -> FloatArray:
+    """Returns the weight of the rows whose likelier class is not the true one. A tie goes to the level listed first."""
+    cells = counts.histogram[0]
+    says_event = cells.low > 0.5 if counts.roles.event_level else cells.low >= 0.5
+    is_wrong = says_event[:, None] != (np.arange(OUTCOMES) == EVENT)
+    return add_up(cells.weight * is_wrong, cells.group, len(counts.grouping.groups))
 
 
 def _looks_like_classes(counts: Counts) -> bool:

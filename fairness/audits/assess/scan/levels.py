@@ -55,7 +55,8 @@ def too_many_levels(axis: Axis, count: int, examples: Sequence[str]) -> InputErr
     """Returns the error for a column with more than `MAX_LEVELS` levels."""
     return InputError(
         f"{axis.setting} {quoted(axis.field.name)} has {many_values(count, examples)}, "
-        f"and the limit is {MAX_LEVELS:,}. It looks like an ID or a measurement: choose a column of groups, or set bands."
+        f"and the limit is {MAX_LEVELS:,}. It looks like an ID or a measurement: "
+        "choose a column of groups, or set bands."
     )
 
 

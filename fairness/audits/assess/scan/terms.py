@@ -36,8 +36,12 @@ def cell_sums(roles: Roles) -> dict[str, Product]:
 
 
 def group_sums(roles: Roles) -> dict[str, Product]:
-    """Returns the sums that are needed for each group only, by the name of their column."""
-    return {str(key): Product(key, 1, int(roles.weight is not None)) for key in _terms(roles)} | moment_sums(roles)
+    """Returns the sums that are needed for each group only, by the name of their column.
+
+    With one probability, whether a row is misclassified follows from its cell.
+    """
+    terms = [key for key in _terms(roles) if not (key == Term.MISCLASSIFIED and roles.design.has_one_probability)]
+    return {str(key): Product(key, 1, int(roles.weight is not None)) for key in terms} | moment_sums(roles)
 
 
 def moment_sums(roles: Roles) -> dict[str, Product]:

@@ -21,8 +21,7 @@ from fairness.audits.assess.spark_scan.cells import CELL_OF_SLOT
 from fairness.audits.assess.spark_scan.preview import preview_of
 from fairness.audits.assess.spark_scan.rows import PreparedRows, outcome_sql, prepare_rows
 from fairness.audits.assess.spark_scan.scanner import SparkScanner
-from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates, event_is_likelier
-from fairness.audits.assess.summary import Term
+from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates
 from fairness.core.logs import log_sql, log_step
 from fairness.engines.spark.caching import cached_if_allowed
 from fairness.engines.spark.labels import Labels
@@ -82,10 +81,7 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
     variable = ["variable"] if len(roles.grouping_sets) > 1 else []
     keys = [*variable, "level", *roles.label_columns, *([] if classifies else ["outcome"]), "slot"]
     sums = cell_sums(roles) | group_sums(roles)
-    # With one probability, whether a row is misclassified follows from its cell.
-    follows = len(roles.predicted) == 1 and not roles.design.hard_decisions and Term.MISCLASSIFIED in sums
-    per_row = {name: product for name, product in sums.items() if not (follows and name == Term.MISCLASSIFIED)}
-    columns = [*aggregates(roles, per_row), *SCORE_RANGE]
+    columns = [*aggregates(roles, sums), *SCORE_RANGE]
     if roles.response and not classifies:
         columns += ["min(y) AS response_low", "max(y) AS response_high"]
     log_sql(f"the sums by {', '.join(keys)}", *columns)
@@ -97,9 +93,6 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
     summed = (summed.coalesce(tasks) if tasks else summed).withColumns(added).drop("slot")
     if classifies:
         summed = summed.withColumn("outcome", sf.expr(outcome_sql(roles)))
-    if follows:
-        wrong = f"int(int({event_is_likelier(roles, 'low')}) != outcome) * {'weight' if roles.weight else 'rows'}"
-        summed = summed.withColumn(Term.MISCLASSIFIED.value, sf.expr(wrong))
     return summed, list(sums)
 
 
