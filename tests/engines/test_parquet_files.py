@@ -60,7 +60,6 @@ def test_a_later_file_may_have_a_narrower_type(tmp_path, first, other, texts):
 @pytest.mark.parametrize(
     ("first", "other"),
     [
-        (pa.array([1], pa.int8()), pa.array([300], pa.int32())),
         ([1], [0.5]),
         ([1], ["1"]),
         (pa.array([1], pa.int32()), [date(2024, 1, 1)]),
@@ -74,6 +73,12 @@ def test_any_other_difference_in_type_stops_a_scan_of_that_column(tmp_path, firs
     assert group_names(table, "n") == [["1", "2"]]
     with pytest.raises(fairness.InputError, match=r"'x' is of type .* in some files of .* in others"):
         group_names(table, "x")
+
+
+def test_a_number_too_large_for_the_first_files_type_is_refused(engine, tmp_path):
+    write(tmp_path, a={"g": pa.array([44], pa.int8()), "p": [0.1]}, b={"g": pa.array([300], pa.int16()), "p": [0.9]})
+    with pytest.raises(fairness.InputError, match=r"'g' is of type int8 in some files of .*, and int16 in others"):
+        fairness.assess_bias(tmp_path, sensitive_variable="g", predicted_variables="p")
 
 
 def test_vectors_and_intervals_that_spark_wrote_keep_their_types(tmp_path):

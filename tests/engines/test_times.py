@@ -79,3 +79,14 @@ def test_files_with_times_in_different_units_are_refused(read_table, tmp_path):
     TIMES.to_parquet(tmp_path / "b.parquet", coerce_timestamps="us")
     with pytest.raises(fairness.InputError, match=r"'zoned' is of type timestamp\[ns.*timestamp\[us"):
         group_names(read_table(str(tmp_path)), "zoned")
+
+
+def test_spark_refuses_a_time_that_the_clocks_skipped_in_its_zone(spark):
+    rows = pd.DataFrame({"t": pd.to_datetime(["2020-03-29 02:54", "2020-03-30 02:54"]), "p": 0.5})
+    zone = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Europe/Paris")
+    try:
+        with pytest.raises(fairness.InputError, match="Give its times a zone"):
+            fairness.assess_bias(rows, sensitive_variable="t", predicted_variables="p")
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", zone)

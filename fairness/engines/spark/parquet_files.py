@@ -28,6 +28,7 @@ _UNKNOWN_TYPE = (
     "UNSUPPORTED_TIME_TYPE",
     "exceeds max precision",
 )
+_NARROW = {"tinyint": pa.int8(), "smallint": pa.int16()}
 # A file ends with its footer, the footer's length in 4 bytes, and the 4 bytes PAR1.
 _FOOTER_LENGTH = " || ".join(f"hex(substring(content, {at}, 1))" for at in (-5, -6, -7, -8))
 _FOOTER = f"substring(content, -8 - int(conv({_FOOTER_LENGTH}, 16, 10)))"
@@ -45,6 +46,7 @@ def read_parquet(folder: Folder, is_needed: Callable[[str], bool]) -> tuple[Data
         is_plain = False
     if not is_plain:
         frame = _read_with_arrow_schema(folder, is_needed)
+    _refuse_overflowing_numbers(folder, frame, is_needed)
     times = [name for name, kind in frame.dtypes if kind == "timestamp" and is_needed(name)]
     # Spark cannot fetch the footer of a remote file of over 2 GB. Its times are then shown in the session's zone.
     with suppress(*SPARK_ERRORS, InputError):
@@ -52,6 +54,19 @@ def read_parquet(folder: Folder, is_needed: Callable[[str], bool]) -> tuple[Data
             schema = next(_schemas(folder.files()[:1]))
             return frame, {field.name: field.type.tz for field in schema if field.name in times and field.type.tz}
     return frame, {}
+
+
+def _refuse_overflowing_numbers(folder: Folder, frame: DataFrame, is_needed: Callable[[str], bool]) -> None:
+    """Raises if a needed column has 8 or 16 bits in the first file and more in another. Spark would read 300 as 44."""
+    narrow = {name.lower(): _NARROW[kind] for name, kind in frame.dtypes if kind in _NARROW and is_needed(name)}
+    if not narrow or len(files := folder.files()) == 1:
+        return
+    # Spark cannot fetch the footer of a remote file of over 2 GB.
+    with suppress(*SPARK_ERRORS):
+        for field in (field for schema in _schemas(files) for field in schema if field.name.lower() in narrow):
+            kind, first = parquet_types.read_type(field.type), narrow[field.name.lower()]
+            if field.type != pa.null() and kind and pa.types.is_integer(kind) and kind.bit_width > first.bit_width:
+                raise InputError(parquet_types.mixed_types_problem(field.name, folder.name, first, field.type))
 
 
 def _read_with_arrow_schema(folder: Folder, is_needed: Callable[[str], bool]) -> DataFrame:

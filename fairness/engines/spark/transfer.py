@@ -6,6 +6,7 @@ import pyspark
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from fairness.errors import InputError
 from fairness.tables.arrow_types import decoded
 from fairness.tables.in_memory import from_pandas
 
@@ -28,6 +29,10 @@ def arrow_to_spark(spark: SparkSession, rows: pa.Table) -> DataFrame:
     table = pa.table(arrays, names=[f"c{position}" for position in range(len(names))])
     # The client's version counts: a Spark Connect server may be newer.
     if int(pyspark.__version__.partition(".")[0]) >= 4:
-        return spark.createDataFrame(table).toDF(*names)
+        try:
+            return spark.createDataFrame(table).toDF(*names)
+        except pa.ArrowInvalid as error:
+            # Spark places a time without a zone in the session's, where the clocks may have skipped or repeated it.
+            raise InputError(f"The table cannot be handed to Spark: {error}. Give its times a zone.") from error
     records = list(zip(*(array.to_pylist() for array in arrays), strict=True))
     return spark.createDataFrame(records, from_arrow_schema(table.schema)).toDF(*names)

@@ -19,7 +19,8 @@ from fairness.engines.spark.session import is_connected
 from fairness.engines.spark.table import SparkTable
 from fairness.errors import InputError
 from fairness.scoring.failures import MODEL_FAILED, as_input_errors
-from fairness.scoring.request import BATCH_BYTES, BATCH_ROWS, Predict
+from fairness.scoring.request import BATCH_ROWS, Predict
+from fairness.tables.arrow_batches import enlarged
 
 if TYPE_CHECKING:
     from pyspark import Broadcast
@@ -82,25 +83,12 @@ def predict_in_batches(
         with _report_model_errors("The model cannot be loaded on the executors"):
             predict = shipped.get()
         with threadpool_limits(task_cores()):
-            for batch in _enlarged(batches):
-                if batch.num_rows:
-                    with _report_model_errors(MODEL_FAILED):
-                        predicted = predict(batch.select(range(kept, batch.num_columns)))
-                    yield pa.RecordBatch.from_arrays([*batch.columns[:kept], *predicted], names)
+            for batch in enlarged(batches, BATCH_ROWS):
+                with _report_model_errors(MODEL_FAILED):
+                    predicted = predict(batch.select(range(kept, batch.num_columns)))
+                yield pa.RecordBatch.from_arrays([*batch.columns[:kept], *predicted], names)
 
     return given.mapInArrow(run, schema), shipped.release
-
-
-def _enlarged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Yields the same rows in larger batches."""
-    waiting: list[pa.RecordBatch] = []
-    for batch in batches:
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= BATCH_ROWS or sum(each.nbytes for each in waiting) >= BATCH_BYTES:
-            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
-            waiting = []
-    if waiting:
-        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
 
 
 def task_cores() -> int:

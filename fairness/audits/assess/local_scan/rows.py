@@ -112,7 +112,7 @@ class Rows:
     def _cutoffs_met(self) -> IntArray:
         """Returns the number of cutoffs at or below each probability."""
         score, design = self._assessed_score, self.roles.design
-        met = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
+        met: list[BoolArray | IntArray] = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
         met += [score > 0.5] if self.cutoffs.after_half else []
         for grid in self.cutoffs.grids:
             # Rounding must not make this too low. If it is one too high, the comparison corrects it.

@@ -7,8 +7,9 @@ import numpy as np
 from fairness.audits.assess.median import pools_of
 from fairness.audits.assess.scan.cell_numbers import STANDARD
 from fairness.audits.assess.scan.cell_planning import SMALL_TABLE_ROWS, fine_cells
-from fairness.audits.assess.scan.counts import Scanner, cells_from, moments_from, sum_per_group, table_changed
+from fairness.audits.assess.scan.counts import Scanner, cells_from, sum_per_group, table_changed
 from fairness.audits.assess.scan.splitting import plan_further_splits, plan_median_splits, plan_splits
+from fairness.audits.assess.scan.summarizing import moments_from
 from fairness.audits.assess.summary import Cells, Summary, Term, add_up, divide
 from fairness.core.logs import log_step
 from fairness.stats.estimate import FloatArray, IntArray

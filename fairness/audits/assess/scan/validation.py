@@ -12,10 +12,10 @@ from fairness.audits.assess.scan.counts import (
     BAD_WEIGHT,
     Scanner,
     moment_column,
-    summary_from,
 )
 from fairness.audits.assess.scan.levels import many_values
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.scan.summarizing import summary_from
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import LEFT_OUT_REASONS, UNLABELED, Grid, Summary, Term
 from fairness.core.findings import Finding

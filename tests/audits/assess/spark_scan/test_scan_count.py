@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairness import assess_bias
-from tests.audits.assess.row_level import BINARY, scored_groups
+from tests.audits.assess.row_level import BINARY, ordinary_scores, scored_groups
 
 
 def scans_of(spark, table, **settings):
@@ -28,7 +28,7 @@ def table():
 
 
 @pytest.mark.parametrize("variables", [["v2"], ["g", "v2", "v30", "v200"]], ids=["2 groups", "238 groups"])
-def test_probabilities_take_two_scans_at_most(spark, table, variables):
+def test_a_plan_of_unknown_size_takes_two_scans_at_most(spark, table, variables):
     assert scans_of(spark, table, **BINARY | {"sensitive_variable": variables}) <= 2
 
 
@@ -38,6 +38,22 @@ def test_a_regression_takes_a_second_scan_for_its_median(spark, table):
 
 def test_amounts_that_hardly_vary_in_a_group_take_a_third_for_their_spread(spark, table):
     assert scans_of(spark, table, sensitive_variable="g", response="w", predicted_variables="p") == 3
+
+
+def test_no_stage_has_a_task_for_each_shuffle_partition(spark, tmp_path):
+    """Without adaptive execution, Spark would merge the sums in 200 tasks."""
+    ordinary_scores(1, 200_000).to_parquet(tmp_path / "t.parquet")
+    own = spark.newSession()
+    own.conf.set("spark.sql.shuffle.partitions", "200")
+    own.conf.set("spark.sql.adaptive.enabled", "false")
+    context, tracker = spark.sparkContext, spark.sparkContext.statusTracker()
+    context.setJobGroup("counted", "")
+    try:
+        assert assess_bias(own.read.parquet(str(tmp_path)), **BINARY).provenance["scans"] == 1
+    finally:
+        context.setLocalProperty("spark.jobGroup.id", None)
+    stages = [stage for job in tracker.getJobIdsForGroup("counted") for stage in tracker.getJobInfo(job).stageIds]
+    assert max(tracker.getStageInfo(stage).numTasks for stage in stages) <= 2
 
 
 def test_the_session_of_the_caller_is_left_as_it_was(spark, table):
