@@ -7,12 +7,12 @@ from itertools import chain, count
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.local_scan.keys import Columns, RunningSums, summed_by
+from fairness.audits.assess.local_scan.keys import Columns, RunningSums, combine, summed_by
 from fairness.audits.assess.local_scan.rows import Rows
 from fairness.audits.assess.local_scan.scanner import LocalScanner, read_rows
 from fairness.audits.assess.local_scan.sums import addends
 from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, CellPlan
-from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, is_small, plan_from_preview
+from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, plan_from_preview, plan_if_small
 from fairness.audits.assess.scan.counts import MAX_CELLS, counts_from, too_many_cells
 from fairness.audits.assess.scan.groups import group_levels
 from fairness.audits.assess.scan.levels import MAX_COUNTED
@@ -23,6 +23,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.core.logs import log_step
 from fairness.engines.local.table import LocalTable
 from fairness.engines.local.threads import in_parallel
+from fairness.stats.estimate import FloatArray
 
 _KEYS = ("level", "outcome", "cell")
 
@@ -42,19 +43,17 @@ def first_scan(table: LocalTable, roles: Roles, settings: AssessSettings) -> Loc
     batches = read_rows(table, roles, settings)
     if (first := next(batches, None)) is None:
         raise no_rows(settings)
-    plan = _plan(first, table.estimated_rows, settings)
+    plan = plan_if_small(table.estimated_rows, roles) or _previewed_plan(first, table.estimated_rows, settings)
     sums = _TableSums(roles, settings, plan)
     for labels, parts in in_parallel(lambda rows: _sum_batch(rows, plan, settings), chain([first], batches)):
         sums.add(labels, parts)
-    totals, cells = sums.named(sums.totals.total()), sums.named(sums.cells.total())
+    totals, cells = sums.named(sums.totals.total()), sums.named(sums.fitted_cells())
     grouping = group_levels(totals, roles.grouping_sets, settings.missing_level)
     return LocalScanner(counts_from(roles, grouping, sums.labels(), totals, cells, sums.plan), table, settings)
 
 
-def _plan(first: Rows, estimated_rows: int, settings: AssessSettings) -> CellPlan:
+def _previewed_plan(first: Rows, estimated_rows: int, settings: AssessSettings) -> CellPlan:
     """Returns how wide the cells should be, given the table's first batch."""
-    if is_small(estimated_rows, first.roles):
-        return CellPlan(FINEST)
     preview = Rows(first.batch.slice(0, PREVIEW_ROWS), first.roles, first.cutoffs)
     sums = _TableSums(first.roles, settings, CellPlan(FINEST))
     sums.add(*_sum_batch(preview, sums.plan, settings))
@@ -86,18 +85,21 @@ def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_L
         keys = {name: summed.pop(name) for name in _KEYS}
         totals = summed_by(keys | {"cell": np.minimum(keys["cell"], 0)}, summed)
         parts.append(_BatchSums(levels, totals, keys | {name: summed[name] for name in per_cell}))
-    if not rows.labels:
-        return {}, parts
-    found = summed_by({name: each.coded.codes for name, each in rows.labels.items()}, {"rows": per_cell["rows"]})
+    return _count_labels(rows, per_cell["rows"]) if rows.labels else {}, parts
+
+
+def _count_labels(rows: Rows, copies: FloatArray | None) -> _LabelRows:
+    """Returns the batch's rows per combination of labels. `copies` is how often each row counts, if not once."""
+    found = summed_by({name: each.coded.codes for name, each in rows.labels.items()}, {"rows": copies})
     columns = [
         np.array(column, dtype=object)[found[name]]
         for name, each in rows.labels.items()
-        for column in (each.coded.texts, each.positions_of_texts(roles.levels))
+        for column in (each.coded.texts, each.positions_of_texts(rows.roles.levels))
     ]
     labels: _LabelRows = defaultdict(float)
     for *key, label_rows in zip(*columns, found["rows"].tolist(), strict=True):
         labels[tuple(key)] += label_rows
-    return labels, parts
+    return labels
 
 
 class _TableSums:
@@ -109,7 +111,7 @@ class _TableSums:
         self._labels: _LabelRows = defaultdict(float)
         # The column `level` of the sums has the number of a grouping set's position and key.
         self._numbers: dict[tuple[int, str], int] = defaultdict(count().__next__)
-        self._widened_to = FINEST
+        self._widened_to, self._checked_rows = FINEST, MAX_CELLS
 
     def add(self, labels: _LabelRows, parts: list[_BatchSums]) -> None:
         for key, rows in labels.items():
@@ -120,8 +122,22 @@ class _TableSums:
             self.totals.add(part.totals | {"level": numbers[part.totals["level"]]})
             self.cells.add(self._widened(part.cells | {"level": numbers[part.cells["level"]]}))
         self._refuse_identifiers()
-        while self.cells.rows > MAX_CELLS:
-            self._widen()
+        if self.cells.rows > self._checked_rows:
+            self.fitted_cells()
+
+    def fitted_cells(self) -> Columns:
+        """Returns the sums per cell, after widening the cells until there are no more than `MAX_CELLS`."""
+        cells = self.cells.total()
+        # A cell has a row for each outcome.
+        while self.cells.rows > MAX_CELLS and len(combine(cells["level"], cells["cell"])[1]) > MAX_CELLS:
+            wider = [bits for bits in COARSENINGS if bits > self._widened_to and bits >= self.plan.default_bits]
+            if not wider:
+                raise too_many_cells()
+            self._widened_to, self.plan = wider[0], CellPlan(wider[0])
+            self._widened(cells)
+            cells = self.cells.total()
+        self._checked_rows = max(self.cells.rows, MAX_CELLS)
+        return cells
 
     def named(self, sums: Columns) -> pd.DataFrame:
         """Returns the sums with the columns `variable` and `level` in place of each level's number."""
@@ -143,15 +159,6 @@ class _TableSums:
             for name, column in self._roles.label_columns.items():
                 if (distinct := self.labels()[name].nunique()) > MAX_COUNTED:
                     raise too_many_labels(column.name, distinct, [])
-
-    def _widen(self) -> None:
-        """Makes all cells one step wider."""
-        wider = [bits for bits in COARSENINGS if bits > self._widened_to and bits >= self.plan.default_bits]
-        if not wider:
-            raise too_many_cells()
-        self._widened_to, self.plan = wider[0], CellPlan(wider[0])
-        self._widened(self.cells.total())
-        self.cells.total()
 
     def _widened(self, cells: Columns) -> Columns:
         """Clears the bits that are no longer kept in the cell numbers, in place, and returns `cells`."""

@@ -15,7 +15,7 @@ from fairness.audits.assess.scan.cell_numbers import STANDARD, cutoffs_of
 from fairness.audits.assess.scan.counts import Counts, table_changed
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
-from fairness.audits.assess.scan.terms import Product, cell_sums, moment_sums
+from fairness.audits.assess.scan.terms import Product, cell_sums, group_sums, moment_sums
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import UNLABELED, Cells, SumKey, Term
 from fairness.engines.local.columns import positions_of
@@ -23,11 +23,17 @@ from fairness.engines.local.table import LocalTable
 from fairness.engines.local.threads import in_parallel
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 
+# The values that one thread works on at a time, which take about 40 MB.
+_VALUES_AT_ONCE = 5_000_000
+
 
 def read_rows(table: LocalTable, roles: Roles, settings: AssessSettings) -> Iterator[Rows]:
     """Yields the table's rows in batches, with only the columns that have a role."""
     cutoffs = cutoffs_of(roles, settings)
-    return (Rows(batch, roles, cutoffs) for batch in table.batches(positions_of(roles.fields)))
+    # With very many variables or classes, the arrays for a whole batch would fill the memory.
+    size = _VALUES_AT_ONCE // (len(roles.grouping_sets) + len(roles.predicted) + len(group_sums(roles)))
+    for batch in table.batches(positions_of(roles.fields)):
+        yield from (Rows(batch.slice(start, size), roles, cutoffs) for start in range(0, batch.num_rows, size))
 
 
 @dataclass
@@ -41,13 +47,13 @@ class LocalScanner:
     def split_cells(self, parents: Cells, keys: IntArray, pieces: FloatArray) -> pd.DataFrame:
         """Finds each row's cell among the few that are to be split, and sums the rows per piece."""
         bits = max(STANDARD, self.counts.plan.default_bits)
-        wanted, lows = pd.Index(np.unique(keys >> bits)), np.unique(parents.low)
+        wanted, lows = np.unique(keys >> bits), np.unique(parents.low)
         # Cells are ordered by group and then by score, and so are these numbers.
         order = parents.group * len(lows) + np.searchsorted(lows, parents.low)
         by_logarithm = needs_log_scale(parents)
 
         def split(rows: Rows) -> Iterator[Columns]:
-            near = _assessed(rows, np.isin(rows.cell >> bits, wanted))
+            near = _assessed(rows, pd.Index(rows.cell >> bits).isin(wanted))
             if near is None:
                 return
             score, values = near.score, addends(near, cell_sums(near.roles)) | {"low": near.score, "high": near.score}

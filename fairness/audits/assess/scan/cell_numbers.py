@@ -9,6 +9,7 @@ across one. Its low bits are the score's position on a very fine scale, and clea
 Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -61,11 +62,13 @@ class CellPlan:
     """How wide the cells of a scan are, as the number of low bits that it clears in a cell number.
 
     `level_bits` has that number by a grouping set's position and a level's key. Any other level has `default_bits`.
+    `expected_cells` is roughly how many cells the scan will fill, if that is known.
     """
 
     default_bits: int = STANDARD
     level_bits: Mapping[tuple[int, str], int] = field(default_factory=dict)
     window: Window = Window()
+    expected_cells: float = math.inf
 
     def bits_of(self, variable: int, level: str) -> int:
         return self.level_bits.get((variable, level), self.default_bits)

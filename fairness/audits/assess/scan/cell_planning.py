@@ -5,6 +5,7 @@ very narrow cells, but only around itself. A plan that turns out too coarse chan
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,10 +38,18 @@ _SHARE_AT_MEDIAN = TOLERANCE / 2
 _FEW_ROWS, _CHANCE_AT_MEDIAN = 5 * EXACT_UP_TO_ROWS, 0.02
 
 
-def is_small(estimated_rows: float, roles: Roles) -> bool:
-    """Returns whether a table needs no preview, because it can have a cell for each score."""
-    variables = sum(not each.control for each in roles.grouping_sets)
-    return estimated_rows * variables <= SMALL_TABLE_ROWS * _ROWS_MARGIN
+class FineCells(NamedTuple):
+    """The `bits` to clear in each group and the `window` that make one scan enough, and how many `cells` that is."""
+
+    bits: IntArray
+    window: Window
+    cells: float
+
+
+def plan_if_small(estimated_rows: float, roles: Roles) -> CellPlan | None:
+    """Returns the plan that gives each score a cell, or None if the table is too large for that and needs a preview."""
+    cells = estimated_rows * sum(not each.control for each in roles.grouping_sets)
+    return CellPlan(FINEST, expected_cells=cells) if cells <= SMALL_TABLE_ROWS * _ROWS_MARGIN else None
 
 
 def plan_from_preview(first: pd.DataFrame, previewed: int, estimated_rows: float, roles: Roles) -> CellPlan:
@@ -59,16 +68,18 @@ def plan_from_preview(first: pd.DataFrame, previewed: int, estimated_rows: float
     pools = pd.factorize(pd.Series([(at, has_by and level.partition(SEPARATOR)[0]) for at, level in levels]))[0]
     scale = max(estimated_rows / previewed, 1)
     if fine := fine_cells(cells, numbers, pools, ranks=roles.design.classifies, preview_scale=scale):
-        return CellPlan(STANDARD, dict(zip(levels, fine[0].tolist(), strict=True)), fine[1])
-    fitting = (bits for bits in COARSENINGS if len(levels) * len(np.unique(numbers >> bits)) <= _COARSE_CELLS)
-    # If none fit, the first scan coarsens further: it knows how many cells each group really fills.
-    return CellPlan(next(fitting, COARSENINGS[-2]))
+        return CellPlan(STANDARD, dict(zip(levels, fine.bits.tolist(), strict=True)), fine.window, fine.cells)
+    # If even the last of these is too fine, the first scan coarsens further: it knows which cells each group fills.
+    for bits in COARSENINGS[:-1]:
+        if (count := len(levels) * len(np.unique(numbers >> bits))) <= _COARSE_CELLS:
+            break
+    return CellPlan(bits, expected_cells=count)
 
 
 def fine_cells(
     cells: Cells, numbers: IntArray, pools: IntArray, *, ranks: bool, preview_scale: float | None = None
-) -> tuple[IntArray, Window] | None:
-    """Returns the bits to clear in each group and the window that make one scan enough, or None if that is too costly.
+) -> FineCells | None:
+    """Returns the widths of cells that make one scan enough, or None if they would be too many.
 
     Args:
         cells: The table's scores, in cells of standard width or less.
@@ -97,7 +108,8 @@ def fine_cells(
     all_rows = seen.sum(axis=1) * (preview_scale or 1)
     outside = np.minimum(all_rows, len(np.unique(numbers >> STANDARD)) * 2.0 ** (STANDARD - bits))
     within = np.minimum(all_rows * share, window.width / 2.0**window.bits)
-    return (bits, window) if outside.sum() + within.sum() <= _FINE_CELLS else None
+    count = float(outside.sum() + within.sum())
+    return FineCells(bits, window, count) if count <= _FINE_CELLS else None
 
 
 def _bits_for_lift(cells: Cells, numbers: IntArray, rows: FloatArray, event_rate: FloatArray) -> IntArray:

@@ -73,7 +73,7 @@ def _only_as_fine_as_needed(summary: Summary, numbers: IntArray) -> Cells | None
     if summary.design.hard_decisions or summary.rows_used.sum() <= SMALL_TABLE_ROWS:
         return None
     fine = fine_cells(*cells.joined(numbers >> STANDARD << STANDARD), pools, ranks=summary.design.classifies)
-    return fine and cells.joined(fine[1].narrowed(numbers, fine[0][cells.group]))[0]
+    return None if fine is None else cells.joined(fine.window.narrowed(numbers, fine.bits[cells.group]))[0]
 
 
 def _add_up_to(children: Cells, parents: Cells) -> bool:

@@ -1,6 +1,5 @@
 """The scan that adds up every row, and how its sums reach the driver without overfilling its memory."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,8 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, STANDARD, CellPlan
-from fairness.audits.assess.scan.cell_planning import is_small
+from fairness.audits.assess.scan.cell_numbers import COARSENINGS, STANDARD, CellPlan
+from fairness.audits.assess.scan.cell_planning import plan_if_small
 from fairness.audits.assess.scan.counts import MAX_CELLS, Counts, counts_from, table_changed, too_many_cells
 from fairness.audits.assess.scan.groups import MAX_GROUPS, SEPARATOR, group_levels, too_many_groups
 from fairness.audits.assess.scan.levels import MAX_LEVELS, SPELLINGS_PER_LEVEL, too_many_levels
@@ -18,7 +17,7 @@ from fairness.audits.assess.scan.terms import cell_sums, group_sums
 from fairness.audits.assess.scan.validation import MAX_LABELS, too_many_labels
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.spark_scan.cells import CELL_OF_SLOT
-from fairness.audits.assess.spark_scan.preview import preview_of
+from fairness.audits.assess.spark_scan.preview import Preview, preview_of
 from fairness.audits.assess.spark_scan.rows import PreparedRows, outcome_sql, prepare_rows
 from fairness.audits.assess.spark_scan.scanner import SparkScanner
 from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates
@@ -31,8 +30,10 @@ from fairness.engines.spark.transfer import to_driver, to_spark
 
 # Sums that fit in this many numbers are fetched as they are. More are first regrouped by Spark.
 _FETCHED_AT_ONCE = 600_000
-# This many times more are fetched after a preview, which shows that no variable is an ID, or from a small table.
-_MORE_WHEN_PLANNED = 20
+# Where the cells were planned, no variable is an ID and far more are worth fetching.
+_FETCHED_IF_PLANNED = 12_000_000
+# A row of sums also has its keys and range of scores, and a cell usually has a row for each of two outcomes.
+_OTHER_COLUMNS, _ROWS_PER_CELL = 8, 2
 # The cells that regrouping aims at, which leaves most of the budget of cells to the second scan.
 _FIRST_SCAN_CELLS = 200_000
 
@@ -42,37 +43,44 @@ def first_scan(table: SparkTable, roles: Roles, settings: AssessSettings) -> Spa
     rows = prepare_rows(table, roles, settings)
     log_step("Scan 1: counting")
     size, preview = estimated_rows(table), None
-    if size is not None and is_small(size, roles):
-        rows = replace(rows, plan=CellPlan(FINEST))
-    elif size is not None and (preview := preview_of(rows, size)):
-        rows = replace(rows, hashed=True, plan=preview.plan)
-    summed, sum_names = _aggregate(rows, reducers(table, size))
-    # Where the size is known, so is the number of sums, and they will nearly always fit. Caching them would cost time.
-    is_planned = preview is not None or rows.plan.default_bits == FINEST
-    max_rows = _FETCHED_AT_ONCE * (_MORE_WHEN_PLANNED if is_planned else 1) // len(summed.columns)
-    with nullcontext() if is_planned else cached_if_allowed(summed):
-        found = to_driver(summed.limit(max_rows + 1))
-        if len(found) > max_rows and not is_planned:
-            return _regrouped(summed, sum_names, rows, settings, scans=1)
-    if len(found) > max_rows:
-        rows = replace(rows, hashed=False, plan=CellPlan(max(rows.plan.default_bits, STANDARD)))
-        summed, sum_names = _aggregate(rows, reducers(table, size))
-        with cached_if_allowed(summed):
-            return _regrouped(summed, sum_names, rows, settings, scans=2)
+    plan = None if size is None else plan_if_small(size, roles)
+    if size is not None and plan is None and (preview := preview_of(rows, size)):
+        plan = preview.plan
+    rows, tasks, scans = replace(rows, plan=plan or CellPlan()), reducers(table, size), 1
+    width = len(cell_sums(roles) | group_sums(roles)) + _OTHER_COLUMNS
+    if _ROWS_PER_CELL * rows.plan.expected_cells * width <= _FETCHED_IF_PLANNED:
+        # The sums should fit in the driver, so the time to cache them is saved.
+        planned = replace(rows, hashed=preview is not None)
+        found = to_driver(_aggregate(planned, tasks).limit(_FETCHED_IF_PLANNED // width + 1))
+        if len(found) <= _FETCHED_IF_PLANNED // width:
+            return _from_fetched(found, planned, settings, preview)
+        rows, scans = replace(rows, plan=CellPlan(max(rows.plan.default_bits, STANDARD))), 2
+    summed = _aggregate(rows, tasks)
+    with cached_if_allowed(summed):
+        found = to_driver(summed.limit(_FETCHED_AT_ONCE // width + 1))
+        fits = len(found) <= _FETCHED_AT_ONCE // width
+        scanner = _from_fetched(found, rows, settings, None) if fits else _regrouped(summed, rows, settings)
+    return replace(scanner, counts=replace(scanner.counts, scans=scans))
+
+
+def _from_fetched(
+    found: pd.DataFrame, rows: PreparedRows, settings: AssessSettings, preview: Preview | None
+) -> SparkScanner:
+    """Returns the scanner of sums that are all on the driver. After a preview, their levels are still hashes."""
     scans = 1
     if preview:
         names = preview.names
         if not found["level"].isin(names).all():
-            scans, names = 2, dict(to_driver(_level_names(rows).limit(max_rows)).itertuples(index=False))
+            scans, names = 2, dict(to_driver(_level_names(rows).limit(len(found))).itertuples(index=False))
         found["level"] = found["level"].map(names)
         if found["level"].isna().any():
             raise table_changed()
-    grouping = group_levels(found, roles.grouping_sets, settings.missing_level)
-    return SparkScanner(replace(counts_from(roles, grouping, found, found, found, rows.plan), scans=scans), rows)
+    grouping = group_levels(found, rows.roles.grouping_sets, settings.missing_level)
+    return SparkScanner(replace(counts_from(rows.roles, grouping, found, found, found, rows.plan), scans=scans), rows)
 
 
-def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[str]]:
-    """Returns the plan for the sums per variable, level, label and cell, and the names of its columns of sums.
+def _aggregate(rows: PreparedRows, tasks: int | None) -> DataFrame:
+    """Returns the plan for the sums per variable, level, label and cell.
 
     The partial sums are merged in at most `tasks` tasks. A narrower key is a faster scan, so whatever follows from the
     key is added to the sums afterwards.
@@ -80,8 +88,7 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
     roles, classifies = rows.roles, rows.roles.design.classifies
     variable = ["variable"] if len(roles.grouping_sets) > 1 else []
     keys = [*variable, "level", *roles.label_columns, *([] if classifies else ["outcome"]), "slot"]
-    sums = cell_sums(roles) | group_sums(roles)
-    columns = [*aggregates(roles, sums), *SCORE_RANGE]
+    columns = [*aggregates(roles, cell_sums(roles) | group_sums(roles)), *SCORE_RANGE]
     if roles.response and not classifies:
         columns += ["min(y) AS response_low", "max(y) AS response_high"]
     log_sql(f"the sums by {', '.join(keys)}", *columns)
@@ -91,9 +98,7 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> tuple[DataFrame, list[s
         level = Labels.of(name, column.as_typed_type).position_in(roles.levels)
         added |= {f"{name}_level": level, name: sf.col(name).cast("string")}
     summed = (summed.coalesce(tasks) if tasks else summed).withColumns(added).drop("slot")
-    if classifies:
-        summed = summed.withColumn("outcome", sf.expr(outcome_sql(roles)))
-    return summed, list(sums)
+    return summed.withColumn("outcome", sf.expr(outcome_sql(roles))) if classifies else summed
 
 
 def _level_names(rows: PreparedRows) -> DataFrame:
@@ -102,9 +107,7 @@ def _level_names(rows: PreparedRows) -> DataFrame:
     return levels.selectExpr("xxhash64(level) AS level", "level AS name")
 
 
-def _regrouped(
-    summed: DataFrame, sum_names: list[str], rows: PreparedRows, settings: AssessSettings, scans: int
-) -> SparkScanner:
+def _regrouped(summed: DataFrame, rows: PreparedRows, settings: AssessSettings) -> SparkScanner:
     """Merges sums that are too many to fetch in Spark, by joining spellings and neighbouring cells.
 
     Where the sums could not be cached, each query here reads the table again, so their row counts are compared.
@@ -125,7 +128,7 @@ def _regrouped(
         merged += [f"sum(`{name}`) AS `{name}`" for name in sums]
         return to_driver(frame.groupBy("group", "outcome", sf.expr(cell).alias("cell")).agg(*map(sf.expr, merged)))
 
-    totals = regroup(grouped, "least(cell, 0)", sum_names)
+    totals = regroup(grouped, "least(cell, 0)", list(cell_sums(roles) | group_sums(roles)))
     cells = regroup(grouped.where("cell >= 0"), f"cell & {-1 << bits}L", list(cell_sums(roles)))
     for one, other, keys in (
         (per_level[per_level["variable"] == 0], labels, ["variable"]),
@@ -134,7 +137,7 @@ def _regrouped(
     ):
         if one.groupby(keys)["rows"].sum().to_dict() != other.groupby(keys)["rows"].sum().to_dict():
             raise table_changed()
-    return SparkScanner(Counts(roles, grouping, labels, totals, cells, CellPlan(bits), scans), rows)
+    return SparkScanner(Counts(roles, grouping, labels, totals, cells, CellPlan(bits)), rows)
 
 
 def _bits_to_drop(per_level: pd.DataFrame) -> int:

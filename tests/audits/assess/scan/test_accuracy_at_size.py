@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fairness import assess_bias
+from fairness import InputError, assess_bias
 from fairness.audits.assess.local_scan import first_scan as local_scan
 from fairness.audits.assess.local_scan.keys import RunningSums
 from fairness.audits.assess.spark_scan import first_scan
@@ -109,6 +109,7 @@ def test_a_preview_that_misleads_costs_a_scan_and_no_accuracy(order):
 
 def test_cells_that_are_widened_to_fit_in_memory_stay_exact(engine, tmp_path, monkeypatch):
     monkeypatch.setattr(first_scan, "_FETCHED_AT_ONCE", 100)
+    monkeypatch.setattr(first_scan, "_FETCHED_IF_PLANNED", 100)
     monkeypatch.setattr(first_scan, "_FIRST_SCAN_CELLS", 100)
     monkeypatch.setattr(local_scan, "MAX_CELLS", 400)
     monkeypatch.setattr(RunningSums, "_WAITING_ROWS", 0)
@@ -134,3 +135,13 @@ def test_a_thousand_small_groups_are_exact(engine, tmp_path):
     assert groups["auc"].to_dict() == close(expected)
     assert groups["tp"].to_dict() == (table.y * (table.p >= 0.5)).groupby(table.g).sum().to_dict()
     assert result.provenance["scans"] <= 2
+
+
+def test_the_limit_on_cells_counts_both_outcomes_of_a_cell_once(monkeypatch):
+    """Two groups fill all 20 ranges between the cutoffs, with events and non-events."""
+    table = pd.DataFrame({"g": np.repeat(["a", "b"], 200), "y": [0, 1] * 200, "p": np.tile(np.arange(200) / 200, 2)})
+    monkeypatch.setattr(local_scan, "MAX_CELLS", 40)
+    assert indexed(assess_bias(table, **BINARY), "group_metrics")["tp"].tolist() == [50, 50]
+    monkeypatch.setattr(local_scan, "MAX_CELLS", 39)
+    with pytest.raises(InputError, match="Raise roc_step"):
+        assess_bias(table, **BINARY)

@@ -10,12 +10,18 @@ from fairness.engines.spark import size
 from fairness.engines.spark.read import read_table
 from tests.audits.assess.row_level import BINARY, assert_has, binary_metrics, scored_groups
 
+# The plan seems to fit, and then does not.
+FEW_FETCHED = {
+    (first_scan, "_ROWS_PER_CELL"): 0,
+    (first_scan, "_FETCHED_IF_PLANNED"): 99,
+    (first_scan, "_FETCHED_AT_ONCE"): 99,
+}
 FEW_CELLS = {(cell_planning, "_FINE_CELLS"): 0, (cell_planning, "_COARSE_CELLS"): 500}
 
 
 @pytest.mark.parametrize(
     ("is_sorted", "limits", "scans"),
-    [(False, {}, 1), (False, FEW_CELLS, 2), (True, {}, 3), (True, {(first_scan, "_FETCHED_AT_ONCE"): 100}, 3)],
+    [(False, {}, 1), (False, FEW_CELLS, 2), (True, {}, 3), (True, FEW_FETCHED, 3)],
     ids=["every level seen", "in coarser cells", "levels missed", "levels missed, and too many sums to fetch"],
 )
 def test_figures_equal_scikit_learns(spark, tmp_path, monkeypatch, is_sorted, limits, scans):

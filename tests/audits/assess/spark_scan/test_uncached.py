@@ -15,6 +15,7 @@ def test_sums_of_different_readings_are_never_mixed(spark, monkeypatch):
     changing = rows.where("double(java_method('java.lang.Math', 'random')) < 0.5")
     monkeypatch.setattr(type(rows), "persist", Mock(side_effect=RuntimeError("PERSIST TABLE is not supported")))
     monkeypatch.setattr(first_scan, "_FETCHED_AT_ONCE", 1)
+    monkeypatch.setattr(first_scan, "_FETCHED_IF_PLANNED", 1)
     with pytest.raises(OutsideError, match="gave other rows") as raised:
         fairness.assess_bias(changing, sensitive_variable="g", predicted_variables="p")
     assert raised.traceback[-1].name == "_regrouped"
