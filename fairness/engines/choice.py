@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairness.core.redaction import redact_text
-from fairness.core.wording import quoted
+from fairness.core.wording import quoted, suggestion
 from fairness.errors import InputError, OutsideError
 from fairness.storage.spark_submit import is_submitted
 from fairness.storage.uris import plain_path
 from fairness.tables import location
-from fairness.tables.request import ReadRequest
+from fairness.tables.request import OPTION_NAMES, ReadRequest
 
 EngineName = Literal["local", "spark"]
 EngineSetting = Literal["auto", "local", "spark"]
@@ -24,10 +24,14 @@ _SPARK_COMPRESSIONS = (".deflate", ".zst", ".lz4", ".snappy")
 
 @dataclass(frozen=True)
 class SparkNeed:
-    """A setting that only Spark can serve. `reason` follows its name in a sentence: "where" "is Spark SQL"."""
+    """A setting that only Spark can serve. `reason` follows its name in a sentence: "where" "is Spark SQL".
+
+    `hint` is a sentence for the case that the value is only misspelled.
+    """
 
     setting: str
     reason: str
+    hint: str = ""
 
     def __str__(self) -> str:
         return f"{self.setting} {self.reason}"
@@ -42,7 +46,7 @@ def choose_engine(wanted: EngineSetting, table: object, request: ReadRequest, ne
     """
     need = _need_of_table(table, request) or need
     if wanted == "local" and need:
-        raise InputError(f"engine is local, but {need}, which needs Spark. Leave engine out, or set it to spark.")
+        raise InputError(f"engine is local, but {need}, so this run needs Spark. Set engine to auto.{need.hint}")
     if wanted == "local":
         return "local"
     if wanted == "spark" or need:
@@ -62,7 +66,7 @@ def require_java(need: SparkNeed | None = None) -> None:
     if is_submitted() or location.under_connect() or spark_is_running():
         return
     if not shutil.which("java", path=f"{home}/bin" if home else None):
-        because = f"{need}, so this run needs Spark. " if need else ""
+        because = f"{need}, so this run needs Spark.{need.hint} " if need else ""
         where = f"JAVA_HOME is {home}, which has none" if home else "none was found"
         raise OutsideError(
             f"{because}Spark needs Java 17 or 21, and {where}: install it with "
@@ -109,9 +113,12 @@ def _need_of_name(table: str, request: ReadRequest) -> SparkNeed | None:
     first_file = str(next(location.data_files(path), "")) if path else table
     kind = location.named_format(request.format) if request.format else location.format_of_name(first_file)
     if kind is not None and kind not in _LOCAL_FORMATS:
-        return SparkNeed("format", f"is {kind}")
+        return SparkNeed("format", f"is {kind}", suggestion(kind, _LOCAL_FORMATS))
     if kind != "parquet" and first_file.lower().endswith(_SPARK_COMPRESSIONS):
         return SparkNeed(shown, f"is compressed as .{first_file.rpartition('.')[2]}")
-    if option := next(iter(request.text_options.for_engine), None):
-        return SparkNeed("read_options", f"has {quoted(option)}, an option of Spark's reader")
+    for option in request.text_options.for_engine:
+        # The types of columns are always inferred, on Spark too.
+        if option.lower() != "inferschema":
+            reason = f"has {quoted(option)}, which is left to Spark's reader"
+            return SparkNeed("read_options", reason, suggestion(option, OPTION_NAMES))
     return None

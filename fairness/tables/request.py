@@ -27,6 +27,7 @@ _CHOICES = {
     "mode": ("failfast", "dropmalformed"),
 }
 _FREE_TEXT = ("sep", "encoding", "quote", "escape", "sheet", "header_row")
+OPTION_NAMES = (*_CHOICES, *_FREE_TEXT, *_ALIASES)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def scenario(spark, folder, pipeline, scored):
     cases = {
         "csv": {"table": csv, **given, "weight": "w"},
         "parquet": {"table": parquet, **given, "by": "region", "bands": {"debt": [2]}},
-        "pandas": {"table": pd.read_parquet(parquet), **given, **crossed},
+        "pandas": {"table": pd.read_parquet(parquet), **given, **crossed, "engine": "spark"},
         "multiclass": {"table": csv, **grades, "predicted_variables": ["pA", "pB", "pC"]},
         "regression": {
             "table": spark.read.parquet(parquet),
@@ -70,6 +70,7 @@ def scenario(spark, folder, pipeline, scored):
             "event": None,
             "predicted_variables": "debt",
         },
+        "large": {"table": str(folder / "large.parquet"), **given},
         "second_scan": {"table": str(folder / "many.parquet"), **given},
         "sql": {"table": parquet, "sql": "p * p AS squared", "scored_table": scored},
         "scored_table": {"table": scored, "predicted_variables": "squared"},

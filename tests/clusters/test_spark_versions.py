@@ -66,10 +66,18 @@ def loans():
 
 
 @pytest.fixture(scope="module")
+def large():
+    """Enough rows for a preview."""
+    random, rows = np.random.default_rng(9), 120_000
+    p = random.uniform(0.01, 0.99, rows).round(2)
+    return pd.DataFrame({"race": random.choice(["A", "B"], rows), "p": p, "bad": (random.random(rows) < p) * 1})
+
+
+@pytest.fixture(scope="module")
 def many():
     """Scores so crowded that the first scan cannot rank them."""
     random, rows = np.random.default_rng(8), 600
-    p = random.uniform(0.4999, 0.5001, rows)
+    p = 0.5 + random.uniform(-1e-11, 1e-11, rows)
     return pd.DataFrame({"race": random.choice(["A", "B"], rows), "p": p, "bad": random.integers(0, 2, rows)})
 
 
@@ -79,7 +87,7 @@ def model(loans):
 
 
 @pytest.fixture(scope="module")
-def inputs(loans, many, model, empty_store, tmp_path_factory):
+def inputs(loans, large, many, model, empty_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     loans.to_csv(folder / "loans.csv", index=False)
     loans.to_parquet(folder / "loans.parquet")
@@ -90,6 +98,7 @@ def inputs(loans, many, model, empty_store, tmp_path_factory):
     (folder / "delta" / "_delta_log").mkdir(parents=True)
     (folder / "delta" / "_delta_log" / f"{0:020}.json").write_text("{}")
     loans.to_parquet(folder / "delta" / "part-0.parquet")
+    large.to_parquet(folder / "large.parquet")
     many.to_parquet(folder / "many.parquet")
     mlflow.sklearn.save_model(model, folder / "risk", pip_requirements=[])
     store = f"sqlite:///{shutil.copy(empty_store, folder / 'mlflow.db')}"
@@ -255,6 +264,10 @@ def test_bands(run, loans):
 
 def test_three_classes(run, loans):
     assert_measures(run.result("multiclass")["tables"], loans, measure=graded)
+
+
+def test_a_table_that_is_large_enough_for_a_preview(run, large):
+    assert_measures(run.result("large")["tables"], large)
 
 
 def test_second_scan(run, many):

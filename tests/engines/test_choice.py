@@ -56,6 +56,19 @@ def test_the_error_names_the_setting_that_needs_spark(no_java, reason):
         choose_engine("local", *NEEDS_SPARK[reason], None)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [(ReadRequest("cvs"), "csv"), (ReadRequest(options={"delimeter": ";"}), "delimiter")]
+)
+def test_a_misspelling_is_not_only_blamed_on_java(no_java, typed, meant):
+    with pytest.raises(OutsideError, match=f"Did you mean '{meant}'"):
+        choose_engine("auto", "t.csv", typed, None)
+
+
+def test_asking_to_infer_types_needs_no_spark(no_java):
+    settings = {"sensitive_variable": "g", "predicted_variables": "p", "read_options": {"inferSchema": True}}
+    assert fairness.assess_bias("t.csv", **settings).tables["group_metrics"]["selection_rate"].tolist() == [0, 1]
+
+
 def test_asking_for_spark_without_java(no_java):
     with pytest.raises(OutsideError, match=r"^engine is spark.* needs Java"):
         choose_engine("spark", FRAME, ReadRequest(), None)

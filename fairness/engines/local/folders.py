@@ -41,6 +41,7 @@ def open_folder(table: str, file_format: str | None = None) -> LocalFolder:
     """
     name, roots = redact_text(table), folders.local_roots(table)
     if not roots:
+        location.check_location(table, file_format)
         raise InputError(f"{name}: Path does not exist: file:{Path(plain_path(table) or table).absolute()}.")
     files = folders.files_under(table, roots)
     if not files:

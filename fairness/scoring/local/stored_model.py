@@ -12,7 +12,14 @@ from fairness.engines.local.threads import usable_cores
 from fairness.scoring.local.batches import Input, ScoredBatches, input_batch, positions_read
 from fairness.scoring.local.copies import ModelCopier
 from fairness.scoring.local.features import feature_input
-from fairness.scoring.models.calling import SAMPLE_ROWS, model_predictor, output_mapping, require_fitted, score_sample
+from fairness.scoring.models.calling import (
+    SAMPLE_ROWS,
+    model_predictor,
+    output_mapping,
+    require_fitted,
+    score_sample,
+    transformer_output_form,
+)
 from fairness.scoring.models.features import find_features
 from fairness.scoring.models.loading import StoredModel, wrap_model_errors
 from fairness.scoring.request import Predict, Predictions, Request
@@ -33,7 +40,14 @@ def score_model(
         inputs = [feature_input(field, each.kind, each.categories) for field, each in trained]
         copy, is_thread_safe = _copying(stored)
         mapping = output_mapping(stored.model, request, lambda: score_sample(copy(), layout, _sample(table, inputs)))
-    build = partial(model_predictor, copy, layout, mapping, lambda: 1 if is_thread_safe else usable_cores())
+    build = partial(
+        model_predictor,
+        copy,
+        layout,
+        mapping,
+        transformer_output_form(),
+        lambda: 1 if is_thread_safe else usable_cores(),
+    )
     gives_text = [mapping.holds == "decisions"] * len(request.names)
     scored = ScoredBatches(table, request.keep, inputs, _one_for_each_thread(build), gives_text, is_thread_safe)
     provenance: ModelRecord = {**stored.provenance, "features": list(layout.names)}

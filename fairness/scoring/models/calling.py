@@ -1,7 +1,10 @@
 """Calls each kind of Python model, and works out what its output means."""
 
 import json
+import sys
 from collections.abc import Callable
+from contextlib import nullcontext
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,19 +41,31 @@ def require_fitted(model: object) -> None:
 
 
 def model_predictor(
-    restore: Callable[[], object], layout: FeatureLayout, mapping: OutputMapping, count_cores: Callable[[], int]
+    restore: Callable[[], object],
+    layout: FeatureLayout,
+    mapping: OutputMapping,
+    output_form: str | None,
+    count_cores: Callable[[], int],
 ) -> Predict:
     """Loads a copy of the model in this process, and returns the function that scores a batch of its features.
 
-    `restore` returns the copy, and `count_cores` the number of threads that it may use.
+    `restore` returns the copy, and `count_cores` the number of threads that it may use. `output_form` is
+    the caller's `transformer_output_form`, which scikit-learn does not hand on to other threads or processes.
     """
     model, threads = restore(), count_cores()
     cap_threads(model, threads, set())
 
     def predict(batch: pa.RecordBatch) -> list[pa.Array]:
-        return _as_arrays(call_model(model, layout.arrange(batch), threads), mapping, batch.num_rows)
+        with import_module("sklearn").config_context(transform_output=output_form) if output_form else nullcontext():
+            return _as_arrays(call_model(model, layout.arrange(batch), threads), mapping, batch.num_rows)
 
     return predict
+
+
+def transformer_output_form() -> str | None:
+    """Returns the kind of table, such as "pandas", that scikit-learn's transformers were told to give, if any."""
+    form = sys.modules["sklearn"].get_config()["transform_output"] if "sklearn" in sys.modules else "default"
+    return None if form == "default" else str(form)
 
 
 def output_mapping(model: Any, request: Request, sample_output: Callable[[], object]) -> OutputMapping:

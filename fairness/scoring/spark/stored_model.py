@@ -10,7 +10,14 @@ from pyspark.sql import types as st
 from fairness.core.provenance import ModelRecord
 from fairness.engines.spark.errors import translate_spark_errors
 from fairness.engines.spark.table import SparkTable
-from fairness.scoring.models.calling import SAMPLE_ROWS, model_predictor, output_mapping, require_fitted, score_sample
+from fairness.scoring.models.calling import (
+    SAMPLE_ROWS,
+    model_predictor,
+    output_mapping,
+    require_fitted,
+    score_sample,
+    transformer_output_form,
+)
 from fairness.scoring.models.features import find_features
 from fairness.scoring.models.loading import StoredModel, wrap_model_errors
 from fairness.scoring.request import Predictions, Request
@@ -35,7 +42,7 @@ def score_model(
             stored.model, request, lambda: score_sample(stored.model, layout, _sample(table, columns))
         )
     types = [st.StringType() if mapping.holds == "decisions" else st.DoubleType()] * len(request.names)
-    build = partial(model_predictor, restore, layout, mapping, task_cores)
+    build = partial(model_predictor, restore, layout, mapping, transformer_output_form(), task_cores)
     frame, release = predict_in_batches(table, request.keep, columns, build, types)
     provenance: ModelRecord = {**stored.provenance, "features": list(layout.names)}
     return Predictions(frame, provenance, costly=True, task=mapping.task, notes=mapping.notes, release=release)

@@ -8,8 +8,11 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import xgboost
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -46,6 +49,14 @@ def test_each_thread_has_its_own_copy_that_starts_no_further_threads(monkeypatch
     assert len(calls) == len(used_threads) == len(copies) > 1
     assert jobs == native_threads == {1}
     assert (pickle.dumps(model), threadpool_info(), warnings.filters) == before
+
+
+def test_the_callers_choice_of_pandas_output_holds_on_other_threads():
+    table = pd.DataFrame({"age": np.arange(len(Y)) % 50.0})
+    with sklearn.config_context(transform_output="pandas"):
+        by_name = make_column_transformer((StandardScaler(), ["age"]))
+        model = make_pipeline(SimpleImputer(), by_name, LogisticRegression()).fit(table, Y)
+        assert score(read_table(table), model, "True")[0] == pytest.approx(model.predict_proba(table)[:, 1])
 
 
 def test_a_booster_is_scored_on_threads():

@@ -32,6 +32,14 @@ _PREVIEW_SIGMAS = 2.5
 _ROWS_MARGIN = 1.1
 # With fewer rows than this in a cell, a cell for each score costs little more, and leaves nothing to chance.
 _MIN_ROWS_PER_CELL = 4
+# The rows of a cell vary by chance, as a Poisson count does. This many standard deviations are allowed for.
+_CELL_SIGMAS = 2
+# Half of the rows lie between the quartiles. As densely as at their centre, this share would.
+_PEAK_DENSITY = 0.6
+# The highest bins of a model for a rare event have about this many times its overall rate.
+_TOP_LIFT = 3
+# A preview's window has this many times the cells that seem needed, so that the whole table does not call for more.
+_WINDOW_MARGIN = 1.25
 # The share of the rows that a cell at the median may hold. Half of the tolerance is left for chance.
 _SHARE_AT_MEDIAN = TOLERANCE / 2
 # In a group of up to this many rows, a single row at the median is too many, so a cell there should seldom hold one.
@@ -122,14 +130,11 @@ def _bits_for_lift(cells: Cells, numbers: IntArray, rows: FloatArray, event_rate
     weight, squared = (add_up(sums.sum(axis=1), cells.group, groups) for sums in (cells.weight, cells.weight_squared))
     # Kish's design effect: unequal weights raise the variance by this factor.
     design_effect = divide(squared * add_up(cells.rows.sum(axis=1), cells.group, groups), weight**2)
-    # The highest bins of a model for a rare event have a few times its overall rate.
-    variance = np.minimum(0.25, 3 * event_rate) * design_effect
+    variance = np.minimum(0.25, _TOP_LIFT * event_rate) * design_effect
     allowed = np.nan_to_num(divide((2 * TOLERANCE / LIFT_SIGMAS * rows * event_rate) ** 2, variance))
-    # The rows of a cell vary by chance, as a Poisson count does.
-    allowed -= 2 * np.sqrt(allowed)
+    allowed -= _CELL_SIGMAS * np.sqrt(allowed)
     lower, upper = _quantiles(numbers % 2**POSITION_BITS, cells.rows.sum(axis=1), (0.25, 0.75))
-    # The middle half of the rows lie between the quartiles, and a little closer together at their centre.
-    width = divide(allowed, rows) * (upper - lower + 1) / 0.6
+    width = divide(allowed, rows) * (upper - lower + 1) / _PEAK_DENSITY
     return np.where((allowed < _MIN_ROWS_PER_CELL) | (rows <= EXACT_UP_TO_ROWS), FINEST, _bits_for_width(width))
 
 
@@ -152,8 +157,7 @@ def _median_window(
     share_per_cell = min(_SHARE_AT_MEDIAN, _CHANCE_AT_MEDIAN / max(few, 1))
     low, high = cells.low[inside].min(), cells.high[inside].max()
     relative_range = np.nan_to_num(divide(high - low, min(abs(low), abs(high)) * (low * high > 0)), nan=np.inf)
-    # A preview's plan must not be coarser than the one that the whole table will give.
-    pieces = max(share / share_per_cell, relative_range / TOLERANCE) * (1.25 if is_preview else 1)
+    pieces = max(share / share_per_cell, relative_range / TOLERANCE) * (_WINDOW_MARGIN if is_preview else 1)
     return Window(start, stop, int(_bits_for_width(np.array(Window(start, stop).width / pieces)))), share
 
 

@@ -46,11 +46,14 @@ def plan_splits(cells: Cells, groups: int, n_bins: int) -> FloatArray:
     """Returns the plan of the second scan for the AUC and the lift, within `CELL_BUDGET`."""
     rows = cells.rows.sum(axis=1)
     for_auc = np.maximum(_pieces_for_random_auc_error(cells, groups), _pieces_for_worst_auc_error(cells, groups))
-    wanted = np.maximum(for_auc, _pieces_for_lift(cells, groups, n_bins))
-    room = CELL_BUDGET - len(cells)
-    exact = _exact_groups(cells, groups, np.minimum(wanted, rows) - 1, room)[cells.group] & cells.is_open
-    wanted[exact] = 1
-    pieces = _fit_to_budget(wanted, rows, room - (rows[exact] - 1).sum())
+    for_lift, room = _pieces_for_lift(cells, groups, n_bins), CELL_BUDGET - len(cells)
+    cost = np.minimum(np.maximum(for_auc, for_lift), rows) - 1
+    exact = _exact_groups(cells, groups, cost, room)[cells.group] & cells.is_open
+    room -= (rows[exact] - 1).sum()
+    # Lift depends on a few cells and the AUC on all of them, so a shared cap would leave lift's far too wide.
+    for_lift = _fit_to_budget(np.where(exact, 1, for_lift), rows, room)
+    room -= (np.minimum(for_lift, rows) - 1).sum()
+    pieces = np.maximum(for_lift, _fit_to_budget(np.where(exact | (for_lift >= for_auc), 1, for_auc), rows, room))
     pieces[exact] = EVERY_SCORE
     return pieces
 

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 from fairness import InputError, assess_bias
 from fairness.audits.assess.local_scan import first_scan as local_scan
 from fairness.audits.assess.local_scan.keys import RunningSums
+from fairness.audits.assess.scan import cell_planning, splitting
 from fairness.audits.assess.spark_scan import first_scan
 from tests.audits.assess.row_level import (
     BINARY,
@@ -145,3 +146,14 @@ def test_the_limit_on_cells_counts_both_outcomes_of_a_cell_once(monkeypatch):
     monkeypatch.setattr(local_scan, "MAX_CELLS", 39)
     with pytest.raises(InputError, match="Raise roc_step"):
         assess_bias(table, **BINARY)
+
+
+def test_lift_stays_accurate_where_the_groups_are_too_many_for_a_cell_per_score(monkeypatch):
+    monkeypatch.setattr(splitting, "CELL_BUDGET", 100_000)
+    monkeypatch.setattr(cell_planning, "_FINE_CELLS", 60_000)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"g": rng.integers(40, size=200_000).astype(str), "p": rng.beta(2, 5, 200_000), "w": 1.0})
+    table["y"] = (rng.random(len(table)) < table.p) * 1.0
+    result = assess_bias(table, **BINARY)
+    assert_accurate(result, table)
+    assert (result.tables["group_metrics"]["auc_error_bound"] > 0).any()
