@@ -1,4 +1,4 @@
-"""Audit models for bias, on Spark and MLflow.
+"""Audit models for bias, on one machine or on Spark, and compare the runs in MLflow.
 
 The names in `__all__` are the whole public API. Every submodule is private and may change.
 """

@@ -16,12 +16,13 @@ import fairness
 
 COMPAS = ["--sensitive-variable=race", "--response=two_year_recid", "--event=1", "--predicted-variables=score"]
 FAIRNESS = [sys.executable, "-m", "fairness"]
-# A classifier and a model that hang in any thread or task but the command's main one, and leave a file as a sign.
+# A classifier and a model that hang where the work is done, and leave a file as a sign.
 SLOW_MODULE = """
 import pathlib, pickle, sys, threading, time
 
 def score(rows):
-    if threading.current_thread() is not threading.main_thread() or "pyspark.worker" in sys.modules:
+    is_elsewhere = threading.current_thread() is not threading.main_thread() or "pyspark.worker" in sys.modules
+    if is_elsewhere or "--engine=local" in sys.argv:
         pathlib.Path("busy").touch()
         time.sleep(120)
     return [0.5] * len(rows)
@@ -175,9 +176,9 @@ def test_ctrl_c_while_spark_starts(start, data):
 @pytest.mark.slow
 @pytest.mark.parametrize("engine_name", [None, "local", "spark"])
 def test_ctrl_c_during_work_that_would_take_minutes(engine_name, start, tmp_path):
-    """The main thread waits either for a Spark job or for its own pool of threads."""
+    """The main thread waits for its own pool of threads, is in the model itself, or waits for a Spark job."""
     (tmp_path / "slow.py").write_text(SLOW_MODULE)
-    (tmp_path / "a.csv").write_text("g,p\n" + "a,0.2\nb,0.7\n" * (150_000 if engine_name == "local" else 1))
+    (tmp_path / "a.csv").write_text("g,p\na,0.2\nb,0.7\n")
     if engine_name:
         start(sys.executable, "-c", "import slow; slow.save_model()").wait(120)
         flags = ["assess", "--table=a.csv", "--sensitive-variable=g", "--model-table=slow.pkl", "--features=p"]

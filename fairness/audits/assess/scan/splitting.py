@@ -47,13 +47,12 @@ def plan_splits(cells: Cells, groups: int, n_bins: int) -> FloatArray:
     rows = cells.rows.sum(axis=1)
     for_auc = np.maximum(_pieces_for_random_auc_error(cells, groups), _pieces_for_worst_auc_error(cells, groups))
     for_lift, room = _pieces_for_lift(cells, groups, n_bins), CELL_BUDGET - len(cells)
-    cost = np.minimum(np.maximum(for_auc, for_lift), rows) - 1
-    exact = _exact_groups(cells, groups, cost, room)[cells.group] & cells.is_open
+    wanted = np.maximum(for_auc, for_lift)
+    exact = _exact_groups(cells, groups, np.minimum(wanted, rows) - 1, room)[cells.group] & cells.is_open
+    wanted[exact] = for_lift[exact] = 1
     room -= (rows[exact] - 1).sum()
-    # Lift depends on a few cells and the AUC on all of them, so a shared cap would leave lift's far too wide.
-    for_lift = _fit_to_budget(np.where(exact, 1, for_lift), rows, room)
-    room -= (np.minimum(for_lift, rows) - 1).sum()
-    pieces = np.maximum(for_lift, _fit_to_budget(np.where(exact | (for_lift >= for_auc), 1, for_auc), rows, room))
+    # Lift may depend on a few cells and the AUC on all, so lift has first claim on half of the room.
+    pieces = _fit_to_budget(wanted, rows, room, _fit_to_budget(for_lift, rows, room / 2))
     pieces[exact] = EVERY_SCORE
     return pieces
 
@@ -162,13 +161,13 @@ def _exact_groups(cells: Cells, groups: int, cost_of_accuracy: FloatArray, room:
     return np.isin(np.arange(groups), small[: affordable.max(initial=-1) + 1])
 
 
-def _fit_to_budget(wanted: FloatArray, rows: FloatArray, room: float) -> FloatArray:
+def _fit_to_budget(wanted: FloatArray, rows: FloatArray, room: float, least: FloatArray | float = 1) -> FloatArray:
     """Returns the plan under the highest cap on pieces that adds at most `room` cells, found by bisection.
 
-    A cell never yields more pieces than it has rows.
+    The cap does not apply to a cell's `least` pieces. A cell never yields more pieces than it has rows.
     """
-    cost = np.minimum(wanted, rows)
+    cost, least = np.minimum(wanted, rows), np.minimum(least, rows)
     caps_above_one = range(2, int(cost.max(initial=1)) + 1)
-    affordable = bisect_right(caps_above_one, room, key=lambda cap: (np.minimum(cost, cap) - 1).sum())
-    pieces = np.minimum(cost, 1 + affordable)
+    affordable = bisect_right(caps_above_one, room, key=lambda cap: (np.clip(cap, least, cost) - 1).sum())
+    pieces = np.clip(1 + affordable, least, cost)
     return np.where((pieces >= rows) & (wanted > 1), EVERY_SCORE, pieces)

@@ -17,7 +17,7 @@ from fairness.audits.assess.scan.terms import cell_sums, group_sums
 from fairness.audits.assess.scan.validation import MAX_LABELS, too_many_labels
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.spark_scan.cells import CELL_OF_SLOT
-from fairness.audits.assess.spark_scan.preview import Preview, preview_of
+from fairness.audits.assess.spark_scan.preview import preview_of
 from fairness.audits.assess.spark_scan.rows import PreparedRows, outcome_sql, prepare_rows
 from fairness.audits.assess.spark_scan.scanner import SparkScanner
 from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates
@@ -50,26 +50,26 @@ def first_scan(table: SparkTable, roles: Roles, settings: AssessSettings) -> Spa
     width = len(cell_sums(roles) | group_sums(roles)) + _OTHER_COLUMNS
     if _ROWS_PER_CELL * rows.plan.expected_cells * width <= _FETCHED_IF_PLANNED:
         # The sums should fit in the driver, so the time to cache them is saved.
-        planned = replace(rows, hashed=preview is not None)
+        names = preview.names if preview else {}
+        planned = replace(rows, hashed=bool(names))
         found = to_driver(_aggregate(planned, tasks).limit(_FETCHED_IF_PLANNED // width + 1))
         if len(found) <= _FETCHED_IF_PLANNED // width:
-            return _from_fetched(found, planned, settings, preview)
+            return _from_fetched(found, planned, settings, names)
         rows, scans = replace(rows, plan=CellPlan(max(rows.plan.default_bits, STANDARD))), 2
     summed = _aggregate(rows, tasks)
     with cached_if_allowed(summed):
         found = to_driver(summed.limit(_FETCHED_AT_ONCE // width + 1))
         fits = len(found) <= _FETCHED_AT_ONCE // width
-        scanner = _from_fetched(found, rows, settings, None) if fits else _regrouped(summed, rows, settings)
+        scanner = _from_fetched(found, rows, settings, {}) if fits else _regrouped(summed, rows, settings)
     return replace(scanner, counts=replace(scanner.counts, scans=scans))
 
 
 def _from_fetched(
-    found: pd.DataFrame, rows: PreparedRows, settings: AssessSettings, preview: Preview | None
+    found: pd.DataFrame, rows: PreparedRows, settings: AssessSettings, names: dict[int, str]
 ) -> SparkScanner:
-    """Returns the scanner of sums that are all on the driver. After a preview, their levels are still hashes."""
+    """Returns the scanner of sums that are all on the driver. If levels are hashed, `names` has the known ones."""
     scans = 1
-    if preview:
-        names = preview.names
+    if rows.hashed:
         if not found["level"].isin(names).all():
             scans, names = 2, dict(to_driver(_level_names(rows).limit(len(found))).itertuples(index=False))
         found["level"] = found["level"].map(names)

@@ -6,13 +6,17 @@ import pandas as pd
 
 from fairness.audits.assess.scan.cell_numbers import CellPlan
 from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, plan_from_preview
+from fairness.audits.assess.scan.groups import SEPARATOR
 from fairness.audits.assess.spark_scan.rows import PreparedRows
 from fairness.audits.assess.spark_scan.sums import COPIES
+
+# In fewer rows, grouping by hashes saves less time than naming a level that the preview missed would cost.
+_MIN_ROWS_TO_HASH = 4_000_000
 
 
 @dataclass(frozen=True)
 class Preview:
-    """`names` are the levels that were seen, by their hash."""
+    """`names` are the levels that were seen, by their hash. There are none where grouping by hashes would not pay."""
 
     names: dict[int, str]
     plan: CellPlan
@@ -38,4 +42,10 @@ def preview_of(rows: PreparedRows, estimated_rows: float) -> Preview | None:
     )
     per_variable = pd.concat(sums.assign(variable=at, level=first[f"level{at}"]) for at in variables)
     names = {key: name for at in variables for key, name in zip(first[f"hash{at}"], first[f"level{at}"], strict=True)}
-    return Preview(names, plan_from_preview(per_variable, len(first), estimated_rows, roles))
+    # A column with one value so far shows a sorted table, and the levels that were missed would cost a pass to name.
+    keys = ([key.split(SEPARATOR) for key in first[f"level{at}"].unique()] for at in variables)
+    axes = (axis for parts in keys for axis in zip(*parts, strict=False))
+    is_worth_hashing = estimated_rows >= _MIN_ROWS_TO_HASH and all(len(set(axis)) > 1 for axis in axes)
+    return Preview(
+        names if is_worth_hashing else {}, plan_from_preview(per_variable, len(first), estimated_rows, roles)
+    )

@@ -28,13 +28,13 @@ def assessed(table, folder, **settings):
     return assess_bias(folder / "scored.parquet", **BINARY | settings)
 
 
-def assert_accurate(result, table):
+def assert_accurate(result, table, lift_tolerance=0.01):
     groups, lift = indexed(result, "group_metrics"), indexed(result, "lift")
     for level, rows in table.groupby("g"):
         error = abs(groups.loc[level, "auc"] - roc_auc_score(rows.y, rows.p, sample_weight=rows.w))
         assert error <= min(1e-4, groups.loc[level, "auc_error_bound"] + 1e-11), level
         errors = np.abs(lift.loc[level, "cum_captured_pct"].to_numpy() - lift_table(rows).cum_captured_pct.to_numpy())
-        assert (errors <= np.minimum(0.01, lift.loc[level, "error_bound"] + 1e-9)).all(), (level, errors.max())
+        assert (errors <= np.minimum(lift_tolerance, lift.loc[level, "error_bound"] + 1e-9)).all(), (level, errors.max())
 
 
 def test_groups_past_the_exact_size_are_accurate(engine, tmp_path):
@@ -146,6 +146,16 @@ def test_the_limit_on_cells_counts_both_outcomes_of_a_cell_once(monkeypatch):
     monkeypatch.setattr(local_scan, "MAX_CELLS", 39)
     with pytest.raises(InputError, match="Raise roc_step"):
         assess_bias(table, **BINARY)
+
+
+@pytest.mark.slow
+def test_the_auc_stays_accurate_where_lift_alone_could_use_up_the_cells():
+    """The scores are so close together that every cell of the first scan holds the end of a lift bin."""
+    rng = np.random.default_rng(50)
+    table = pd.DataFrame({"g": rng.integers(30, size=700_000).astype(str), "p": rng.normal(0.95, 0.002, 700_000)})
+    table = table.assign(y=(rng.random(len(table)) < 0.87) * 1.0, w=rng.lognormal(0, 1, len(table)))
+    # With the budget of cells used up, lift keeps only its error bound.
+    assert_accurate(assess_bias(table, **BINARY, weight="w"), table, lift_tolerance=np.inf)
 
 
 def test_lift_stays_accurate_where_the_groups_are_too_many_for_a_cell_per_score(monkeypatch):
