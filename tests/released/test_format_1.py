@@ -185,12 +185,14 @@ def test_a_job_file_gives_the_same_figures_under_the_same_names(spark, stored, c
         assert again.settings[setting] == released.settings[setting], setting
     assert set(released.provenance) <= set(again.provenance)
     assert set(released.documents) <= set(again.documents)
+    # A language model computes in 32 bits, and processors round those differently.
+    error = 1e-5 if name == "probe" else 1e-6
     for table, expected in released.tables.items():
         found = again.tables[table][list(expected)]
         assert found.dtypes.to_dict() == expected.dtypes.to_dict(), table
         figures = expected.select_dtypes("number").columns.difference(expected.filter(regex=CORRECTED).columns)
         keys = expected.columns.intersection(["by_value", "variable", "level", "metric", "check", "status"])
-        pd.testing.assert_frame_equal(found[[*keys, *figures]], expected[[*keys, *figures]], atol=1e-6, obj=table)
+        pd.testing.assert_frame_equal(found[[*keys, *figures]], expected[[*keys, *figures]], atol=error, obj=table)
     assert_has_every_key(client, logged_run(client, name, "run again"), logged_run(client, name))
     if name != "comparison":
         assert not fairness.compare_runs(released, again).tables["settings"]["changes_meaning"].any()

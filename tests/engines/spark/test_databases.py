@@ -185,9 +185,9 @@ def test_the_metastore_keeps_results_and_every_scan_of_its_table_is_pruned(night
     assert [[run[:2] for run in runs] for runs in (first, second)] == [[["01", 1000]], [["01", 600]]]
     assert "password=***" in first[0][2]
     steps = [step for plan in plans for step in plan.split("\n\n") if re.match(r"\s*\(\d+\) Scan \S+ \S+scores", step)]
-    assert len(steps) >= scans == 2
+    # The preview is a step too.
+    assert len(steps) > scans == 1
     for step in steps:
         assert re.search(r"PartitionFilters: \[.*\(day#\d+ = 2\)", step)
-    # The preview needs no response.
     schemas = {re.search(r"ReadSchema: (.*)", step)[1] for step in steps}
-    assert schemas == {"struct<g:string,y:int,p:double>", "struct<g:string,p:double>"}
+    assert schemas == {"struct<g:string,y:int,p:double>"}
