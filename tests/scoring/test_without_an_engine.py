@@ -25,7 +25,7 @@ def test_a_stored_model_gets_its_features_in_training_order():
     stored = load_model(model)
     layout = find_features(SCHEMA, stored, ())
     mapping = output_mapping(model, Request(("p",), ("bad",), None, ()), pytest.fail)
-    predict = model_predictor(stored.restore, layout, mapping, lambda: 1)
+    predict = model_predictor(stored.restore, layout, mapping, None, lambda: 1)
     (found,) = predict(ROWS.select([field.position for field in layout.fields]))
     np.testing.assert_allclose(found.to_numpy(), model.predict_proba(training)[:, 0])
 

@@ -34,7 +34,8 @@ def assert_accurate(result, table, lift_tolerance=0.01):
         error = abs(groups.loc[level, "auc"] - roc_auc_score(rows.y, rows.p, sample_weight=rows.w))
         assert error <= min(1e-4, groups.loc[level, "auc_error_bound"] + 1e-11), level
         errors = np.abs(lift.loc[level, "cum_captured_pct"].to_numpy() - lift_table(rows).cum_captured_pct.to_numpy())
-        assert (errors <= np.minimum(lift_tolerance, lift.loc[level, "error_bound"] + 1e-9)).all(), (level, errors.max())
+        allowed = np.minimum(lift_tolerance, lift.loc[level, "error_bound"] + 1e-9)
+        assert (errors <= allowed).all(), (level, errors.max())
 
 
 def test_groups_past_the_exact_size_are_accurate(engine, tmp_path):
