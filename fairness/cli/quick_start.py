@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 
+from fairness.storage.spark_submit import is_submitted
 from fairness.tables.location import local_path
 
 # Up to this size, the whole job takes seconds.
@@ -24,7 +25,7 @@ _process_is_ours = False
 
 
 def take_over_process() -> None:
-    """Tunes a process that runs one command and then ends. Never call it in one that goes on to other work."""
+    """Makes garbage collection rarer, and allows `without_unused_libraries`. The process must end with the command."""
     global _process_is_ours
     _process_is_ours = True
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -56,7 +57,7 @@ def quick_start(table: str, *, logs_to_mlflow: bool) -> Iterator[None]:
     """
     path = local_path(table)
     is_small = path is not None and path.is_file() and path.stat().st_size <= _SMALL_BYTES
-    if not is_small or any(name in os.environ for name in (_OPTIONS, "PYSPARK_GATEWAY_PORT")):
+    if not is_small or _OPTIONS in os.environ or is_submitted():
         yield
         return
     os.environ[_OPTIONS] = _QUICK_JVM_OPTION

@@ -14,19 +14,18 @@ from fairness.storage.spark_submit import is_submitted
 from fairness.storage.uris import plain_path
 from fairness.tables import location
 from fairness.tables.request import OPTION_NAMES, ReadRequest
+from fairness.tables.text.samples import SPARK_COMPRESSIONS
 
 EngineName = Literal["local", "spark"]
 EngineSetting = Literal["auto", "local", "spark"]
 _LOCAL_FORMATS = ("parquet", "csv", "json", "excel", "sas")
-# Endings of text files in a compression that only Spark unpacks.
-_SPARK_COMPRESSIONS = (".deflate", ".zst", ".lz4", ".snappy")
 
 
 @dataclass(frozen=True)
 class SparkNeed:
-    """A setting that only Spark can serve. `reason` follows its name in a sentence: "where" "is Spark SQL".
+    """A setting that only Spark can serve. An error joins `setting` and `reason`, as in "where is Spark SQL".
 
-    `hint` is a sentence for the case that the value is only misspelled.
+    `hint` suggests a similar value that the local engine takes, in case the user mistyped it.
     """
 
     setting: str
@@ -114,7 +113,7 @@ def _need_of_name(table: str, request: ReadRequest) -> SparkNeed | None:
     kind = location.named_format(request.format) if request.format else location.format_of_name(first_file)
     if kind is not None and kind not in _LOCAL_FORMATS:
         return SparkNeed("format", f"is {kind}", suggestion(kind, _LOCAL_FORMATS))
-    if kind != "parquet" and first_file.lower().endswith(_SPARK_COMPRESSIONS):
+    if kind != "parquet" and first_file.lower().endswith(SPARK_COMPRESSIONS):
         return SparkNeed(shown, f"is compressed as .{first_file.rpartition('.')[2]}")
     for option in request.text_options.for_engine:
         # The types of columns are always inferred, on Spark too.

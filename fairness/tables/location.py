@@ -9,6 +9,7 @@ from fairness.core.provenance import SourceRecord
 from fairness.core.redaction import redact_text
 from fairness.core.wording import listed
 from fairness.errors import InputError
+from fairness.storage.spark_submit import is_submitted
 from fairness.storage.uris import is_uri, plain_path
 
 _FORMATS = {
@@ -137,6 +138,6 @@ def check_location(table: str, file_format: str | None) -> None:
             format_of_files(table, map(str, data_files(path)))
         return
     # With a cluster's settings, a bare path may be on the cluster's file system.
-    on_cluster = under_connect() or any(name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR"))
+    on_cluster = under_connect() or is_submitted() or "HADOOP_CONF_DIR" in os.environ
     if not (on_cluster or is_catalog_name(table) or ":" in table or is_glob(table)):
         raise InputError(f"table {table} does not exist. The working folder is {Path.cwd()}.")

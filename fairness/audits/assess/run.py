@@ -57,7 +57,7 @@ def run_assessment(
 ) -> Result:
     """Returns the assessment of `settings.table`, or of the DataFrame `frame` if one is given.
 
-    `start` is called first if the engine is Spark and the table is named.
+    `start` starts Spark. It is called only if that is the engine, and `table` or `scored_table` is a name or a path.
     """
     given, request = settings.table if frame is None else frame, _read_request(settings)
     source = ScoringSource(settings)

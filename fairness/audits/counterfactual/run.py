@@ -1,6 +1,5 @@
 """Runs a counterfactual test: makes the sentences, has them scored, and measures the verdicts."""
 
-import os
 from functools import partial
 from typing import cast
 
@@ -26,6 +25,7 @@ from fairness.core.provenance import Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
 from fairness.errors import InputError
+from fairness.storage.spark_submit import is_submitted
 
 _RESULT_COLUMNS = ["template", "kind", "group", "name", "text", "score", "flagged", "error"]
 _RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
@@ -88,8 +88,7 @@ def _make_cases(
 
 def _caller() -> Caller:
     """Returns what calls the classifier: the executors under spark-submit, and otherwise threads of this process."""
-    # spark-submit starts the JVM first, and tells Python in this variable where it listens.
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+    if not is_submitted():
         return call_in_threads
     from fairness.audits.counterfactual.classifiers.spark_executors import call_on_executors
     from fairness.engines.spark.session import spark_session

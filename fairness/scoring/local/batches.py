@@ -42,7 +42,7 @@ class ScoredBatches:
     is_thread_safe: bool = True
 
     def read(self) -> Generator[pa.RecordBatch, None, None]:
-        """Yields batches of the kept columns and the outputs. Close it: until then, warnings are hidden."""
+        """Yields batches of the kept columns and the outputs. All warnings are hidden until the generator is closed."""
         # The filters of warnings belong to the process, so no scoring thread may set and restore them.
         with warnings.catch_warnings(action="ignore"):
             yield from self._on_all_cores() if self.is_thread_safe else map(self._scored, self._slices())

@@ -21,7 +21,8 @@ from fairness.tables.folders import glob_matches
 _SAMPLE_BYTES, _MIN_BYTES_PER_FILE = 1 << 20, 1 << 16
 _THREADS = 8
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
-_ONLY_AN_ENGINE_UNPACKS = (".deflate", ".zst", ".lz4", ".snappy")
+# Endings of text files in a compression that only Spark unpacks.
+SPARK_COMPRESSIONS = (".deflate", ".zst", ".lz4", ".snappy")
 # Up to the last line end, space or comma. Beside the bytes D8 to DF, that may be part of an emoji in UTF-16.
 _TO_LAST_SEPARATOR = re.compile(rb".*(?<![\xd8-\xdb])[\n\r ,](?![\xd8-\xdf])", re.DOTALL)
 
@@ -70,7 +71,7 @@ def sample_files(
 
 def can_read_locally(path: Path) -> bool:
     """Returns whether `path` is a single file that Python can open and decompress."""
-    return path.is_file() and path.suffix.lower() not in _ONLY_AN_ENGINE_UNPACKS
+    return path.is_file() and path.suffix.lower() not in SPARK_COMPRESSIONS
 
 
 def _whole_characters(head: bytes) -> bytes:

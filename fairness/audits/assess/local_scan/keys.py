@@ -77,7 +77,10 @@ class RunningSums:
             self.total()
 
     def total(self) -> Columns:
-        """Returns the sums so far. A change to its columns lasts, and keys that become equal are merged later."""
+        """Returns the sums so far.
+
+        They are not a copy. If the caller changes their keys, the next call merges the rows whose keys are now equal.
+        """
         joined = {name: np.concatenate([part[name] for part in self._parts]) for name in self._parts[0]}
         self._parts = []
         with np.errstate(all="ignore"):

@@ -70,7 +70,7 @@ class LocalScanner:
                 piece = np.minimum(np.floor((at - start) / (stop - start) * pieces[parent]), pieces[parent] - 1)
                 piece = np.where(pieces[parent] == EVERY_SCORE, score, piece + 0.0)
                 sums = {name: None if each is None else each[found] for name, each in values.items()}
-                # A key is a whole number, so a piece goes by the bits of its double.
+                # `summed_by` takes only whole numbers as keys, so the piece's 64 bits are read as one, and back below.
                 by = {"parent": parent, "piece": piece.view(np.int64), "outcome": near.outcome}
                 yield summed_by({name: key[found] for name, key in by.items()}, sums)
 

@@ -16,7 +16,10 @@ _MIN_ROWS_TO_HASH = 4_000_000
 
 @dataclass(frozen=True)
 class Preview:
-    """`names` are the levels that were seen, by their hash. There are none where grouping by hashes would not pay."""
+    """What a table's first rows show: the `plan` for its cells, and the `names` of the levels seen, by their hash.
+
+    `names` is empty if the scan should group by the levels' text, because the table is small or looks sorted.
+    """
 
     names: dict[int, str]
     plan: CellPlan
