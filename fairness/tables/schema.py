@@ -105,12 +105,18 @@ class TextOrigin:
         partitions: The partition columns that are kept as the folder names spell them, and whether each has only
             numbers.
         money: The columns in which amounts such as `$5` were read as numbers.
+        not_from_text: The positions of columns that were not read from a text file, in a table that also has such.
     """
 
     as_typed_positions: Mapping[int, int] = field(default_factory=dict)
     mostly_numbers: Callable[[int], bool] | None = None
     partitions: Mapping[str, bool] = field(default_factory=dict)
     money: Collection[str] = ()
+    not_from_text: Collection[int] = ()
+
+    def is_from_text_file(self, position: int) -> bool:
+        """Returns whether the column at `position` came from a text file, or from a partition of one."""
+        return self.mostly_numbers is not None and position not in self.not_from_text
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class Schema:
             raise InputError(f"{setting} needs plain values, but column {quoted(name)} is of type {type_name}.")
         name, text = self.names[position], self.text
         is_text = kind is ColumnType.TEXT or position in text.as_typed_positions
-        from_text_file = is_text and text.mostly_numbers is not None and name not in text.partitions
+        from_text_file = is_text and text.is_from_text_file(position) and name not in text.partitions
         return Field(
             name=name,
             position=position,

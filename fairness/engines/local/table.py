@@ -9,9 +9,10 @@ from typing import Protocol
 import pyarrow as pa
 
 from fairness.core.provenance import SourceRecord
+from fairness.tables.appending import field_as_read
 from fairness.tables.row_errors import RowError
 from fairness.tables.schema import Field, Schema
-from fairness.tables.skipped import SkippedValue
+from fairness.tables.skipped import SkippedValue, with_unreadable
 
 # The fastest size: smaller batches leave more partial sums to merge, and larger ones no longer fit in the cache.
 BATCH_ROWS = 1 << 18
@@ -40,6 +41,7 @@ class LocalTable:
         estimated_rows: The number of rows, or an estimate of it from a text file's size.
         skipped_rows: The rows that the reader leaves out under `bad_rows=skip`.
         frequency: The column that says how often a skipped row counts.
+        as_read: The columns that the reader gave, if others were appended. Skipped rows have only these.
     """
 
     schema: Schema
@@ -49,16 +51,20 @@ class LocalTable:
     skipped_rows: SkippedRows | None = None
     frequency: Field | None = None
     locate: Callable[[RowError], str] = field(default=lambda _: "")
+    as_read: Schema | None = None
 
     @cached_property
     def skipped(self) -> dict[str, int]:
         return self.skipped_rows.counts(self.frequency) if self.skipped_rows else {}
 
     def skipped_by(self, column: Field) -> list[SkippedValue]:
-        return self.skipped_rows.by_value(column, self.frequency, self.skipped) if self.skipped_rows else []
+        read = field_as_read(column, self.as_read)
+        if self.skipped_rows is None or read is None:
+            return with_unreadable([], self.skipped)
+        return self.skipped_rows.by_value(read, self.frequency, self.skipped)
 
     def with_frequency(self, column: Field) -> "LocalTable":
-        return replace(self, frequency=column)
+        return replace(self, frequency=field_as_read(column, self.as_read))
 
     def field(self, name: str, setting: str) -> Field:
         return self.schema.field(name, setting)

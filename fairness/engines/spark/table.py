@@ -16,9 +16,10 @@ from fairness.engines.spark.columns import label_sql
 from fairness.engines.spark.errors import translate_spark_errors
 from fairness.engines.spark.skipped import SkippedRows, positions_named
 from fairness.engines.spark.sql_text import unsubstituted
+from fairness.tables.appending import field_as_read
 from fairness.tables.row_errors import RowError
 from fairness.tables.schema import ColumnType, Field, Schema, TextOrigin
-from fairness.tables.skipped import SkippedValue
+from fairness.tables.skipped import SkippedValue, with_unreadable
 
 _COLUMN_TYPES = {
     ColumnType.BOOLEAN: st.BooleanType,
@@ -45,6 +46,7 @@ class SparkTable:
         source_names: All the columns of the source, if only some of them were read.
         skipped_rows: The rows that the reader leaves out under `bad_rows=skip`.
         locate: Returns the file and line of the row that raised an error, or an empty text.
+        as_read: The columns that the reader gave, if others were appended. Skipped rows have only these.
     """
 
     frame: DataFrame
@@ -55,6 +57,7 @@ class SparkTable:
     source_names: Sequence[str] = ()
     skipped_rows: SkippedRows | None = None
     locate: Callable[[RowError], str] = field(default=lambda _: "")
+    as_read: Schema | None = None
 
     @cached_property
     def schema(self) -> Schema:
@@ -73,12 +76,14 @@ class SparkTable:
         return self.skipped_rows.counts() if self.skipped_rows else {}
 
     def skipped_by(self, column: Field) -> list[SkippedValue]:
-        if self.skipped_rows is None:
-            return []
-        return self.skipped_rows.by_value(column.position, label_sql(column), self.skipped)
+        read = field_as_read(column, self.as_read)
+        if self.skipped_rows is None or read is None:
+            return with_unreadable([], self.skipped)
+        return self.skipped_rows.by_value(read.position, label_sql(read), self.skipped)
 
     def with_frequency(self, column: Field) -> "SparkTable":
-        return replace(self, skipped_rows=self.skipped_rows and replace(self.skipped_rows, frequency=column))
+        read = field_as_read(column, self.as_read)
+        return replace(self, skipped_rows=self.skipped_rows and replace(self.skipped_rows, frequency=read))
 
     def where(self, condition: str) -> "SparkTable":
         """Returns the table with only the rows that meet a user's SQL condition."""
