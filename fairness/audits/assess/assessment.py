@@ -23,6 +23,7 @@ from fairness.audits.assess.measures.cutoff_tradeoff import cutoff_tradeoff
 from fairness.audits.assess.measures.impact import impact
 from fairness.audits.assess.measures.metric_values import MetricValues, measure
 from fairness.audits.assess.measures.misreading import Misreading, direction_is_unconfirmed, find_misreading
+from fairness.audits.assess.measures.overall import overall
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.settings import AssessSettings
@@ -112,6 +113,7 @@ def _tables(measured: MetricValues, bias: gaps.Gaps) -> dict[str, pd.DataFrame]:
         "crossed": group_tables.crossed(measured),
         "checks": pd.DataFrame(),
         "data_quality": group_tables.data_quality(measured.summary),
+        "overall": overall(measured),
     }
 
 

@@ -59,6 +59,7 @@ def layout_of(measured: MetricValues) -> Layout:
         tracked=[
             TrackedMetrics("bias", "bias_metrics", ["variable", "metric"], value="value"),
             TrackedMetrics("group", "group_metrics", ["variable", "level"]),
+            TrackedMetrics("overall", "overall", []),
         ],
         shown=[ShownTable("group_metrics", ["variable"], "level", "n", columns)],
         sections=sections,

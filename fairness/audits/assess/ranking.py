@@ -8,7 +8,7 @@ from math import ceil
 
 import numpy as np
 
-from fairness.audits.assess.summary import EVENT, NON_EVENT, Cells, add_up, divide
+from fairness.audits.assess.summary import EVENT, NON_EVENT, TIE, Cells, add_up, divide
 from fairness.stats.estimate import FloatArray, IntArray
 
 
@@ -44,6 +44,13 @@ def auc_error_bounds(cells: Cells, groups: int) -> FloatArray:
     return events * non_events / 2 * cells.is_open
 
 
+def with_error_bound(chances: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Returns an AUC and the most that it can be off, from three rows: its least value, its estimate and its most."""
+    least, likely, most = np.clip(chances, 0, 1)
+    error_bound = np.maximum(likely - least, most - likely)
+    return likely, np.where(error_bound < TIE, 0, error_bound)
+
+
 @dataclass(frozen=True)
 class LiftBins:
     """One group's lift bins, from the highest scores down. `captured` is the cumulative share of the events.
@@ -71,7 +78,7 @@ def lift_bins(cells: Cells, span: slice, n_bins: int) -> LiftBins | None:
     falling = np.flatnonzero(rows)[::-1] + span.start
     if not len(falling):
         return None
-    n = int(rows.sum())
+    n = round(rows.sum())
     bins = min(n_bins, n)
     rows_so_far = np.minimum(np.arange(1, bins + 1) * float(ceil(n / bins)), n)
     events = cells.weight[falling, EVENT]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairness.audits.assess import ranking
+from fairness.audits.assess import background_auc, ranking
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import (
     CALIBRATION_STEP,
@@ -130,6 +130,15 @@ class GroupStatistics:
         edges = Grid(CALIBRATION_STEP).cutoffs
         rows, weight, score = (self.summary.between(edges, term) for term in (Term.ROWS, Term.WEIGHT, Term.SCORE))
         return labeled(rows), labeled(weight), labeled(score), weight[..., EVENT]
+
+    @cached_property
+    def background_rows(self) -> FloatArray:
+        """The rows outside each group, per outcome."""
+        return background_auc.background_rows(self.summary)
+
+    @cached_property
+    def background_aucs(self) -> background_auc.BackgroundAucs:
+        return background_auc.background_aucs(self.summary)
 
     @cached_property
     def lift(self) -> dict[str, FloatArray]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fairness.audits.assess import ranking
 from fairness.audits.assess.measures.group_statistics import GroupStatistics, labeled
-from fairness.audits.assess.summary import Design, SumKey, Term, add_up, divide
+from fairness.audits.assess.summary import EVENT, NON_EVENT, Design, SumKey, Term, add_up, divide
 from fairness.stats.estimate import BoolArray, FloatArray
 
 SELECTED, NOT_SELECTED = ("tp", "fp", "up"), ("fn", "tn", "un")
@@ -44,6 +44,11 @@ LOGARITHMS = Requirement(
 )
 FAVORABLE = Requirement(
     "favorable is not set", lambda stats: np.full(stats.group_count, stats.settings.favorable is not None)
+)
+OTHER_EVENTS = Requirement("no events outside the group", lambda stats: stats.background_rows[:, EVENT] > 0)
+OTHER_NON_EVENTS = Requirement("no non-events outside the group", lambda stats: stats.background_rows[:, NON_EVENT] > 0)
+BACKGROUND_AUC = Requirement(
+    "nothing to rank against other groups", lambda stats: ~np.isnan(stats.background_aucs.error_bound)
 )
 
 
@@ -180,6 +185,18 @@ _MSLE = _with_response(
 )  # fmt: skip
 
 # fmt: off
+# Each of these sets a group against the others already, so a gap between two groups in them is not reported.
+AGAINST_BACKGROUND = (
+    Metric("bpsn_auc", "BPSN AUC", "The AUC of the group's non-events and everyone else's events",
+           lambda stats: stats.background_aucs.bpsn, (ROWS, RESPONSE, NON_EVENTS, OTHER_EVENTS),
+           compared=False, number_format=".3f"),
+    Metric("bnsp_auc", "BNSP AUC", "The AUC of the group's events and everyone else's non-events",
+           lambda stats: stats.background_aucs.bnsp, (ROWS, RESPONSE, EVENTS, OTHER_NON_EVENTS),
+           compared=False, number_format=".3f"),
+    Metric("background_auc_error_bound", "BPSN and BNSP error bound",
+           "The most that `bpsn_auc` or `bnsp_auc` can be off; 0 when they are exact",
+           lambda stats: stats.background_aucs.error_bound, (ROWS, RESPONSE, BACKGROUND_AUC), compared=False),
+)
 CLASSIFICATION = (
     _N,
     _N_LABELED,
@@ -237,6 +254,7 @@ CLASSIFICATION = (
     _lift_metric("gain", "gain", "`cum_lift` - 1", "_gain_"),
     _lift_metric("captured_pct", "events captured", "Percent of the events in the bin", "_resp_"),
     _lift_metric("cum_captured_pct", "events captured so far", "Percent of the events down to the bin", "_cumresp_"),
+    *AGAINST_BACKGROUND,
 )
 REGRESSION = (
     _N,
