@@ -16,6 +16,7 @@ from fairness.scoring.request import Task
 FilePath = str | os.PathLike[str]
 Names = str | Sequence[str]
 Label = str | int | float | bool
+Labels = Label | Sequence[Label]
 Run = Result | FilePath
 
 
@@ -25,21 +26,29 @@ def assess_bias(
     where: str | None = None,
     sensitive_variable: Names | None = None,
     response: str | None = None,
-    event: Label | None = None,
+    event: Labels | None = None,
+    labels_pending: bool | None = None,
     response_levels: Sequence[Label] | None = None,
     predicted_variables: Names | None = None,
+    score: str | None = None,
+    higher_score_means: Literal["event", "non_event"] | None = None,
+    decision: str | None = None,
+    favorable_decision: Labels | None = None,
     task: Task | None = None,
     reference_level: Label | Sequence[Label] | Mapping[str, Label] | None = None,
     cutoff: float | None = None,
+    top: str | int | None = None,
+    top_within: str | None = None,
     n_bins: int | None = None,
     roc_step: float | None = None,
     selection_depth: float | None = None,
     frequency: str | None = None,
     weight: str | None = None,
-    favorable: Literal["event", "non_event"] | None = None,
+    favorable: Literal["event", "non_event", "higher", "lower"] | None = None,
     missing_level: str | None = None,
     intersections: bool | str | Sequence[Names] | None = None,
     bands: Names | Mapping[str, Sequence[float]] | None = None,
+    pool: Names | Mapping[str, Mapping[Label, Labels]] | None = None,
     control_variable: str | None = None,
     by: str | None = None,
     checks: Names | Mapping[str, Names] | None = None,
@@ -49,6 +58,10 @@ def assess_bias(
     min_impact_share: float | None = None,
     format: str | None = None,
     read_options: Names | Mapping[str, Label] | None = None,
+    join_table: object = None,
+    join_on: Names | None = None,
+    join_format: str | None = None,
+    join_options: Names | Mapping[str, Label] | None = None,
     engine: Literal["auto", "local", "spark"] | None = None,
     model_table: object = None,
     features: Names | None = None,
@@ -69,23 +82,35 @@ def assess_bias(
         where: A Spark SQL condition that picks the rows to assess.
         sensitive_variable: The columns whose groups are compared. Required.
         response: The column with the true outcome. Without it, only the metrics that need none are given.
-        event: The response value of interest. With one probability per level, the first level by default.
+        event: The response value of interest, or several. With one probability per level, the first level by default.
+        labels_pending: Allow a table in which no row has a response yet. Checks that need one are then inconclusive.
         response_levels: The response's values, in the order of predicted_variables.
         predicted_variables: The event's probability, one probability per level, a hard decision, or a predicted amount.
             With a model, the names that its predictions get: by default P_<response><level>.
+        score: Instead of predicted_variables, a column of scores on any scale, with higher_score_means and cutoff or
+            top.
+        higher_score_means: What a high score predicts.
+        decision: Instead of predicted_variables, a column with the decision that was taken. It needs
+            favorable_decision.
+        favorable_decision: The values of decision that are good for the person.
         task: Inferred from event, response_levels and the response when not given.
         reference_level: The group that the others are measured against: White, or per variable, race=White.
-        cutoff: A row is predicted as the event when its probability is at least this. By default 0.5.
+        cutoff: A probability at or above this predicts the event, and a score at or above it what a high score means.
+            By default 0.5.
+        top: Instead of cutoff, the share or number of highest scores to take, as 20% or 500. Tied rows are all taken.
+        top_within: A column, such as the job, within each value of which top is taken.
         n_bins: The number of bins in the lift table. By default 20.
-        roc_step: The distance between the cutoffs of the roc table. By default 0.05.
+        roc_step: The distance between the cutoffs of the roc table. For a score, it is a share of the range. By default
+            0.05.
         selection_depth: The depth, in percent, at which group_metrics reports lift. By default 10.
         frequency: A column that says how many times each row occurs.
         weight: A column that says how much each row counts for.
-        favorable: Which decision is good for the person.
+        favorable: Which predicted outcome is good for the person, or for amounts, which direction.
         missing_level: A name, such as Unknown, under which missing sensitive values are compared like any group.
         intersections: Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all
             together.
         bands: Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45.
+        pool: Levels to assess as one group, as race: Minority=Black,Hispanic.
         control_variable: A column within whose values the groups are also compared.
         by: A column, such as a month, for each value of which a separate assessment is made.
         checks: Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8.
@@ -97,13 +122,18 @@ def assess_bias(
         format: The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not
             given.
         read_options: Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's.
+        join_table: A second table, such as demographics, whose columns are added to the rows. It may hold each key only
+            once.
+        join_on: The key columns of the join. Where the two tables name one differently, write id=applicant_id.
+        join_format: As format, for join_table.
+        join_options: As read_options, for join_table.
         engine: What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark.
             By default auto.
         model_table: A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also
             the object.
         features: The model's input columns in training order, for a model that does not name them.
         code: DATA-step score code, as text or a .sas file.
-        sql: Spark SQL expressions, each as expr AS name. Later ones may use earlier ones.
+        sql: Spark SQL expressions, each as expr AS name. A name serves as a column or a prediction, and in later ones.
         model_table_type: Inferred from model_table, code and sql when not given.
         scored_table: A path or catalog table to write the input to, with its predictions.
         replace: Let scored_table replace a table that exists.
@@ -155,7 +185,7 @@ def audit_counterfactuals(
     confidence: float | None = None,
     dry_run: bool | None = None,
     classifier: object = None,
-    labels: Label | Sequence[Label] | None = None,
+    labels: Labels | None = None,
     cutoff: float | None = None,
     api_key_env: str | None = None,
     api_key_header: str | None = None,

@@ -1,12 +1,16 @@
-"""The forms in which `intersections` and `bands` may be written."""
+"""The forms in which `intersections`, `bands` and `pool` may be written."""
 
+import csv
 import re
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from fairness.core.settings import as_list, as_pairs, as_text
+from fairness.core.settings import Text, Texts, as_list, as_pairs, as_text
+from fairness.core.text_values import level_key
+from fairness.core.wording import quoted
 
 # Joins the names of the variables, and of the levels, in an intersection.
 CROSS = " x "
@@ -57,5 +61,34 @@ def _check_edges(bands: dict[str, list[float]]) -> dict[str, list[float]]:
     return bands
 
 
+def _as_pools(value: object) -> object:
+    """Returns each column's pools, from a mapping or from texts such as `race: Minority=Black,Hispanic`."""
+    if isinstance(value, Mapping):
+        if not all(isinstance(of_column, Mapping) for of_column in value.values()):
+            raise ValueError("give each pool a name, as in {race: {Minority: [Black, Hispanic]}}")
+        return value
+    pools: dict[str, dict[str, list[str]]] = {}
+    for text in as_list(value):
+        if not (parts := re.fullmatch("([^:=]+)[:=](.+?)[:=](.+)", str(text))):
+            raise ValueError("write each one as in race: Minority=Black,Hispanic")
+        levels = next(csv.reader([parts[3]], skipinitialspace=True))
+        pools.setdefault(parts[1].strip(), {}).setdefault(parts[2].strip(), []).extend(map(str.strip, levels))
+    return pools
+
+
+def _check_pools(pools: dict[str, dict[str, list[str]]]) -> dict[str, dict[str, list[str]]]:
+    for column, of_column in pools.items():
+        if not of_column or not all(name.strip() and levels for name, levels in of_column.items()):
+            raise ValueError(f"each pool of {column} needs a name and one level or more")
+        for kind, texts in (("name", of_column), ("level", [each for levels in of_column.values() for each in levels])):
+            seen = set()
+            for text in texts:
+                if level_key(text) in seen:
+                    raise ValueError(f"the pools of {column} have the {kind} {quoted(text)} twice")
+                seen.add(level_key(text))
+    return pools
+
+
+Pools = Annotated[dict[str, dict[Text, Texts]], BeforeValidator(_as_pools), AfterValidator(_check_pools)]
 Crossings = Annotated[list[str], BeforeValidator(_as_crossings)]
 Bands = Annotated[dict[str, list[float]], BeforeValidator(_as_edges), AfterValidator(_check_edges)]

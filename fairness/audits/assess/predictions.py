@@ -9,6 +9,7 @@ from fairness.audits.assess.settings import EVENT_REQUIRED, AssessSettings
 from fairness.core.findings import Finding
 from fairness.core.provenance import ModelRecord
 from fairness.core.wording import listed, quoted
+from fairness.engines.join import UNMATCHED
 from fairness.engines.reader import Opened
 from fairness.errors import InputError
 from fairness.scoring.request import Predictions, Request
@@ -37,14 +38,15 @@ class ScoredTable(Generic[Opened]):
 
 def already_scored(table: Opened, settings: AssessSettings) -> ScoredTable[Opened]:
     """Returns the ScoredTable of a table that came with its predictions."""
-    return ScoredTable(table, PredictionColumns(tuple(settings.predicted_variables), settings.task))
+    columns = PredictionColumns(tuple(settings.prediction_names), settings.task, unmatched=_unmatched(settings))
+    return ScoredTable(table, columns)
 
 
 class ScoringPlan:
     """The columns that go through scoring, and the two tables that are made of them.
 
     Within an engine, the table's columns are named c0, c1, ... and the predictions s0, s1, ... Each mapping here goes
-    from those names to the user's.
+    from those names to the user's. Only the first `width` columns are the table's own, and go to the scored table.
 
     Attributes:
         needed: The columns that the assessment reads beside the predictions, each once.
@@ -54,19 +56,19 @@ class ScoringPlan:
         written: The carried columns and the predictions.
     """
 
-    def __init__(self, schema: Schema, settings: AssessSettings) -> None:
+    def __init__(self, schema: Schema, settings: AssessSettings, width: int | None = None) -> None:
         self._schema, self._settings = schema, settings
-        names = tuple(settings.predicted_variables or _default_names(schema, settings))
+        names = tuple(settings.prediction_names or _default_names(schema, settings))
         self.needed = _needed_fields(schema, settings, names)
-        self.carried = [position for position, name in enumerate(schema.names) if not _is_among(name, names)]
+        self.carried = [position for position, name in enumerate(schema.names[:width]) if not _is_among(name, names)]
         needed = {f"c{field.as_typed_position}": field.name for field in self.needed}
         carried = {f"c{position}": schema.names[position] for position in self.carried}
         self.predicted = {f"s{place}": name for place, name in enumerate(names)}
         self.assessed: Mapping[str, str] = needed | self.predicted
         self.written: Mapping[str, str] = carried | self.predicted
-        labels = settings.response_levels if len(names) > 1 else [settings.event] if settings.event else []
+        labels = settings.response_levels if len(names) > 1 else settings.favorable_decision or settings.events
         keep = needed | carried if settings.scored_table else needed
-        self.request = Request(names, tuple(labels), settings.task, tuple(keep))
+        self.request = Request(names, tuple(labels), settings.task, tuple(keep), settings.prediction_setting)
 
     @property
     def assessed_text(self) -> TextOrigin:
@@ -74,17 +76,23 @@ class ScoringPlan:
         text = self._schema.text
         holds_numbers = [field.holds_numbers for field in self.needed] + [False] * len(self.predicted)
         mostly_numbers = None if text.mostly_numbers is None else holds_numbers.__getitem__
-        return TextOrigin(mostly_numbers=mostly_numbers, partitions=text.partitions)
+        typed = [place for place, field in enumerate(self.needed) if not text.is_from_text_file(field.position)]
+        return TextOrigin(mostly_numbers=mostly_numbers, partitions=text.partitions, not_from_text=typed)
 
     def scored(self, predictions: Predictions[Any], assessed: Opened, written: Opened | None) -> ScoredTable[Opened]:
         """Returns the ScoredTable, given what scoring returned and the two tables that the engine made of it."""
         settings, request = self._settings, self.request
+        if predictions.task == "classification" and settings.higher_score_means == "non_event":
+            raise InputError(
+                "The model gives the probability of the event, but higher_score_means is non_event. Set it to event."
+            )
         # With no response or event to infer the task from, only the model knows that it predicts amounts.
-        implies_regression = predictions.task == "regression" and not (settings.response or request.labels)
+        tells_task = settings.response or request.labels or settings.score or settings.top
+        task = "regression" if predictions.task == "regression" and not tells_task else settings.task
         notes = predictions.notes
         if replaced := [name for name in self._schema.names if _is_among(name, request.names)]:
             notes += (Finding("replaced_columns", {"names": replaced}),)
-        columns = PredictionColumns(request.names, "regression" if implies_regression else settings.task)
+        columns = PredictionColumns(request.names, task, unmatched=_unmatched(settings))
         model: ModelRecord = {"type": settings.way_of_scoring, **predictions.provenance}
         return ScoredTable(assessed, columns, model, notes, written)
 
@@ -92,13 +100,14 @@ class ScoringPlan:
 def _default_names(schema: Schema, settings: AssessSettings) -> list[str]:
     """Returns names for the predictions: that of the SQL expression, or else SAS's, as P_BAD1 for level 1 of BAD."""
     response = schema.field(settings.response, "response").name if settings.response else ""
+    event = "_".join(settings.events)
     if not settings.sql:
-        return [f"P_{response}{level}" for level in settings.response_levels or [settings.event or ""]]
+        return [f"P_{response}{level}" for level in settings.response_levels or [event]]
     expressions = parse_expressions(settings.sql)
     if expressions[-1].name is None or len(expressions) == 1:
         if settings.response_levels and settings.event is None:
             raise InputError(EVENT_REQUIRED)
-        return [expressions[-1].name or f"P_{response}{settings.event or ''}"]
+        return [expressions[-1].name or f"P_{response}{event}"]
     made = listed(quoted(expression.name or "") for expression in expressions)
     raise InputError(f"sql makes {made}. Say in predicted_variables which to assess.")
 
@@ -110,7 +119,14 @@ def _needed_fields(schema: Schema, settings: AssessSettings, predicted: tuple[st
         if _is_among(name, predicted):
             raise InputError(f"{quoted(name)} is both {setting} and a predicted variable. Rename the prediction.")
         needed.append(schema.field(name, setting))
+    if unmatched := _unmatched(settings):
+        needed.append(schema.field(unmatched, "join_table"))
     return list({column.position: column for column in needed}.values())
+
+
+def _unmatched(settings: AssessSettings) -> str | None:
+    """Returns the name of the column that marks the rows without a partner, if there is a join."""
+    return None if settings.join_table is None else UNMATCHED
 
 
 def _is_among(name: str, names: tuple[str, ...]) -> bool:

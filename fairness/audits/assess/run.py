@@ -12,7 +12,7 @@ from fairness.audits.assess.measures.checks import planned_checks
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.predictions import ScoredTable, ScoringPlan, already_scored
 from fairness.audits.assess.scan.refinement import refine
-from fairness.audits.assess.scan.roles import assign_roles
+from fairness.audits.assess.scan.scanning import first_scan
 from fairness.audits.assess.scan.validation import validated_summary
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.skipped_rows import skipped_by_value
@@ -95,7 +95,8 @@ def run_assessment(
     provenance["input"] = _describe_input(reader.table, summary)
     if scored.model:
         provenance["model"] = redact(scored.model)
-    resolved = {"predicted_variables": list(scored.columns.names), "task": scored.columns.task}
+    predicted = [] if settings.score or settings.decision else list(scored.columns.names)
+    resolved = {"predicted_variables": predicted, "task": scored.columns.task}
     recorded = redact(settings.model_dump(mode="json") | resolved)
     return Result("assess", outcome.tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
 
@@ -112,7 +113,7 @@ def _summarize(
         scored = already_scored(table, settings)
     else:
         scored = engine.add_predictions(table, ScoringPlan(table.schema, settings), source, cleanup)
-    scanner = engine.first_scan(scored.table, assign_roles(scored.table.schema, settings, scored.columns), settings)
+    scanner = first_scan(engine, scored.table, settings, scored.columns)
     summary = validated_summary(scanner, settings)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
     reference_levels(summary, settings.reference_level)

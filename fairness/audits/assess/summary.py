@@ -6,13 +6,12 @@ An engine's scan builds it, and every figure of the assessment is a NumPy functi
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from fractions import Fraction
 from functools import cached_property
-from math import ceil
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairness.audits.assess.score_scale import Grid, ScoreScale
 from fairness.core.findings import Finding
 from fairness.scoring.request import Task
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray, PerGroup
@@ -43,7 +42,12 @@ class Term(StrEnum):
     ROWS = "rows"  # 1
     WEIGHT = "weight"
     WEIGHT_SQUARED = "weight_squared"
-    SCORE = "score"  # p: the event's probability, or the predicted amount
+    UNMATCHED = "unmatched"  # with a join: 1 if the row has no partner
+    # Where the cutoff varies, the first three again for the rows that are predicted as the event:
+    SELECTED_ROWS = "selected_rows"
+    SELECTED_WEIGHT = "selected_weight"
+    SELECTED_WEIGHT_SQUARED = "selected_weight_squared"
+    SCORE = "score"  # p: the event's probability, a score times `Design.sign`, or the predicted amount
     # With a response:
     SQUARED_ERROR = "squared_error"  # (p - y)^2, averaged over the classes if each has a probability
     # In a classification with a response:
@@ -74,26 +78,6 @@ CELL_TERMS = (Term.ROWS, Term.WEIGHT, Term.WEIGHT_SQUARED, Term.SCORE)
 
 
 @dataclass(frozen=True)
-class Grid:
-    """The cutoffs 0, step, 2 step, ... below 1, each the decimal that a person would write.
-
-    3 * 0.05 is above 0.15 in floating point, whereas 3 * 1 / 20 is rounded once and is 0.15.
-    """
-
-    step: float
-
-    @property
-    def fraction(self) -> Fraction:
-        """The step as an exact fraction, such as 1 / 20 for 0.05."""
-        return Fraction(repr(self.step))
-
-    @property
-    def cutoffs(self) -> FloatArray:
-        steps = np.arange(ceil(1 / self.fraction), dtype=np.float64)
-        return steps * float(self.fraction.numerator) / float(self.fraction.denominator)
-
-
-@dataclass(frozen=True)
 class Design:
     """The task and the columns that were assessed, by the table's own names.
 
@@ -101,6 +85,11 @@ class Design:
     predicted column holds class labels, which are scored 1 for the event and 0 otherwise. `single_precision` says
     that the scores are 32-bit floats. `looks_like_classes` marks a regression that was inferred, not asked for, and
     whose values are a few whole numbers.
+
+    `event` is written for a reader, as `30 or 90` if several values are the event. If each of those has a probability,
+    `summed_positions` says which add up to the event's. `scale` is set for a score that is no probability, and
+    `favorable_decisions` for recorded decisions. `cutoff_varies` says that a column marks the rows that are predicted
+    as the event, since the top of each job has a cutoff of its own.
     """
 
     task: Task
@@ -111,28 +100,61 @@ class Design:
     hard_decisions: bool
     single_precision: bool
     looks_like_classes: bool = False
+    summed_positions: tuple[int, ...] = ()
+    scale: ScoreScale | None = None
+    favorable_decisions: tuple[str, ...] = ()
+    cutoff_varies: bool = False
 
     @property
     def classifies(self) -> bool:
         return self.task == "classification"
 
     @property
+    def has_probabilities(self) -> bool:
+        """Whether the predictions are probabilities, as opposed to scores, decisions or amounts."""
+        return self.classifies and not self.hard_decisions and self.scale is None
+
+    @property
     def has_one_probability(self) -> bool:
         """Whether the only prediction is the probability of the event."""
-        return self.classifies and len(self.predicted) == 1 and not self.hard_decisions
+        return self.has_probabilities and len(self.predicted) == 1
+
+    @property
+    def sign(self) -> int:
+        """-1 if a higher score means the non-event, and otherwise 1.
+
+        A Summary holds each score times this, so that in its cells a higher number always means the event.
+        """
+        return self.scale.sign if self.scale else 1
 
     @property
     def prediction_terms(self) -> list[SumKey]:
         """The term under which each column of `predicted` is summed."""
-        return [Term.SCORE if at == self.event_position else ClassProbability(at) for at in range(len(self.predicted))]
+        own = None if self.summed_positions else self.event_position
+        return [Term.SCORE if at == own else ClassProbability(at) for at in range(len(self.predicted))]
+
+    def curve_cutoffs(self, roc_step: float, cutoff: float) -> FloatArray:
+        """Returns the cutoffs of the ROC curve in the user's units. At the first, every row is predicted as the event.
+
+        For a score they are the round edges of its scale, and the actual cutoff.
+        """
+        if self.scale is None:
+            return Grid(roc_step).cutoffs
+        edges = self.scale.edges[:: self.sign][:-1]
+        return np.union1d(edges, [] if self.cutoff_varies else [cutoff])[:: self.sign]
 
     def decision_cutoff(self, cutoff: float) -> float:
         """Returns the score from which a row is predicted as the event. Hard decisions ignore the setting `cutoff`."""
         return 0.5 if self.hard_decisions else cutoff
 
     def as_stored(self, cutoffs: ArrayLike) -> FloatArray:
-        """Returns the cutoffs at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7."""
-        return np.asarray(cutoffs, dtype=np.float32 if self.single_precision else None).astype(np.float64)
+        """Returns the least number in a cell that each cutoff predicts as the event.
+
+        It is at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7. If a higher score means the
+        non-event, a score at the cutoff is a non-event, so the event starts just beyond it.
+        """
+        stored = np.asarray(cutoffs, dtype=np.float32 if self.single_precision else None).astype(np.float64)
+        return stored if self.sign > 0 else np.nextafter(-stored, np.inf)
 
 
 @dataclass(frozen=True)
@@ -258,16 +280,25 @@ class Summary:
     def between(self, cutoffs: FloatArray, term: Term) -> FloatArray:
         """Returns the sum of one of `CELL_TERMS` per group, range of scores and outcome.
 
-        Range k starts at cutoff k, and the first cutoff is 0. Raises ValueError for a cutoff that is not exact.
+        The cutoffs are in the user's units, and in the order of `Design.curve_cutoffs`. Range k has the rows that are
+        predicted as the event at cutoff k, but not at the next. Raises ValueError for a cutoff that is not exact.
         """
-        if self.cutoffs is not None and (inexact := set(cutoffs.tolist()) - self.cutoffs):
+        if self.cutoffs is not None and (inexact := set(cutoffs[1:].tolist()) - self.cutoffs):
             raise ValueError(
                 f"This Summary is not exact at the cutoff {min(inexact)}. Scan the table with that cutoff."
             )
-        ranges = np.searchsorted(self.design.as_stored(cutoffs), self.cells.low, side="right") - 1
+        ranges = np.searchsorted(self.design.as_stored(cutoffs[1:]), self.cells.low, side="right")
         slots = self.cells.group * len(cutoffs) + ranges
         sums = add_up(getattr(self.cells, term), slots, len(self.groups) * len(cutoffs))
         return sums.reshape(len(self.groups), len(cutoffs), OUTCOMES)
+
+    def decided(self, cutoff: float, term: Term) -> FloatArray:
+        """Returns the rows, weight or squared weight per group, predicted outcome (NON_EVENT or EVENT) and outcome."""
+        if not self.design.cutoff_varies:
+            return self.between(np.array([np.nan, self.design.decision_cutoff(cutoff)]), term)
+        selected = self.sums.get(Term(f"selected_{term}"), self.sums[Term.SELECTED_ROWS])
+        all_selected = self.sums[Term.SELECTED_ROWS] == self.sums[Term.ROWS]
+        return np.stack([np.where(all_selected, 0, np.maximum(self.sums[term] - selected, 0)), selected], axis=1)
 
     def take(self, positions: IntArray) -> "Summary":
         """Returns the Summary of the groups at these positions, which must be in rising order."""
@@ -302,6 +333,11 @@ class Summary:
     def rows_used(self) -> FloatArray:
         """The rows of each group that were assessed."""
         return np.asarray(self.sums[Term.ROWS].sum(axis=1))
+
+    @cached_property
+    def unmatched(self) -> FloatArray | None:
+        """The assessed rows of each group that have no partner in `join_table`, or None without a join."""
+        return np.asarray(self.sums[Term.UNMATCHED].sum(axis=1)) if Term.UNMATCHED in self.sums else None
 
     @cached_property
     def all_left_out(self) -> FloatArray:

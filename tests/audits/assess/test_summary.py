@@ -7,8 +7,9 @@ import pytest
 from fairness.audits.assess.local_scan.first_scan import first_scan
 from fairness.audits.assess.scan.roles import PredictionColumns, assign_roles
 from fairness.audits.assess.scan.validation import validated_summary
+from fairness.audits.assess.score_scale import Grid
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import Grid, Term
+from fairness.audits.assess.summary import Term
 from fairness.engines.local.read import read_table
 from tests.audits.assess.measures.from_rows import random_rows, summary_of
 from tests.audits.assess.row_level import BINARY

@@ -15,10 +15,11 @@ from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, CellPl
 from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, plan_from_preview, plan_if_small
 from fairness.audits.assess.scan.counts import MAX_CELLS, counts_from, too_many_cells
 from fairness.audits.assess.scan.groups import group_levels
+from fairness.audits.assess.scan.labels import too_many_labels
 from fairness.audits.assess.scan.levels import MAX_COUNTED
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.terms import cell_sums, group_sums
-from fairness.audits.assess.scan.validation import no_rows, too_many_labels
+from fairness.audits.assess.scan.validation import no_rows
 from fairness.audits.assess.settings import AssessSettings
 from fairness.core.logs import log_step
 from fairness.engines.local.table import LocalTable
@@ -94,7 +95,7 @@ def _count_labels(rows: Rows, copies: FloatArray | None) -> _LabelRows:
     columns = [
         np.array(column, dtype=object)[found[name]]
         for name, each in rows.labels.items()
-        for column in (each.coded.texts, each.positions_of_texts(rows.roles.levels))
+        for column in (each.coded.texts, each.positions_of_texts(rows.roles.levels_of(name)))
     ]
     labels: _LabelRows = defaultdict(float)
     for *key, label_rows in zip(*columns, found["rows"].tolist(), strict=True):

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from fairness.audits.assess.local_scan.keys import combine
 from fairness.audits.assess.scan import cell_numbers as scale
-from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, Cutoffs
+from fairness.audits.assess.scan.cell_numbers import POSITION_BITS, ROUNDING, SUM_DECIMALS, Cutoffs
 from fairness.audits.assess.scan.counts import BAD_FREQUENCY, BAD_PREDICTION, BAD_RESPONSE, BAD_WEIGHT, LEFT_OUT
 from fairness.audits.assess.scan.groups import SEPARATOR
 from fairness.audits.assess.scan.roles import Axis, GroupingSet, Roles
@@ -38,8 +38,8 @@ class Rows:
         """The predicted variables as they were given. A decision is 1 for the event, and 0 for any other."""
         if not self.roles.design.hard_decisions:
             return [as_doubles(self.batch, column) for column in self.roles.predicted]
-        level = self.labels["decision"].position_in(self.roles.levels)
-        return [np.where(level == MISSING_LABEL, np.nan, level == self.roles.event_level)]
+        level = self.labels["decision"].position_in(self.roles.levels_of("decision"))
+        return [np.where(level == MISSING_LABEL, np.nan, np.isin(level, self.roles.event_decisions))]
 
     @lazy_property
     def response_level(self) -> IntArray:
@@ -68,7 +68,8 @@ class Rows:
             return np.where(np.isnan(self.amount), UNLABELED, NON_EVENT)
         response = self.labels["response"]
         level = response.positions_of_texts(self.roles.levels)
-        outcomes = np.select([level == self.roles.event_level, level == MISSING_LABEL], [EVENT, UNLABELED], NON_EVENT)
+        is_event = np.isin(level, self.roles.event_levels)
+        outcomes = np.select([is_event, level == MISSING_LABEL], [EVENT, UNLABELED], NON_EVENT)
         return outcomes.take(response.coded.codes)
 
     @lazy_property
@@ -85,7 +86,7 @@ class Rows:
 
     @lazy_property
     def score(self) -> FloatArray:
-        """The event's probability or the predicted amount. A row that is not assessed has the value at fault, or 0."""
+        """The value of `Term.SCORE`. A row that is not assessed has the value at fault, or 0."""
         if not self._exclusions:
             return self._assessed_score
         found, _, values = zip(*self._exclusions, strict=True)
@@ -98,6 +99,8 @@ class Rows:
         if not self.roles.design.classifies:
             size = np.log(1 + np.minimum(np.abs(score), scale.AMOUNT_CAP) * scale.AMOUNT_UNIT)
             return scale.AMOUNT_OFFSET + np.asarray(np.sign(score) * size * scale.AMOUNT_SCALE, np.int64)
+        if self.roles.design.scale:
+            score = self.roles.design.scale.fraction_of_range(score)
         # This is the costliest step of a scan, so it works in place.
         position, rest = np.sqrt(score), np.subtract(1, score)
         np.sqrt(position, out=position)
@@ -110,10 +113,12 @@ class Rows:
         return cell
 
     def _cutoffs_met(self) -> IntArray:
-        """Returns the number of cutoffs at or below each probability."""
+        """Returns the number of cutoffs at or below each score."""
         score, design = self._assessed_score, self.roles.design
         met: list[BoolArray | IntArray] = [score >= design.as_stored(cutoff) for cutoff in self.cutoffs.singles]
         met += [score > 0.5] if self.cutoffs.after_half else []
+        if design.scale:
+            met.append(np.searchsorted(design.as_stored(design.scale.edges[:: design.sign]), score, side="right"))
         for grid in self.cutoffs.grids:
             # Rounding must not make this too low. If it is one too high, the comparison corrects it.
             at_most = (score * ((1 + ROUNDING) / grid.step)).astype(np.int64)
@@ -123,6 +128,11 @@ class Rows:
             at_most[score < design.as_stored(cutoffs).take(at_most)] -= 1
             met.append(at_most)
         return np.asarray(sum(met[:-1], met[-1]))
+
+    def is_true(self, column: Field | None) -> BoolArray:
+        """Returns whether a boolean column is true in each row."""
+        assert column is not None
+        return np.asarray(Labels.of_field(self.batch, column).position_in(["true"]) == 0)
 
     def stratum_cell(self, cutoff: float) -> IntArray:
         """Returns the number of the cell in a stratum, which has only one on each side of the cutoff."""
@@ -157,10 +167,14 @@ class Rows:
     @lazy_property
     def _assessed_score(self) -> FloatArray:
         """The score, within its range. It is 0 in a row that is not assessed."""
-        score = self.predictions[self.roles.design.event_position]
-        # Adding zero turns -0.0 into 0.0.
-        score = score + 0.0
-        if self.roles.design.classifies:
+        design = self.roles.design
+        score = self.predictions[design.event_position]
+        if design.summed_positions:
+            score = np.sum([self.predictions[position] for position in design.summed_positions], axis=0)
+            score = design.as_stored(np.round(score, SUM_DECIMALS))
+        # Both of these turn -0.0 into 0.0.
+        score = score + 0.0 if design.sign > 0 else 0.0 - score
+        if design.has_probabilities:
             np.clip(score, 0, 1, out=score)
         return score if self.status is None else np.where(self.status == 0, score, 0)
 
@@ -178,7 +192,9 @@ class Rows:
         reasons += [(np.isnan(values), LEFT_OUT["missing_prediction"], 0) for values in self.predictions]
         for position, values in enumerate(self.predictions):
             is_bad = (
-                (values < -ROUNDING) | (values > 1 + ROUNDING) if self.roles.design.classifies else np.isinf(values)
+                (values < -ROUNDING) | (values > 1 + ROUNDING)
+                if self.roles.design.has_probabilities
+                else np.isinf(values)
             )
             reasons.append((is_bad, BAD_PREDICTION - position, values))
         if self.amount is not None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairness.audits.assess.local_scan.keys import Columns, RunningSums, summed_by
 from fairness.audits.assess.local_scan.rows import Rows
@@ -16,12 +17,14 @@ from fairness.audits.assess.scan.counts import Counts, table_changed
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
 from fairness.audits.assess.scan.terms import Product, cell_sums, group_sums, moment_sums
+from fairness.audits.assess.score_scale import ScoreRange
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import UNLABELED, Cells, SumKey, Term
-from fairness.engines.local.columns import positions_of
+from fairness.engines.local.columns import as_doubles, positions_of
 from fairness.engines.local.table import LocalTable
 from fairness.engines.local.threads import in_parallel
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
+from fairness.tables.schema import Field
 
 # The values that one thread works on at a time, which take about 40 MB.
 _VALUES_AT_ONCE = 5_000_000
@@ -34,6 +37,21 @@ def read_rows(table: LocalTable, roles: Roles, settings: AssessSettings) -> Iter
     size = _VALUES_AT_ONCE // (len(roles.grouping_sets) + len(roles.predicted) + len(group_sums(roles)))
     for batch in table.batches(positions_of(roles.fields)):
         yield from (Rows(batch.slice(start, size), roles, cutoffs) for start in range(0, batch.num_rows, size))
+
+
+def score_range(table: LocalTable, column: Field) -> ScoreRange | None:
+    """Reads one column, and returns the range of its finite scores, or None if it has none."""
+
+    def of_batch(batch: pa.RecordBatch) -> ScoreRange | None:
+        scores = as_doubles(batch, column)
+        scores = scores[np.isfinite(scores)]
+        return ScoreRange(scores.min(), scores.max(), (np.floor(scores) == scores).all()) if len(scores) else None
+
+    found = list(filter(None, in_parallel(of_batch, table.batches(positions_of([column])))))
+    if not found:
+        return None
+    lows, highs, whole = zip(*found, strict=True)
+    return ScoreRange(float(min(lows)), float(max(highs)), all(whole))
 
 
 @dataclass

@@ -39,6 +39,8 @@ def _term(rows: Rows, key: SumKey) -> object:
         return np.clip(rows.predictions[key.position], 0, 1)
     if key == Term.SCORE:
         return rows.score
+    if key in (Term.SELECTED_ROWS, Term.UNMATCHED):
+        return rows.is_true(rows.roles.selected if key == Term.SELECTED_ROWS else rows.roles.unmatched)
     if rows.amount is not None:
         return _regression_term(key, rows.score, rows.amount, rows.error)
     return _term_of_several(rows, key) if len(rows.predictions) > 1 else _term_of_one(rows, key)
@@ -67,8 +69,7 @@ def _term_of_one(rows: Rows, key: Term) -> object:
         return _log_loss(np.abs(of_truth, out=of_truth))
     if rows.roles.design.hard_decisions:
         return ~rows.labels["response"].equals(rows.labels["decision"])
-    # A tie goes to the level that is listed first.
-    return (rows.score > 0.5 if rows.roles.event_level else rows.score >= 0.5) != is_event
+    return (rows.score >= 0.5 if rows.roles.event_wins_ties else rows.score > 0.5) != is_event
 
 
 def _term_of_several(rows: Rows, key: Term) -> object:

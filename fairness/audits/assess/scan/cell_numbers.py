@@ -4,6 +4,7 @@ The number never falls as the score rises. Its high bits count the cutoffs at or
 across one. Its low bits are the score's position on a very fine scale, and clearing some of them makes wider cells.
 
     probability p:  position = (p^(1/4) - (1 - p)^(1/4) + 1) * 2^40
+    score s:        as a probability, with p = (s - least score) / (greatest score - least score)
     amount a:       position = 2^45 + sign(a) * ln(1 + 1e9 |a|) * 2^36
 
 Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.
@@ -16,18 +17,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.score_scale import Grid
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import CALIBRATION_STEP, Grid
+from fairness.audits.assess.summary import CALIBRATION_STEP
 from fairness.stats.estimate import IntArray
 
 POSITION_BITS = 46
-# With up to 10,012 cutoffs above the position, every cell number is under 2 to this power.
+# With up to 14,200 cutoffs above the position, every cell number is under 2 to this power.
 CELL_BITS = POSITION_BITS + 14
 PROBABILITY_SCALE = 2.0**40
 # The cap keeps the logarithm under 512, so the offset keeps every position positive.
 AMOUNT_UNIT, AMOUNT_CAP, AMOUNT_SCALE, AMOUNT_OFFSET = 1e9, 1e200, 2.0**36, 2**45
 # A probability may lie this far outside [0, 1] through rounding, as that of a 32-bit float.
 ROUNDING = 1e-6
+# The probabilities of several events are added to this many decimals, so that 0.1 + 0.7 meets a cutoff of 0.8.
+SUM_DECIMALS = 14
 
 # Numbers of low bits to clear. With none, all but the very closest scores have a cell each.
 FINEST = 0
@@ -78,6 +82,7 @@ class CellPlan:
 class Cutoffs:
     """The scores at which a new cell must start: those of some grids, some single ones, and perhaps just above 0.5.
 
+    The edges of a score's `Design.scale` come on top of these.
     `after_half` is set where a score of exactly 0.5 makes the other class the likelier one.
     """
 
@@ -88,9 +93,11 @@ class Cutoffs:
 
 def cutoffs_of(roles: Roles, settings: AssessSettings) -> Cutoffs:
     """Returns `counts.exact_cutoffs` in the form that is cheapest to test for each row."""
+    if roles.design.scale:
+        return Cutoffs([], [settings.cutoff], after_half=False)
     roc, calibration = Grid(settings.roc_step), Grid(CALIBRATION_STEP)
     return Cutoffs(
         grids=[roc] if set(calibration.cutoffs) <= set(roc.cutoffs) else [roc, calibration],
         singles=[] if settings.cutoff in roc.cutoffs else [settings.cutoff],
-        after_half=bool(roles.event_level) and len(roles.predicted) == 1,
+        after_half=not roles.event_wins_ties and len(roles.predicted) == 1,
     )

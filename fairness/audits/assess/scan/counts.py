@@ -10,13 +10,14 @@ import pandas as pd
 from fairness.audits.assess.scan.cell_numbers import CellPlan
 from fairness.audits.assess.scan.groups import Grouping
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.score_scale import Grid
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import (
     CALIBRATION_STEP,
     CELL_TERMS,
     OUTCOMES,
     Cells,
-    Grid,
+    Design,
     SumKey,
     Term,
     add_up,
@@ -42,7 +43,7 @@ class Counts:
 
     Attributes:
         labels: The `rows` per `variable` and value of each of `Roles.label_columns`. The column `<name>_level` has
-            the value's position in `Roles.levels`, else MISSING_LABEL or UNNAMED_LABEL.
+            the value's position in `Roles.levels_of`, else MISSING_LABEL or UNNAMED_LABEL.
         totals: Every sum per `group`, `outcome` and `cell`, where all assessed rows may share one cell. A sum's column
             is named by its `SumKey` or by `moment_column`. `low` and `high` are the least and greatest score, and a
             regression with a response also has `response_low` and `response_high`.
@@ -117,8 +118,10 @@ class Scanner(Protocol):
         """Returns up to `limit` distinct values of a regression's response, with the rows that have each."""
 
 
-def exact_cutoffs(settings: AssessSettings) -> frozenset[float]:
+def exact_cutoffs(design: Design, settings: AssessSettings) -> frozenset[float]:
     """Returns the cutoffs at which a scan must start a new cell: of the ROC curve, the calibration and the decision."""
+    if design.scale:
+        return frozenset([*design.scale.edges, settings.cutoff])
     return frozenset([*Grid(settings.roc_step).cutoffs, *Grid(CALIBRATION_STEP).cutoffs, settings.cutoff])
 
 

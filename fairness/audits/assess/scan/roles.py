@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS, CROSS, crossed_names
+from fairness.audits.assess.prediction_settings import AMOUNT_SIDES
 from fairness.audits.assess.settings import MAX_VARIABLES, AssessSettings
 from fairness.audits.assess.summary import Design
-from fairness.core.text_values import label_value
+from fairness.core.text_values import UNNAMED_LABEL, label_value
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 from fairness.scoring.request import Task
@@ -15,19 +16,29 @@ from fairness.tables.schema import ColumnType, Field, Schema
 
 @dataclass(frozen=True)
 class PredictionColumns:
-    """The names of the columns that hold the predictions, and the task if the user or the model states it."""
+    """The names of the columns that hold the predictions, and the task if the user or the model states it.
+
+    Two boolean columns may have been added: `selected` marks the rows that are predicted as the event where no single
+    cutoff says so, and `unmatched` those that have no partner in `join_table`.
+    """
 
     names: tuple[str, ...]
     task: Task | None
+    selected: str | None = None
+    unmatched: str | None = None
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A column that rows are grouped by, and the setting that names it. With `edges`, they are grouped by band."""
+    """A column that rows are grouped by, and the setting that names it. With `edges`, they are grouped by band.
+
+    `pools` has the name of each pool, and the levels that it joins.
+    """
 
     field: Field
     setting: str = "sensitive_variable"
     edges: tuple[float, ...] = ()
+    pools: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     @property
     def band_names(self) -> list[str]:
@@ -61,8 +72,10 @@ class GroupingSet:
 class Roles:
     """The columns that an assessment reads, by the part that each one plays.
 
-    `levels` are the response values that the settings name: all of them, or the event alone. `event_level` is the
-    event's position among them. `task_is_inferred` says that neither the user nor the model stated the task.
+    `levels` are the response values that the settings name: all of them, or the event's alone. `event_levels` are the
+    positions of the event's values among them. `task_is_inferred` says that neither the user nor the model stated the
+    task. `favors_event` says that a favourable decision predicts the event. `selected` and `unmatched` are the
+    columns that `PredictionColumns` describes.
     """
 
     design: Design
@@ -72,8 +85,32 @@ class Roles:
     frequency: Field | None
     weight: Field | None
     levels: list[str]
-    event_level: int
+    event_levels: tuple[int, ...]
     task_is_inferred: bool
+    favors_event: bool = True
+    selected: Field | None = None
+    unmatched: Field | None = None
+
+    @property
+    def events(self) -> list[str]:
+        """The response values that together are the event."""
+        return [self.levels[position] for position in self.event_levels]
+
+    @property
+    def event_wins_ties(self) -> bool:
+        """Whether the event is the likelier class at a probability of 0.5. A tie goes to the level listed first."""
+        return not self.event_levels or 0 in self.event_levels
+
+    def levels_of(self, label_column: str) -> list[str]:
+        """Returns the values that one of `label_columns` is matched against."""
+        return (label_column == "decision" and list(self.design.favorable_decisions)) or self.levels
+
+    @property
+    def event_decisions(self) -> list[int]:
+        """The positions in `levels_of("decision")` that predict the event. UNNAMED_LABEL stands for all the others."""
+        if not self.design.favorable_decisions:
+            return list(self.event_levels)
+        return list(range(len(self.design.favorable_decisions))) if self.favors_event else [UNNAMED_LABEL]
 
     @property
     def label_columns(self) -> dict[str, Field]:
@@ -85,53 +122,77 @@ class Roles:
     def fields(self) -> list[Field]:
         """All the columns that have a role. One may come several times."""
         grouped = (axis.field for each in self.grouping_sets for axis in each.axes)
-        return [*grouped, *self.predicted, *filter(None, (self.response, self.frequency, self.weight))]
+        optional = (self.response, self.frequency, self.weight, self.selected, self.unmatched)
+        return [*grouped, *self.predicted, *filter(None, optional)]
 
 
 def assign_roles(schema: Schema, settings: AssessSettings, predictions: PredictionColumns) -> Roles:
-    """Returns the roles of a table's columns.
+    """Returns the roles of a table's columns. The `Design.scale` of a score is left for the scan to find."""
 
-    Unless the task is stated, it is regression if the response and predictions are numbers and no event is named.
-    """
-
-    def optional(setting: str) -> Field | None:
-        name = getattr(settings, setting)
+    def optional(name: str | None, setting: str) -> Field | None:
         return None if name is None else schema.field(name, setting)
 
     sensitive = _distinct_fields(schema, tuple(settings.sensitive_variable), "sensitive_variable")
-    predicted = _distinct_fields(schema, predictions.names, "predicted_variables")
-    response, task = optional("response"), predictions.task
+    predicted = _distinct_fields(schema, predictions.names, settings.prediction_setting)
+    response, task = optional(settings.response, "response"), predictions.task or _implied_task(settings)
     if response in predicted:
         raise InputError(f"{quoted(settings.response or '')} is both the response and a predicted variable.")
-    event = settings.event or next(iter(settings.response_levels), None)
-    hard_decisions = len(predicted) == 1 and not predicted[0].holds_numbers and task != "regression"
-    if event is None and response is None and predicted[0].type is ColumnType.BOOLEAN:
-        event = "true"
-    predicts_amounts = event is None and response is not None and response.holds_numbers and not hard_decisions
-    levels = settings.response_levels or ([event] if event else [])
-    event_level = [label_value(level) for level in levels].index(label_value(event)) if event else 0
-    event_position = event_level if len(predicted) > 1 else 0
+    needs_numbers = task == "regression" or settings.score or settings.top or len(predicted) > 1
+    hard_decisions = bool(settings.decision) or not (needs_numbers or predicted[0].holds_numbers)
+    events = settings.events or settings.response_levels[:1]
+    if not (events or response or settings.decision) and predicted[0].type is ColumnType.BOOLEAN:
+        events = ["true"]
+    predicts_amounts = not events and response is not None and response.holds_numbers and not hard_decisions
+    levels = settings.response_levels or events
+    event_levels = tuple([label_value(level) for level in levels].index(label_value(event)) for event in events)
+    event_positions = event_levels if len(predicted) > 1 else (0,)
     design = Design(
         task=task or ("regression" if predicts_amounts else "classification"),
         response=response.name if response else None,
-        event=event,
+        event=" or ".join(events if response else events or settings.favorable_decision) or None,
         predicted=tuple(column.name for column in predicted),
-        event_position=event_position,
+        event_position=event_positions[0],
         hard_decisions=hard_decisions,
-        single_precision=predicted[event_position].type is ColumnType.FLOAT,
+        single_precision=not hard_decisions and predicted[event_positions[0]].type is ColumnType.FLOAT,
+        summed_positions=event_positions if len(event_positions) > 1 else (),
+        favorable_decisions=tuple(settings.favorable_decision),
+        cutoff_varies=predictions.selected is not None,
     )
-    frequency, weight = optional("frequency"), optional("weight")
+    frequency, weight = optional(settings.frequency, "frequency"), optional(settings.weight, "weight")
     grouping_sets = _plan_grouping_sets(schema, settings, sensitive)
     for column, setting in (
         *((axis.field, "bands") for each in grouping_sets for axis in each.axes if axis.edges),
-        *((column, "predicted_variables") for column in predicted if not hard_decisions),
+        *((column, settings.prediction_setting) for column in predicted if not hard_decisions),
         (None if design.classifies else response, "The response of a regression"),
         (frequency, "frequency"),
         (weight, "weight"),
     ):
         if column:
             column.require_numbers(setting)
-    return Roles(design, grouping_sets, predicted, response, frequency, weight, levels, event_level, task is None)
+    return Roles(
+        design,
+        grouping_sets,
+        predicted,
+        response,
+        frequency,
+        weight,
+        levels,
+        event_levels,
+        task_is_inferred=task is None,
+        favors_event=settings.favorable_side == "event",
+        selected=optional(predictions.selected, "top"),
+        unmatched=optional(predictions.unmatched, "join_table"),
+    )
+
+
+def _implied_task(settings: AssessSettings) -> Task | None:
+    """Returns the task that other settings imply.
+
+    Where they do not, it is regression if the response and predictions are numbers and no event is named.
+    """
+    if settings.score or settings.decision or settings.top:
+        return "classification"
+    return "regression" if settings.favorable in AMOUNT_SIDES else None
 
 
 def _distinct_fields(schema: Schema, names: tuple[str, ...], setting: str) -> list[Field]:
@@ -147,8 +208,13 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
     """Returns a grouping set for each variable and intersection, then each again within the control variable."""
     edges = {schema.field(name, "bands"): tuple(values) for name, values in settings.bands.items()}
 
+    pools = {
+        schema.field(name, "pool"): tuple((pool, tuple(levels)) for pool, levels in of_column.items())
+        for name, of_column in settings.pool.items()
+    }
+
     def axis(column: Field, setting: str = "sensitive_variable") -> Axis:
-        return Axis(column, setting, edges.get(column, ()))
+        return Axis(column, setting, edges.get(column, ()), pools.get(column, ()))
 
     by, control = (
         axis(schema.field(name, setting), setting) if name else None
@@ -182,6 +248,8 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
             raise InputError(
                 f"{quoted(found.field.name)} cannot be {found.setting} and also group the rows in another setting."
             )
+    if unused := [column.name for column in pools if column not in in_use]:
+        raise InputError(f"pool names {quoted(unused[0])}, which groups no rows. Add it to sensitive_variable.")
     plain = [GroupingSet(crossed, by) for crossed in dict.fromkeys(crossings)]
     if len({each.name for each in plain}) < len(plain):
         raise InputError("An intersection has the name of a sensitive variable. Rename that column.")

@@ -47,8 +47,8 @@ def summary_from(counts: Counts, settings: AssessSettings) -> Summary:
     moments = {key: moments_from(assessed, key, origin) for key in keys if moment_column(key, "first") in totals}
     if np.isinf([*sums.values(), *(each.reweighted_second for each in moments.values())]).any():
         raise InputError("The predictions, responses or weights are too large to square and add. Rescale them.")
-    if len(roles.label_columns) == 2 and _count_response_classes(counts.labels) <= 2:
-        # With two classes, any decision other than the event means the other class, however it is spelled.
+    if len(roles.label_columns) == 2 and (settings.decision or _count_response_classes(counts.labels) <= 2):
+        # Such a decision predicts either the event or its opposite, however it is spelled.
         sums[Term.MISCLASSIFIED] = sums[Term.SQUARED_ERROR]
         if moments:
             moments[Term.MISCLASSIFIED] = moments[Term.SQUARED_ERROR]
@@ -59,7 +59,7 @@ def summary_from(counts: Counts, settings: AssessSettings) -> Summary:
         sums,
         {why: sum_per_group(totals[totals["cell"] == code], Term.ROWS, len(groups)) for why, code in LEFT_OUT.items()},
         counts.histogram[0],
-        exact_cutoffs(settings),
+        exact_cutoffs(roles.design, settings),
         moments=moments,
         crossings={each.name: tuple(axis.field.name for axis in each.crossed) for each in intersections},
     )
@@ -67,7 +67,7 @@ def summary_from(counts: Counts, settings: AssessSettings) -> Summary:
         return everything
     is_stratum = np.array([group.stratum is not None for group in groups], dtype=bool)
     strata = everything.take(np.flatnonzero(is_stratum))
-    strata = replace(strata, cutoffs=frozenset([0, roles.design.decision_cutoff(settings.cutoff)]))
+    strata = replace(strata, cutoffs=frozenset([roles.design.decision_cutoff(settings.cutoff)]))
     return replace(everything.take(np.flatnonzero(~is_stratum)), strata=strata)
 
 
@@ -83,7 +83,7 @@ def moments_from(found: pd.DataFrame, key: SumKey, center: FloatArray) -> Moment
 def _misclassified(counts: Counts) -> FloatArray:
     """Returns the weight of the rows whose likelier class is not the true one. A tie goes to the level listed first."""
     cells = counts.histogram[0]
-    says_event = cells.low > 0.5 if counts.roles.event_level else cells.low >= 0.5
+    says_event = cells.low >= 0.5 if counts.roles.event_wins_ties else cells.low > 0.5
     is_wrong = says_event[:, None] != (np.arange(OUTCOMES) == EVENT)
     return add_up(cells.weight * is_wrong, cells.group, len(counts.grouping.groups))
 

@@ -41,7 +41,14 @@ def group_sums(roles: Roles) -> dict[str, Product]:
     With one probability, whether a row is misclassified follows from its cell.
     """
     terms = [key for key in _terms(roles) if not (key == Term.MISCLASSIFIED and roles.design.has_one_probability)]
-    return {str(key): Product(key, 1, int(roles.weight is not None)) for key in terms} | moment_sums(roles)
+    sums = {str(key): Product(key, 1, int(roles.weight is not None)) for key in terms} | moment_sums(roles)
+    if roles.unmatched:
+        sums[Term.UNMATCHED] = Product(Term.UNMATCHED, 1)
+    if roles.selected:
+        by_power_of_weight = (Term.SELECTED_ROWS, Term.SELECTED_WEIGHT, Term.SELECTED_WEIGHT_SQUARED)
+        for power, name in enumerate(by_power_of_weight[: 3 if roles.weight else 1]):
+            sums[name] = Product(Term.SELECTED_ROWS, 1, power)
+    return sums
 
 
 def moment_sums(roles: Roles) -> dict[str, Product]:
@@ -57,5 +64,7 @@ def _terms(roles: Roles) -> list[SumKey]:
     """Returns the terms that the task has beside those of the cells."""
     if not roles.design.classifies:
         return list(_REGRESSION_TERMS) if roles.response else []
+    if roles.design.scale:
+        return []
     others = [key for key in roles.design.prediction_terms if isinstance(key, ClassProbability)]
     return [*others, *((Term.SQUARED_ERROR, Term.MISCLASSIFIED, Term.LOG_LOSS) if roles.response else ())]

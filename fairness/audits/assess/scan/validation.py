@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.prediction_settings import DECISION_REMEDY, SCORE_REMEDY
 from fairness.audits.assess.scan.counts import (
     BAD_FREQUENCY,
     BAD_PREDICTION,
@@ -13,18 +14,14 @@ from fairness.audits.assess.scan.counts import (
     Scanner,
     moment_column,
 )
-from fairness.audits.assess.scan.levels import many_values
+from fairness.audits.assess.scan.labels import check_labels, event_required
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.summarizing import summary_from
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import LEFT_OUT_REASONS, UNLABELED, Grid, Summary, Term
-from fairness.core.findings import Finding
-from fairness.core.text_values import MISSING_LABEL, UNNAMED_LABEL, is_number, label_value
+from fairness.audits.assess.summary import LEFT_OUT_REASONS, UNLABELED, Summary, Term
 from fairness.core.wording import counted, listed, quoted, values_found
 from fairness.errors import InputError
 
-# A column with more values than this does not hold class labels.
-MAX_LABELS = 1_000
 # The ROC and lift tables are built in the driver's memory.
 _MAX_CURVE_ROWS = 2_000_000
 # Counts are doubles, which hold every whole number up to this one.
@@ -40,7 +37,8 @@ def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
         raise no_rows(settings)
     # Every variable has all the rows, so the first one is enough.
     totals = counts.totals[counts.totals["group"].isin(counts.grouping.spellings.query("variable == 0")["group"])]
-    notes = _check_labels(counts.labels[counts.labels["variable"] == 0], roles, settings)
+    only_0_and_1 = bool(counts.cells[["low", "high"]].isin([0, 1]).all(axis=None))
+    notes = check_labels(counts.labels[counts.labels["variable"] == 0], roles, settings, only_0_and_1=only_0_and_1)
     _check_numbers(totals, roles)
     if not roles.design.classifies and roles.task_is_inferred:
         _confirm_regression(totals, scanner)
@@ -55,21 +53,13 @@ def no_rows(settings: AssessSettings) -> InputError:
     return InputError(f"No row meets where {quoted(settings.where)}." if settings.where else "The table has no rows.")
 
 
-def too_many_labels(column: str, count: int, examples: list[str]) -> InputError:
-    """Returns the error for a column with more than `MAX_LABELS` class labels."""
-    return InputError(
-        f"Column {quoted(column)} has {many_values(count, examples)}: too many for "
-        f"class labels, of which {MAX_LABELS:,} are allowed. Amounts need a number column, and no event."
-    )
-
-
 def _check_curve_sizes(summary: Summary, settings: AssessSettings) -> None:
     """Raises if a curve would be too long: it has a point for each group and cutoff or bin, however few the rows."""
     if not summary.design.classifies:
         return
     groups = len(summary.groups)
     for points, noun, fix in (
-        (len(Grid(settings.roc_step).cutoffs), "cutoff", "Raise roc_step"),
+        (len(summary.design.curve_cutoffs(settings.roc_step, settings.cutoff)), "cutoff", "Raise roc_step"),
         (settings.n_bins if summary.design.response else 0, "lift bin", "Lower n_bins"),
     ):
         if groups * points > _MAX_CURVE_ROWS:
@@ -101,10 +91,12 @@ def _check_groups(summary: Summary) -> None:
 
 def _check_numbers(totals: pd.DataFrame, roles: Roles) -> None:
     """Raises if a frequency, weight, response or prediction lies outside its range."""
-    if roles.design.classifies:
-        rule = "a probability lies between 0 and 1. Rescale a score, or for an amount set task to regression"
-    else:
-        rule = "a prediction is a finite number"
+    rule = "a prediction is a finite number"
+    if roles.design.has_one_probability:
+        remedies = f"{SCORE_REMEDY} {DECISION_REMEDY} For an amount, set task to regression"
+        rule = f"a probability lies between 0 and 1. {remedies}"
+    elif roles.design.has_probabilities:
+        rule = f"a probability lies between 0 and 1. {SCORE_REMEDY.removesuffix('.')}"
     rules = {
         BAD_FREQUENCY: (roles.frequency, "a frequency is finite and not negative"),
         BAD_WEIGHT: (roles.weight, "a weight is finite and not negative"),
@@ -118,75 +110,6 @@ def _check_numbers(totals: pd.DataFrame, roles: Roles) -> None:
             raise InputError(
                 f"Column {quoted(column.name)} has {found} in {counted(bad['rows'].sum(), 'row')}, but {rule}."
             )
-
-
-def _rows_by_label(labels: pd.DataFrame) -> dict[str, float]:
-    """Returns the rows per value of the first column, with the spellings of one value joined under the commonest."""
-    rows = labels.groupby(labels.columns[0])["rows"].sum().sort_values(ascending=False, kind="stable")
-    names: dict[float | str, str] = {}
-    joined: dict[str, float] = {}
-    for text, count in rows.items():
-        name = names.setdefault(label_value(text), text.strip().removesuffix(".0") if is_number(text) else text.strip())
-        joined[name] = joined.get(name, 0) + count
-    return joined
-
-
-def _check_labels(labels: pd.DataFrame, roles: Roles, settings: AssessSettings) -> list[Finding]:
-    """Raises if the labels contradict `event` or `response_levels`. Returns notes on what is only unusual."""
-    found = {}
-    for name, column in roles.label_columns.items():
-        level = labels[f"{name}_level"]
-        if len(spellings := labels[name].dropna().unique()) > MAX_LABELS:
-            raise too_many_labels(column.name, len(spellings), [min(filter(None, spellings)), max(spellings)])
-        found[name] = _rows_by_label(labels.loc[level != MISSING_LABEL, [name, "rows"]])
-        if roles.design.event is None:
-            raise _event_required(column.name, found[name])
-        if settings.response_levels and (level == UNNAMED_LABEL).any():
-            outside = values_found(_rows_by_label(labels.loc[level == UNNAMED_LABEL, [name, "rows"]]))
-            raise InputError(
-                f"{column.name} has {outside}, outside response_levels {listed(map(quoted, roles.levels))}. "
-                "List every value, or leave those rows out with where."
-            )
-    if not found:
-        return []
-    fractions = [text for text in found.get("decision", ()) if is_number(text) and 0 < float(text) < 1]
-    if set(map(label_value, fractions)) - set(map(label_value, [*roles.levels, *found.get("response", ())])):
-        raise InputError(
-            f"{roles.predicted[0].name} is not a number column, so it is read as decisions, but it has "
-            f"{values_found(found['decision'])}. Cast probabilities to a number type."
-        )
-    event = roles.design.event or ""
-    source, column = next(iter(roles.label_columns.items()))
-    if label_value(event) not in map(label_value, found[source]):
-        values = f"its values are {values_found(found[source])}" if found[source] else "all its values are missing"
-        raise InputError(f"event {quoted(event)} is not a value of {column.name}; {values}.")
-    notes = []
-    others = {value: rows for value, rows in found[source].items() if label_value(value) != label_value(event)}
-    if len(others) > 1 and not settings.response_levels:
-        notes.append(Finding("event_against_rest", {"event": event, "others": others}, subject=column.name))
-    if len(found) == 2:
-        notes += _check_decisions(found["decision"], found["response"], roles)
-    return notes
-
-
-def _check_decisions(decisions: dict[str, float], responses: dict[str, float], roles: Roles) -> list[Finding]:
-    """Returns a note on decisions that are no value of the response, or raises if no decision is the event either."""
-    known = {label_value(value) for value in (*responses, *roles.levels)}
-    foreign = {value: rows for value, rows in decisions.items() if label_value(value) not in known}
-    if not foreign:
-        return []
-    column = roles.predicted[0].name
-    if label_value(roles.design.event or "") not in map(label_value, decisions):
-        raise InputError(
-            f"{column} is not a number column, so it is read as decisions, but it has {values_found(foreign)}, "
-            f"while {roles.design.response} has {values_found(responses)}. Use the same labels in both."
-        )
-    return [Finding("foreign_decisions", {"values": foreign}, subject=column)]
-
-
-def _event_required(column: str, values: dict[str, float]) -> InputError:
-    found = f"has {values_found(values)}" if values else "has only missing values"
-    return InputError(f"event is required: {column} {found}. Say which one the model predicts.")
 
 
 def _confirm_regression(totals: pd.DataFrame, scanner: Scanner) -> None:
@@ -204,4 +127,4 @@ def _confirm_regression(totals: pd.DataFrame, scanner: Scanner) -> None:
             return
     if len(values := scanner.response_values(limit=3)) <= 2:
         response = scanner.counts.roles.design.response or ""
-        raise _event_required(response, {f"{value:.15g}": rows for value, rows in sorted(values.items())})
+        raise event_required(response, {f"{value:.15g}": rows for value, rows in sorted(values.items())})

@@ -6,10 +6,19 @@ It uses `floor` and bit operations where it can, because ANSI mode checks every 
 from collections import defaultdict
 
 from fairness.audits.assess.scan import cell_numbers as scale
-from fairness.audits.assess.scan.cell_numbers import CELL_BITS, POSITION_BITS, ROUNDING, CellPlan, Window, cutoffs_of
+from fairness.audits.assess.scan.cell_numbers import (
+    CELL_BITS,
+    POSITION_BITS,
+    ROUNDING,
+    SUM_DECIMALS,
+    CellPlan,
+    Window,
+    cutoffs_of,
+)
 from fairness.audits.assess.scan.roles import Roles
+from fairness.audits.assess.score_scale import Grid
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import Grid
+from fairness.audits.assess.summary import Design
 from fairness.engines.spark.sql_text import literal
 
 # Spark's fastest hash table looks only at a key's low bits, which are all zero in a wide cell's number, and on a clash
@@ -22,28 +31,62 @@ CELL_OF_SLOT = f"if(slot < 0, slot, {_UNSHIFTED} ^ {_LEADING_ONE}L)"
 _MAX_SEPARATE_TESTS = 16
 
 
+def score_sql(design: Design) -> str:
+    """Returns SQL for `Term.SCORE`, from the predicted variables `p0`, `p1`, ..."""
+    score = f"p{design.event_position}"
+    if design.summed_positions:
+        total = " + ".join(f"p{position}" for position in design.summed_positions)
+        score = _as_stored_sql(design, f"rint(({total}) * 1e{SUM_DECIMALS}D) / 1e{SUM_DECIMALS}D")
+    if design.has_probabilities:
+        return f"least(greatest({score}, 0D), 1D)"
+    return score if design.sign > 0 else f"(0D - {score})"
+
+
+def fraction_of_range_sql(design: Design, score: str) -> str:
+    """Returns SQL for where a classifier's score lies in its range, from 0 to 1."""
+    if design.scale is None:
+        return score
+    return f"least(greatest(({score} - {design.scale.oriented_range[0]!r}D) / {design.scale.width!r}D, 0D), 1D)"
+
+
+def meets_sql(design: Design, cutoff: float) -> str:
+    """Returns SQL for whether the cutoff predicts the score `p` as the event."""
+    return f"p >= {float(design.as_stored(cutoff))!r}D"
+
+
 def finest_cell_sql(roles: Roles, settings: AssessSettings) -> str:
     """Returns SQL for the number of the finest cell of the score `p`."""
     if not roles.design.classifies:
         size = f"ln(1D + least(abs(p), {scale.AMOUNT_CAP!r}D) * {scale.AMOUNT_UNIT!r}D)"
         return f"{scale.AMOUNT_OFFSET}L + bigint(signum(p) * {size} * {scale.AMOUNT_SCALE!r}D)"
 
+    design = roles.design
+
     def cutoffs_met(grid: Grid) -> str:
-        # Rounding must not make this too low. If it is one too high, the test, which is seldom true, corrects it.
-        at_most = f"floor(p * {(1 + ROUNDING) / grid.step!r}D)"
-        cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
-        return f"if(p < {as_stored_sql(roles, cutoff)}, {at_most} - 1, {at_most})"
+        # Rounding must not make this too low.
+        return _steps_up_to(design, grid, "p", f"floor(p * {(1 + ROUNDING) / grid.step!r}D)")
 
     cutoffs = cutoffs_of(roles, settings)
     steps = [*map(cutoffs_met, cutoffs.grids), *(["int(p > 0.5D)"] if cutoffs.after_half else [])]
-    steps += [f"int(p >= {as_stored_sql(roles, f'{cutoff!r}D')})" for cutoff in cutoffs.singles]
-    position = f"floor((sqrt(sqrt(p)) - sqrt(sqrt(1D - p)) + 1D) * {scale.PROBABILITY_SCALE!r}D)"
+    steps += [f"int({meets_sql(design, cutoff)})" for cutoff in cutoffs.singles]
+    if own := design.scale:
+        given = f"least(greatest(p0, {own.low!r}D), {own.high!r}D)"
+        edge = _steps_up_to(design, own.grid, given, f"floor({given} / {own.grid.step!r}D + 0.5D)")
+        steps.append(f"({edge} - {own.first - 1}L)" if own.sign > 0 else f"({own.last}L - {edge})")
+    p = fraction_of_range_sql(design, "p")
+    position = f"floor((sqrt(sqrt({p})) - sqrt(sqrt(1D - {p})) + 1D) * {scale.PROBABILITY_SCALE!r}D)"
     return f"shiftleft({' + '.join(steps)}, {POSITION_BITS}) | {position}"
 
 
-def as_stored_sql(roles: Roles, cutoff: str) -> str:
-    """Returns SQL for a cutoff at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7."""
-    return f"double(float({cutoff}))" if roles.design.single_precision else cutoff
+def _steps_up_to(design: Design, grid: Grid, score: str, at_most: str) -> str:
+    """Returns SQL for the number of whole steps in a score, from SQL for a number that is right or one too high."""
+    cutoff = f"{at_most} * {float(grid.fraction.numerator)!r}D / {float(grid.fraction.denominator)!r}D"
+    return f"if({score} < {_as_stored_sql(design, cutoff)}, {at_most} - 1, {at_most})"
+
+
+def _as_stored_sql(design: Design, number: str) -> str:
+    """Returns SQL for a number at the scores' precision, so that a 32-bit 0.7 meets a cutoff of 0.7."""
+    return f"double(float({number}))" if design.single_precision else number
 
 
 def bits_sql(plan: CellPlan, variable: int, key: str, *, hashed: bool) -> str:

@@ -11,10 +11,10 @@ from fairness.audits.assess.scan.cell_numbers import COARSENINGS, STANDARD, Cell
 from fairness.audits.assess.scan.cell_planning import plan_if_small
 from fairness.audits.assess.scan.counts import MAX_CELLS, Counts, counts_from, table_changed, too_many_cells
 from fairness.audits.assess.scan.groups import MAX_GROUPS, SEPARATOR, group_levels, too_many_groups
+from fairness.audits.assess.scan.labels import MAX_LABELS, too_many_labels
 from fairness.audits.assess.scan.levels import MAX_LEVELS, SPELLINGS_PER_LEVEL, too_many_levels
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.scan.terms import cell_sums, group_sums
-from fairness.audits.assess.scan.validation import MAX_LABELS, too_many_labels
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.spark_scan.cells import CELL_OF_SLOT
 from fairness.audits.assess.spark_scan.preview import preview_of
@@ -95,7 +95,7 @@ def _aggregate(rows: PreparedRows, tasks: int | None) -> DataFrame:
     summed = rows.per_grouping_set.groupBy(*keys).agg(*map(sf.expr, columns))
     added = {"cell": sf.expr(CELL_OF_SLOT)} | ({} if variable else {"variable": sf.lit(0)})
     for name, column in roles.label_columns.items():
-        level = Labels.of(name, column.as_typed_type).position_in(roles.levels)
+        level = Labels.of(name, column.as_typed_type).position_in(roles.levels_of(name))
         added |= {f"{name}_level": level, name: sf.col(name).cast("string")}
     summed = (summed.coalesce(tasks) if tasks else summed).withColumns(added).drop("slot")
     return summed.withColumn("outcome", sf.expr(outcome_sql(roles))) if classifies else summed

@@ -4,7 +4,8 @@ The SQL text here holds only our own names and numbers. Whatever a user typed en
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
@@ -71,14 +72,14 @@ class PreparedRows:
 
 def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> PreparedRows:
     """Returns the plan that works out each row's columns. It reads no row."""
-    exclusions, score, classifies = _exclusions(roles), f"p{roles.design.event_position}", roles.design.classifies
+    exclusions, design = _exclusions(roles), roles.design
     status = " ".join(f"WHEN {test} THEN {code}" for test, code, _ in exclusions)
     at_fault = " ".join(f"WHEN {code} THEN {value}" for _, code, value in exclusions if value)
     frame = table.by_position.select(*(value.alias(name) for name, value in _inputs(roles).items()))
     for step in (
         [
             f"CASE {status} ELSE 0 END AS status",
-            f"least(greatest({score}, 0D), 1D) AS p" if classifies else f"{score} AS p",
+            f"{cells.score_sql(design)} AS p",
             *(f"xxhash64(level{at}) AS hash{at}" for at in range(len(roles.grouping_sets))),
         ],
         [
@@ -91,8 +92,8 @@ def prepare_rows(table: SparkTable, roles: Roles, settings: AssessSettings) -> P
     ):
         log_sql("each row", *step)
         frame = frame.selectExpr("*", *step)
-    cutoff = cells.as_stored_sql(roles, f"{roles.design.decision_cutoff(settings.cutoff)!r}D")
-    side = f"shiftleft(bigint(p >= {cutoff}), {POSITION_BITS})" if classifies else "0L"
+    meets_cutoff = cells.meets_sql(design, design.decision_cutoff(settings.cutoff))
+    side = f"shiftleft(bigint({meets_cutoff}), {POSITION_BITS})" if design.classifies else "0L"
     return PreparedRows(frame, roles, side)
 
 
@@ -102,10 +103,8 @@ def outcome_sql(roles: Roles) -> str:
         return str(UNLABELED)
     if not roles.design.classifies:
         return f"if({_is_missing('y')}, {UNLABELED}, {NON_EVENT})"
-    return (
-        f"CASE response_level WHEN {roles.event_level} THEN {EVENT} "
-        f"WHEN {MISSING_LABEL} THEN {UNLABELED} ELSE {NON_EVENT} END"
-    )
+    events = "".join(f"WHEN {level} THEN {EVENT} " for level in roles.event_levels)
+    return f"CASE response_level {events}WHEN {MISSING_LABEL} THEN {UNLABELED} ELSE {NON_EVENT} END"
 
 
 def _inputs(roles: Roles) -> dict[str, Column]:
@@ -116,15 +115,15 @@ def _inputs(roles: Roles) -> dict[str, Column]:
         inputs[f"level{position}"] = sf.concat_ws(SEPARATOR, *texts) if len(texts) > 1 else texts[0]
     if roles.design.hard_decisions:
         (column,) = roles.predicted
-        level = Labels.of_field(column).position_in(roles.levels)
+        level = Labels.of_field(column).position_in(roles.levels_of("decision"))
         inputs["decision"] = sf.col(as_typed_sql(column))
-        inputs["p0"] = sf.when(level != MISSING_LABEL, (level == roles.event_level).cast("double"))
+        inputs["p0"] = sf.when(level != MISSING_LABEL, level.isin(roles.event_decisions).cast("double"))
     else:
         inputs |= {f"p{at}": as_doubles(column, "predicted_variables") for at, column in enumerate(roles.predicted)}
     if roles.response and roles.design.classifies:
         truth = Labels.of_field(roles.response)
         inputs |= {"response": sf.col(as_typed_sql(roles.response)), "response_level": truth.position_in(roles.levels)}
-        is_event = truth.is_level(roles.design.event) if roles.design.event else sf.lit(False)
+        is_event = reduce(or_, map(truth.is_level, roles.events), sf.lit(False))
         inputs["is_event"] = sf.coalesce(is_event, sf.lit(False)).cast("int")
         if roles.design.hard_decisions:
             inputs["agrees"] = truth.equals(Labels.of_field(roles.predicted[0]))
@@ -134,6 +133,9 @@ def _inputs(roles: Roles) -> dict[str, Column]:
         inputs["f"] = as_doubles(roles.frequency, "frequency")
     if roles.weight:
         inputs["w"] = as_doubles(roles.weight, "weight")
+    for name, marked in (("is_selected", roles.selected), ("is_unmatched", roles.unmatched)):
+        if marked:
+            inputs[name] = sf.expr(f"int({as_typed_sql(marked)} <=> true)")
     return inputs
 
 
@@ -164,7 +166,7 @@ def _exclusions(roles: Roles) -> list[tuple[str, int, str | None]]:
     exclusions.append((" OR ".join(map(_is_missing, names)), LEFT_OUT["missing_prediction"], None))
     for position, name in enumerate(names):
         outside = f"{name} < {-ROUNDING}D OR {name} > {1 + ROUNDING}D"
-        test = outside if roles.design.classifies else f"abs({name}) = {_INFINITY}"
+        test = outside if roles.design.has_probabilities else f"abs({name}) = {_INFINITY}"
         exclusions.append((test, BAD_PREDICTION - position, name))
     if roles.response and not roles.design.classifies:
         exclusions.append((f"abs(y) = {_INFINITY}", BAD_RESPONSE, "y"))

@@ -9,15 +9,28 @@ from pyspark.sql import functions as sf
 from fairness.audits.assess.scan.counts import Counts
 from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
 from fairness.audits.assess.scan.terms import Product, cell_sums, moment_sums
+from fairness.audits.assess.score_scale import ScoreRange
+from fairness.audits.assess.spark_scan.cells import fraction_of_range_sql, score_sql
 from fairness.audits.assess.spark_scan.rows import PreparedRows
 from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates, sum_sql
-from fairness.audits.assess.summary import UNLABELED, Cells, SumKey, Term
+from fairness.audits.assess.summary import UNLABELED, Cells, Design, SumKey, Term
 from fairness.core.logs import log_sql
+from fairness.engines.spark.columns import as_doubles
+from fairness.engines.spark.table import SparkTable
 from fairness.engines.spark.transfer import to_driver, to_spark
 from fairness.stats.estimate import FloatArray, IntArray
+from fairness.tables.schema import Field
 
 # The size of the bitmap that filters rows by their probability: 128 literals of 64 bits.
 _BITMAP_BITS = 8192
+
+
+def score_range(table: SparkTable, column: Field) -> ScoreRange | None:
+    """Reads one column, and returns the range of its finite scores, or None if it has none."""
+    # Spark ranks NaN above infinity, so this leaves out both.
+    scores = table.by_position.select(as_doubles(column, "score").alias("s")).where("abs(s) < double('inf')")
+    low, high, whole = scores.selectExpr("min(s)", "max(s)", "bool_and(rint(s) = s)").collect()[0]
+    return None if low is None else ScoreRange(low, high, whole)
 
 
 @dataclass
@@ -55,10 +68,10 @@ class SparkScanner:
         at, start, stop = (f"if(by_logarithm, ln(abs({end}) + {TINY}D), {end})" for end in ("score", "start", "stop"))
         along = f"({at} - {start}) / ({stop} - {start})"
         piece = f"if(pieces = 0, score, least(double(bigint({along} * pieces)), pieces - 1))"
-        score = f"p{roles.design.event_position}"
+        score = score_sql(roles.design)
         # Amounts are split only around the median, so one range holds all their cells.
         in_range = f"{score} BETWEEN {float(parents.low.min())!r}D AND {float(parents.high.max())!r}D"
-        may_match = _bitmap_filter(parents, score) if roles.design.classifies else in_range
+        may_match = _bitmap_filter(parents, roles.design) if roles.design.classifies else in_range
         sums = [*aggregates(roles, cell_sums(roles)), *SCORE_RANGE]
         log_sql("splitting cells", match, piece, *sums)
         joined = rows.per_grouping_set.where(may_match).join(sf.broadcast(wanted), sf.expr(match))
@@ -82,14 +95,15 @@ class SparkScanner:
         return {row[0]: row[1] for row in found}
 
 
-def _bitmap_filter(cells: Cells, score: str) -> str:
-    """Returns a SQL test that is true for every probability in one of the cells, and false for most others.
+def _bitmap_filter(cells: Cells, design: Design) -> str:
+    """Returns a SQL test that is true for every score in one of the cells, and false for most others.
 
-    It reads the probability alone, so it turns most rows away before their group is even decoded.
+    It reads the score alone, so it turns most rows away before their group is even decoded.
     """
-    first, last = ((np.sqrt(ends) * (_BITMAP_BITS - 1)).astype(np.int64) for ends in (cells.low, cells.high))
+    ends = (design.scale.fraction_of_range(each) if design.scale else each for each in (cells.low, cells.high))
+    first, last = ((np.sqrt(each) * (_BITMAP_BITS - 1)).astype(np.int64) for each in ends)
     opened, closed = (np.bincount(slots, minlength=_BITMAP_BITS + 1) for slots in (first, last + 1))
     words = np.packbits(np.cumsum(opened - closed)[:_BITMAP_BITS] > 0, bitorder="little").view("<i8")
-    slot = f"int(sqrt(least(greatest({score}, 0D), 1D)) * {_BITMAP_BITS - 1}D)"
+    slot = f"int(sqrt({fraction_of_range_sql(design, score_sql(design))}) * {_BITMAP_BITS - 1}D)"
     # The word is slot / 64. Java takes a shift's distance modulo 64, which gives the bit.
     return f"shiftright(array({', '.join(f'{word}L' for word in words)})[shiftright({slot}, 6)], {slot}) & 1 = 1"

@@ -1,7 +1,8 @@
 """The SQL aggregate for each sum that `scan.terms` lists, over the columns that `rows.prepare_rows` works out.
 
 Those are `score`, `p0`, `p1`, ... for the predictions, `y` or `is_event` and `response_level` for the response,
-`agrees` for whether a decision equals the response, `f` for the frequency and `w` for the weight.
+`agrees` for whether a decision equals the response, `f` for the frequency, `w` for the weight, and
+`is_selected` and `is_unmatched`.
 """
 
 from collections.abc import Mapping
@@ -25,7 +26,13 @@ _REGRESSION_TERMS: dict[SumKey, str] = {
 
 def aggregates(roles: Roles, sums: Mapping[str, Product], *, centered: bool = False) -> list[str]:
     """Returns each sum as a double under its name. If `centered`, a term is less its column `center_<term>`."""
-    terms, found = {Term.SCORE: "score", **_row_terms(roles)}, []
+    terms = {
+        Term.SCORE: "score",
+        Term.SELECTED_ROWS: "is_selected",
+        Term.UNMATCHED: "is_unmatched",
+        **_row_terms(roles),
+    }
+    found = []
     for name, (key, of_term, of_weight) in sums.items():
         term = f"({terms[key]}) - center_{key}" if centered else terms[key]
         # Products, because Spark's power function costs several times as much.
@@ -52,7 +59,7 @@ def log_loss_sql(roles: Roles) -> str:
 
 def event_is_likelier(roles: Roles, score: str) -> str:
     """Returns SQL for whether the event is the likelier of two classes. A tie goes to the level listed first."""
-    return f"{score} {'>' if roles.event_level else '>='} 0.5D"
+    return f"{score} {'>=' if roles.event_wins_ties else '>'} 0.5D"
 
 
 def _row_terms(roles: Roles) -> dict[SumKey, str]:
