@@ -29,13 +29,31 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(flags: dict[str, object]) -> int:
-    """Runs the command. A flag that says how to score replaces the job file's way of scoring as a whole."""
+    """Runs the command. A flag that says how to score replaces the job file's way of scoring, but no columns."""
     formats: list[Format] = []
     given = job_settings(AssessSettings, flags, lambda path: _read_config(path, flags, formats))
     if any(name in flags for name in _WAYS_OF_SCORING):
         replaced = (*_WAYS_OF_SCORING, "model_table_type", *(() if "model_table" in flags else ("features",)))
-        given = {name: value for name, value in given.items() if name not in replaced}
+        feeds_model = "sql" not in flags and given.get("sql") and (given.get("model_table") or given.get("code"))
+        if not (feeds_model or _sql_makes_columns(given | flags)):
+            given = {name: value for name, value in given.items() if name not in replaced}
+        elif "model_table" in flags or "code" in flags:
+            given = {name: value for name, value in given.items() if name == "sql" or name not in replaced}
     return assess(*parse_job(AssessSettings, given | flags), formats)
+
+
+def _sql_makes_columns(given: dict[str, object]) -> bool:
+    """Returns whether these settings have a `sql` that makes columns which they use, and none of the predictions."""
+    if not given.get("sql"):
+        return False
+    from fairness.audits.assess.derived import makes_only_columns
+
+    others = ("model_table", "code", "model_table_type", "features")
+    try:
+        settings, _ = parse_job(AssessSettings, {name: value for name, value in given.items() if name not in others})
+    except InputError:
+        return False
+    return makes_only_columns(settings)
 
 
 def _read_config(path: str, flags: dict[str, object], formats: list["Format"]) -> dict[str, object]:

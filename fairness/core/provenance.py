@@ -16,13 +16,30 @@ class SourceRecord(TypedDict, total=False):
     detected: list[dict[str, object]]
 
 
-class InputRecord(SourceRecord):
-    """A table that was assessed. `schema` has each column's SQL type, and `digest` is a hash of the table's sums."""
+class TableRecord(SourceRecord):
+    """A table that was read. `schema` has each column's SQL type, and `digest` is a hash of the table's sums."""
 
     schema: dict[str, str]
     rows_read: int
-    rows_used: int
     digest: str
+
+
+class InputRecord(TableRecord):
+    """A table that was assessed."""
+
+    rows_used: int
+
+
+class JoinRecord(TableRecord):
+    """The table that was joined to the input by `keys`. `schema` has the columns that it gave.
+
+    `rows_read` are its own rows. The other counts, and `match_rate`, are of the input's rows.
+    """
+
+    keys: list[str]
+    rows_matched: int
+    rows_unmatched: int
+    match_rate: float
 
 
 class ModelRecord(TypedDict, total=False):
@@ -53,6 +70,7 @@ class Provenance(TypedDict, total=False):
     fairness_version: Required[str]
     python_version: Required[str]
     input: InputRecord
+    join: JoinRecord
     model: ModelRecord | str
     misread: str
 

@@ -4,7 +4,7 @@ import glob
 import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fairness.core.redaction import redact_text
@@ -52,6 +52,12 @@ def choose_engine(wanted: EngineSetting, table: object, request: ReadRequest, ne
         require_java(need or SparkNeed("engine", "is spark"))
         return "spark"
     return "spark" if _prefers_spark(table) else "local"
+
+
+def need_of_join_table(table: object, request: ReadRequest) -> SparkNeed | None:
+    """Returns why only Spark can read the table that is joined to the first, or None if the local engine can."""
+    need = _need_of_table(table, request)
+    return need and replace(need, setting=f"join_{need.setting.removeprefix('read_')}")
 
 
 def is_spark_dataframe(table: object) -> bool:

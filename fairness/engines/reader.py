@@ -26,10 +26,11 @@ class TableReader(Generic[Opened]):
         self._read_table, self._given, self._request = read_table, given, request
         self.table = self._open()
 
-    def scan(self, read_rows: Callable[[Opened], Reduced]) -> Reduced:
+    def scan(self, read_rows: Callable[[Opened], Reduced], locate: Callable[[RowError], str] | None = None) -> Reduced:
         """Returns `read_rows(self.table)`, repeated after each correction of the schema.
 
-        `read_rows` should do nothing but reduce the rows, since it may run several times.
+        `read_rows` should do nothing but reduce the rows, since it may run several times. `locate` gives the place
+        of an error that lies in another table, and else an empty text.
 
         Raises:
             RowError: A row is wrong in a way that only the user can mend. The error names its file and line.
@@ -39,6 +40,8 @@ class TableReader(Generic[Opened]):
                 with self.table.translating_errors(self._request.options):
                     return read_rows(self.table)
             except RowError as error:
+                if locate and (place := locate(error)):
+                    raise RowError(error.kind, error.column, error.value, place) from error.__cause__
                 self._correct_schema(error, self.table.locate)
             self.table = self._open()
 

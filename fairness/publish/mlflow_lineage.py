@@ -1,4 +1,4 @@
-"""Links an MLflow run to what it audited: the input table, and the registered model version."""
+"""Links an MLflow run to what it audited: the input tables, and the registered model version."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelInput
 
 from fairness.audits.declaration import audited_model
-from fairness.core.provenance import InputRecord
+from fairness.core.provenance import TableRecord
 from fairness.core.redaction import redacted_message
 from fairness.core.result import Result
 from fairness.publish.metric_keys import key_part, short_hash
@@ -26,8 +26,14 @@ _COLUMN_TYPES = {
 _MAX_DATASET_NAME = 500
 
 
-def dataset_input(source: InputRecord) -> DatasetInput:
-    """Returns the input table as an MLflow dataset: its name, schema and size, and none of its rows.
+def dataset_inputs(result: Result) -> list[DatasetInput]:
+    """Returns the tables that an audit read: its input, and the table that was joined to that."""
+    tables = {"audit": result.provenance.get("input"), "join": result.provenance.get("join")}
+    return [_dataset_input(source, context) for context, source in tables.items() if source]
+
+
+def _dataset_input(source: TableRecord, context: str) -> DatasetInput:
+    """Returns a table as an MLflow dataset: its name, schema and size, and none of its rows.
 
     The fields follow MLflow's own Spark and code sources.
     """
@@ -44,7 +50,7 @@ def dataset_input(source: InputRecord) -> DatasetInput:
         schema=json.dumps({"mlflow_colspec": columns}),
         profile=json.dumps({"num_rows": source["rows_read"]}),
     )
-    return DatasetInput(dataset, [InputTag("mlflow.data.context", "audit")])
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", context)])
 
 
 def link_model(client: MlflowClient, run_id: str, result: Result) -> list[str]:

@@ -20,7 +20,7 @@ from fairness.core.result import Result
 from fairness.core.wording import for_markdown, for_terminal, shortened
 from fairness.publish.manifest import result_files
 from fairness.publish.metric_keys import period_steps, stepped_metrics, tracked_metrics
-from fairness.publish.mlflow_lineage import dataset_input, link_model
+from fairness.publish.mlflow_lineage import dataset_inputs, link_model
 from fairness.publish.mlflow_store import check_experiment, opened_run, opened_store
 
 # MLflow's limit on a param's value, which its tags meet too.
@@ -124,8 +124,8 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
         tags=[RunTag(key, value) for key, value in tags.items()],
         synchronous=True,
     )
-    if "input" in result.provenance:
-        client.log_inputs(run.info.run_id, [dataset_input(result.provenance["input"])])
+    if tables := dataset_inputs(result):
+        client.log_inputs(run.info.run_id, tables)
     return notes + link_model(client, run.info.run_id, result)
 
 

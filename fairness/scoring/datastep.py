@@ -35,8 +35,9 @@ def compile_for_table(code: str, schema: Schema, outputs: Sequence[str]) -> Prog
     """Returns the program that computes `outputs` from a table with this schema."""
 
     def input_type(name: str) -> InputType:
-        kind = schema.types[schema.names.index(name)]
-        if schema.text.mostly_numbers is None or kind in (ColumnType.COMPLEX, ColumnType.NULL):
+        position = schema.names.index(name)
+        kind = schema.types[position]
+        if not schema.text.is_from_text_file(position) or kind in (ColumnType.COMPLEX, ColumnType.NULL):
             return InputType("text" if kind is ColumnType.TEXT else "number", open=kind is ColumnType.NULL)
         field = schema.field(name, VARIABLE_SETTING)
         is_text = kind is ColumnType.TEXT and not field.holds_numbers

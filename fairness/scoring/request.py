@@ -24,15 +24,18 @@ class Request:
 
     Attributes:
         names: The predicted variables.
-        labels: The class that each of them is the probability of. It is empty if the user named no class.
+        labels: The class that each of them is the probability of. It is empty if the user named no class. One
+            variable with several labels is the sum of their probabilities. For a decision, they are the favorable ones.
         task: The task, if the user stated it.
         keep: The columns that must come out again unchanged, named by position: c0, c1 and so on.
+        setting: The setting that names the predictions. A score is a number on any scale, and a decision is a label.
     """
 
     names: tuple[str, ...]
     labels: tuple[str, ...]
     task: Task | None
     keep: tuple[str, ...]
+    setting: str = "predicted_variables"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from fairness.core.settings import Operational, Settings, Subject, Text, Texts
 from fairness.core.wording import listed
+from fairness.scoring.sql import parse_expressions
 
 ModelType = Literal["NONE", "ASTORE", "DATASTEP", "SQL"]
 
@@ -36,7 +37,7 @@ class ScoringSettings(Settings):
     code: Subject[Text | None] = None
     """DATA-step score code, as text or a .sas file."""
     sql: Subject[Texts] = Field(default_factory=list)
-    """Spark SQL expressions, each as expr AS name. Later ones may use earlier ones."""
+    """Spark SQL expressions, each as expr AS name. A name serves as a column or a prediction, and in later ones."""
     model_table_type: Subject[Annotated[ModelType | None, BeforeValidator(_upper)]] = None
     """Inferred from model_table, code and sql when not given."""
     scored_table: Operational[Text | None] = None
@@ -46,12 +47,20 @@ class ScoringSettings(Settings):
 
     @property
     def way_of_scoring(self) -> ModelType:
-        """The kind of scoring that the settings ask for. ASTORE is SAS's word for a stored model."""
-        if self.sql:
-            return "SQL"
+        """The kind of scoring that the settings ask for. ASTORE is SAS's word for a stored model.
+
+        Beside a model or code, `sql` only makes columns. By itself, it may turn out to do no more than that.
+        """
         if self.code is not None or is_sas_file(self.model_table):
             return "DATASTEP"
-        return "NONE" if self.model_table is None else "ASTORE"
+        if self.model_table is not None:
+            return "ASTORE"
+        return "SQL" if self.sql else "NONE"
+
+    @property
+    def has_model(self) -> bool:
+        """Whether a stored model or score code makes the predictions, and may read any column to do so."""
+        return self.model_table is not None or self.code is not None
 
     @field_serializer("model_table")
     def _name_of_model(self, model: object) -> str | None:
@@ -61,10 +70,14 @@ class ScoringSettings(Settings):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         """Checks that at most one way of scoring is given, and that the other settings agree with it."""
-        ways = {"model_table": self.model_table, "code": self.code, "sql": self.sql or None}
-        given = [name for name, value in ways.items() if value is not None]
+        given = [name for name in ("model_table", "code") if getattr(self, name) is not None]
         if len(given) > 1:
             raise ValueError(f"{listed(given)} each say how to score. Keep one.")
+        if given and self.sql and parse_expressions(self.sql)[-1].name is None:
+            raise ValueError(
+                f"{given[0]} and sql each say how to score. Keep one, or end the expression with AS name to make it "
+                "a column."
+            )
         if self.model_table_type not in (None, self.way_of_scoring):
             needs = {
                 "NONE": "no model_table, code or sql",
@@ -75,6 +88,6 @@ class ScoringSettings(Settings):
             raise ValueError(f"model_table_type {self.model_table_type} needs {needs[self.model_table_type]}.")
         if self.features and self.way_of_scoring != "ASTORE":
             raise ValueError("features are the inputs of a stored model, but model_table names none.")
-        if self.scored_table and not given:
+        if self.scored_table and not (given or self.sql):
             raise ValueError("scored_table needs predictions to add: give model_table, code or sql.")
         return self

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fairness.core.text_values import level_key
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 
@@ -45,6 +46,13 @@ def parse_expressions(given: Sequence[str]) -> list[SqlExpression]:
     if any(expression.name is None for expression in expressions[:-1]):
         raise InputError("sql: only the last expression may go without a name. Write each as `expression AS name`.")
     return expressions
+
+
+def names_in(sql: str) -> set[str]:
+    """Returns the `level_key` of each word and each name in backticks: of all that may be a column's name."""
+    pieces = re.findall(rf"(?:`[^`]*`)+|{_PIECE.pattern}", sql, re.DOTALL)
+    names = (piece[1:-1].replace("``", "`") if piece[0] == "`" else piece for piece in pieces)
+    return {level_key(name) for name, piece in zip(names, pieces, strict=True) if re.match(r"[\w`]", piece)}
 
 
 def _select_list(text: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Runs an assessment from end to end: read, score, count, refine, measure."""
+"""Runs an assessment from end to end: read, join, score, count, refine, measure."""
 
 import hashlib
 import time
@@ -8,20 +8,25 @@ from dataclasses import replace
 
 from fairness.audits.assess.assessment import assessment_of
 from fairness.audits.assess.engines import Engine, load_engine
+from fairness.audits.assess.joining import Join, join_request
 from fairness.audits.assess.measures.checks import planned_checks
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.predictions import ScoredTable, ScoringPlan, already_scored
+from fairness.audits.assess.prepared import Prepared
+from fairness.audits.assess.preparing import leaves_where_to_reader, prepare
+from fairness.audits.assess.read_request import read_request
 from fairness.audits.assess.scan.refinement import refine
 from fairness.audits.assess.scan.scanning import first_scan
 from fairness.audits.assess.scan.validation import validated_summary
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term
+from fairness.audits.assess.top import select_top
 from fairness.core.logs import log_step
 from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
-from fairness.engines.choice import choose_engine
+from fairness.engines.choice import EngineName, choose_engine, need_of_join_table
 from fairness.engines.reader import Opened, TableReader
 from fairness.engines.table import Table
 from fairness.scoring.source import ScoringSource
@@ -48,7 +53,10 @@ def start_spark(settings: AssessSettings, *, show_logs: bool = False) -> None:
     """Starts Spark unless it is running, with a catalog if the settings read from one or write to one."""
     from fairness.engines.spark.session import spark_session
 
-    reads, writes = (name is not None and is_catalog_name(name) for name in (settings.table, settings.scored_table))
+    def in_catalog(*tables: object) -> bool:
+        return any(isinstance(name, str) and is_catalog_name(name) for name in tables)
+
+    reads, writes = in_catalog(settings.table, settings.join_table), in_catalog(settings.scored_table)
     spark_session(needs_catalog=reads, writes_catalog=writes, show_logs=show_logs)
 
 
@@ -57,25 +65,29 @@ def run_assessment(
 ) -> Result:
     """Returns the assessment of `settings.table`, or of the DataFrame `frame` if one is given.
 
-    `start` starts Spark. It is called only if that is the engine, and `table` or `scored_table` is a name or a path.
+    `start` starts Spark. It is called only if that is the engine, and one of the tables is a name or a path.
     """
-    given, request = settings.table if frame is None else frame, _read_request(settings)
+    given, request = settings.table if frame is None else frame, read_request(settings)
     source = ScoringSource(settings)
-    # Only a loaded model shows whether it needs Spark, so it is asked last, and not if Spark is chosen anyway.
-    is_spark = choose_engine(settings.engine, given, request, None) == "spark"
-    engine = load_engine("spark" if is_spark else choose_engine(settings.engine, given, request, source.spark_need()))
-    if engine.name == "spark" and (settings.table or settings.scored_table):
+    engine = load_engine(_engine_name(settings, given, request, source))
+    if engine.name == "spark" and (settings.table or settings.scored_table or isinstance(settings.join_table, str)):
         start(settings)
     log_step("Opening the table")
+    request = request if leaves_where_to_reader(settings) else replace(request, where=None)
     reader = TableReader(engine.read_table, given, request)
+    join = None if settings.join_table is None else Join(engine, settings)
     started, at_start = time.monotonic(), new_provenance()
     target = engine.target(settings.scored_table, settings.replace) if settings.scored_table else None
     if target:
         target.check(reader.table)
+    if target and join:
+        target.check(join.table)
     with ExitStack() as cleanup:
-        scored, summary, scans = reader.scan(lambda table: _summarize(engine, table, settings, source, cleanup))
+        scored, last, summary = reader.scan(
+            lambda table: _summarize(engine, table, settings, join, source, cleanup), join.locate if join else None
+        )
         log_step("Measuring")
-        outcome = assessment_of(summary, settings)
+        outcome = assessment_of(summary, last.settings)
         # Last, so that bad input leaves no table behind.
         if target and scored.output is not None:
             log_step("Writing the scored table")
@@ -87,33 +99,55 @@ def run_assessment(
         "spark_version": engine.spark_version(reader.table),
         "task": summary.design.task,
         "event": summary.design.event,
-        "scans": scans,
+        "scans": last.scans,
         "cells": len(summary.cells),
     }
     if outcome.misread:
         provenance["misread"] = outcome.misread
     provenance["input"] = _describe_input(reader.table, summary)
+    if join:
+        provenance["join"] = join.record(summary)
     if scored.model:
         provenance["model"] = redact(scored.model)
-    predicted = [] if settings.score or settings.decision else list(scored.columns.names)
+    predicted = settings.predicted_variables if settings.prediction_names else list(scored.columns.names)
     resolved = {"predicted_variables": predicted, "task": scored.columns.task}
     recorded = redact(settings.model_dump(mode="json") | resolved)
-    return Result("assess", outcome.tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
+    tables = {**outcome.tables, **last.tables}
+    return Result("assess", tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
+
+
+def _engine_name(settings: AssessSettings, given: object, request: ReadRequest, source: ScoringSource) -> EngineName:
+    """Returns the engine that can read both tables and do the scoring."""
+    need = None if settings.join_table is None else need_of_join_table(settings.join_table, join_request(settings))
+    # Only a loaded model shows whether it needs Spark, so it is asked last, and not if Spark is chosen anyway.
+    is_spark = choose_engine(settings.engine, given, request, need) == "spark"
+    return "spark" if is_spark else choose_engine(settings.engine, given, request, source.spark_need())
 
 
 def _summarize(
-    engine: Engine[Opened], table: Opened, settings: AssessSettings, source: ScoringSource, cleanup: ExitStack
-) -> tuple[ScoredTable[Opened], Summary, int]:
-    """Scores the rows and reduces them to a Summary. Also returns the number of scans that this took.
+    engine: Engine[Opened],
+    table: Opened,
+    settings: AssessSettings,
+    join: Join[Opened] | None,
+    source: ScoringSource,
+    cleanup: ExitStack,
+) -> tuple[ScoredTable[Opened], Prepared[Opened], Summary]:
+    """Scores the rows and reduces them to a Summary. Also returns what was scanned, with the number of all scans.
 
     The reader repeats this step if it has to correct the schema. `cleanup` releases what scoring has cached.
     """
     cleanup.close()
+    width, prepared = len(table.schema.names), prepare(engine, table, settings, join)
+    table, settings = prepared.table, prepared.settings
     if settings.way_of_scoring == "NONE":
         scored = already_scored(table, settings)
     else:
-        scored = engine.add_predictions(table, ScoringPlan(table.schema, settings), source, cleanup)
-    scanner = first_scan(engine, scored.table, settings, scored.columns)
+        # Of sql, only the predictions are left to make.
+        source = source if settings.has_model else ScoringSource(settings)
+        scored = engine.add_predictions(table, ScoringPlan(table.schema, settings, width), source, cleanup)
+    last = select_top(scored.table, settings, scored.columns)
+    settings = last.settings
+    scanner = first_scan(engine, last.table, settings, replace(scored.columns, selected=last.selected))
     summary = validated_summary(scanner, settings)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
     reference_levels(summary, settings.reference_level)
@@ -124,25 +158,9 @@ def _summarize(
         engine.read_every_value(scored.output)
     if settings.frequency:
         table = table.with_frequency(table.field(settings.frequency, "frequency"))
-    summary = replace(summary, notes=scored.notes + summary.notes, skipped=table.skipped)
-    return scored, replace(summary, skipped_by=skipped_by_value(table, settings, summary)), scans
-
-
-def _read_request(settings: AssessSettings) -> ReadRequest:
-    """Returns what the reader needs to know, such as which columns are used as numbers."""
-    classifies, columns = bool(settings.event or settings.response_levels), settings.columns_read
-    numeric = {"frequency", "weight", "bands", *(() if classifies else ("response",))}
-    # A classifier's predictions may be labels, and those that scoring makes are not read from the table.
-    predicted = [] if classifies or settings.way_of_scoring != "NONE" else settings.predicted_variables
-    return ReadRequest(
-        format=settings.format,
-        options=settings.read_options,
-        expected=[*(name for _, name in columns), *settings.predicted_variables],
-        is_needed=settings.may_use_column,
-        sql="\n".join([settings.where or "", *settings.sql]),
-        amounts=[*(name for setting, name in columns if setting in numeric), *predicted],
-        where=settings.where,
-    )
+    summary = replace(summary, notes=prepared.notes + scored.notes + last.notes + summary.notes, skipped=table.skipped)
+    summary = replace(summary, skipped_by=skipped_by_value(table, settings, summary))
+    return scored, replace(last, scans=prepared.scans + last.scans + scans), summary
 
 
 def _describe_input(table: Table, summary: Summary) -> InputRecord:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,8 @@ def model_predictor(
 
     def predict(batch: pa.RecordBatch) -> list[pa.Array]:
         with import_module("sklearn").config_context(transform_output=output_form) if output_form else nullcontext():
-            return _as_arrays(call_model(model, layout.arrange(batch), threads), mapping, batch.num_rows)
+            output = call_model(model, layout.arrange(batch), threads, decides=mapping.holds == "decisions")
+            return _as_arrays(output, mapping, batch.num_rows)
 
     return predict
 
@@ -81,7 +83,8 @@ def output_mapping(model: Any, request: Request, sample_output: Callable[[], obj
         if any(np.ndim(name) for name in model.classes_):
             raise InputError(_SEVERAL_RESPONSES)
         classes = [str(name) for name in model.classes_]
-        return (map_probabilities if hasattr(model, "predict_proba") else map_decisions)(classes, request)
+        decides = not hasattr(model, "predict_proba") or (request.setting == "decision" and hasattr(model, "predict"))
+        return (map_decisions if decides else map_probabilities)(classes, request)
     if comes_from(model, "sklearn"):
         from sklearn.base import is_regressor
 
@@ -98,8 +101,8 @@ def score_sample(model: object, layout: FeatureLayout, rows: pa.Table | None) ->
         return call_model(model, layout.arrange(rows), 1)
 
 
-def call_model(model: Any, features: object, threads: int) -> object:
-    """Returns the model's output for the features: a probability for each class if it has them."""
+def call_model(model: Any, features: object, threads: int, *, decides: bool = False) -> object:
+    """Returns the model's output for the features: a probability for each class if it has them, unless it `decides`."""
     if _is_booster(model, "xgboost"):
         import xgboost
 
@@ -108,7 +111,7 @@ def call_model(model: Any, features: object, threads: int) -> object:
     if _is_booster(model, "lightgbm"):
         output = model.predict(features, num_threads=threads)
         return _both_classes(output) if _lightgbm_objective(model) == "binary" else output
-    if hasattr(model, "classes_") and hasattr(model, "predict_proba"):
+    if hasattr(model, "classes_") and hasattr(model, "predict_proba") and not decides:
         return model.predict_proba(features)
     return model.predict(features)
 
@@ -135,8 +138,11 @@ def _as_arrays(output: object, mapping: OutputMapping, rows: int) -> list[pa.Arr
         if (outside := (column < 0) | (column > 1)).any():
             raise InputError(
                 f"The model predicted {column[outside][0]:g}, which is no probability. "
-                "For a regressor, leave out event and set task to regression."
+                "For a regressor, leave out event and set task to regression. For a score, name it as score."
             )
+    if mapping.summed:
+        # Rounding may carry the sum just past 1.
+        numbers = [np.minimum(np.sum(numbers, axis=0), 1)]
     return [pa.array(column, from_pandas=True) for column in numbers]
 
 
@@ -179,12 +185,16 @@ def _mapping_from_sample(output: object, request: Request) -> OutputMapping:
             if any(frame.dtypes.iloc[position].kind != "f" for position in positions):
                 raise InputError(f"The model's {listed(map(quoted, request.names))} are not all probabilities.")
             return OutputMapping("probabilities", positions, single=False)
+        if request.setting != "predicted_variables":
+            return replace(_named_mapping(frame.iloc[:, positions[0]], request), positions=positions, single=False)
         if not _looks_like_labels(frame.iloc[:, positions[0]]):
             return OutputMapping("probabilities" if request.labels else "amounts", positions, single=False)
         return OutputMapping("decisions", positions, map_decisions(None, request).notes, single=False)
     values = frame.iloc[:, 0].dropna()
     if not isinstance(frame.columns, pd.RangeIndex) and is_number(names[0]) and not _looks_like_labels(values):
         return map_probabilities(names, request)  # Its one column is named after a class.
+    if request.setting != "predicted_variables":
+        return _named_mapping(values, request)
     if not _looks_like_labels(values) or (request.task == "regression" and values.dtype.kind in "iuf"):
         return map_number(request)
     if request.task == "regression" or not request.labels:
@@ -193,6 +203,12 @@ def _mapping_from_sample(output: object, request: Request) -> OutputMapping:
             "Set event to the class of interest, or if these are amounts, set task to regression."
         )
     return map_decisions(None, request)
+
+
+def _named_mapping(values: pd.Series, request: Request) -> OutputMapping:
+    """Returns the mapping for an output that the user calls a score or a decision. Whole numbers may be either."""
+    is_amount = values.dtype.kind in "iuf" if request.setting == "score" else not _looks_like_labels(values)
+    return map_number(request) if is_amount else map_decisions(None, request)
 
 
 def _looks_like_labels(values: pd.Series) -> bool:

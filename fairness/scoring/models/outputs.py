@@ -20,12 +20,14 @@ class OutputMapping:
         positions: The output column for each of the request's names.
         notes: Warnings to add to the findings.
         single: Whether the output must have exactly one column.
+        summed: Whether the columns at `positions` add up to the one predicted variable.
     """
 
     holds: Literal["probabilities", "decisions", "amounts"]
     positions: tuple[int, ...] = (0,)
     notes: tuple[Finding, ...] = ()
     single: bool = True
+    summed: bool = False
 
     @property
     def task(self) -> Task:
@@ -35,33 +37,44 @@ class OutputMapping:
 
 def map_probabilities(classes: Sequence[str], request: Request) -> OutputMapping:
     """Returns the mapping for a model that gives a probability for each of these classes, in order."""
-    return OutputMapping("probabilities", _class_positions(classes, request), single=False)
+    if request.setting == "decision":
+        raise InputError(
+            "The model gives probabilities and takes no decision. Leave out decision and favorable_decision, "
+            "and set event with cutoff or top."
+        )
+    positions = _class_positions(classes, request)
+    return OutputMapping("probabilities", positions, single=False, summed=len(positions) > len(request.names))
 
 
 def map_decisions(classes: Sequence[str] | None, request: Request) -> OutputMapping:
     """Returns the mapping for a model that gives a class label. `classes` is None if it does not list them."""
+    if request.setting == "score":
+        raise InputError("The model gives labels and no score. Name its output as decision, with favorable_decision.")
     if classes is not None:
         _class_positions(classes, request)
     _require_one_name(request, "a decision and no probabilities")
-    return OutputMapping("decisions", notes=(Finding("model_gives_decisions"),))
+    notes = () if request.setting == "decision" else (Finding("model_gives_decisions"),)
+    return OutputMapping("decisions", notes=notes)
 
 
 def map_number(request: Request) -> OutputMapping:
     """Returns the mapping for a model that gives one number: an amount, or the probability of the event if set."""
     _require_one_name(request, "one number a row")
-    if request.task == "regression" or not (request.labels or request.task):
+    if request.setting == "decision":
+        raise InputError("The model gives a number and takes no decision. Name its output as score, with a cutoff.")
+    if request.setting == "score" or request.task == "regression" or not (request.labels or request.task):
         return OutputMapping("amounts")
     if not request.labels:
         raise InputError(
             "task is classification, but the model predicts a number. If that is a probability, set event."
         )
-    event = quoted(request.labels[0])
-    if label_value(request.labels[0]) == 0:
+    event = " or ".join(request.labels)
+    if label_value(event) == 0:
         raise InputError(
-            f"The model gives one number and names no class. That is seldom the probability of {event}: "
+            f"The model gives one number and names no class. That is seldom the probability of {quoted(event)}: "
             "set event to the class that it scores."
         )
-    return OutputMapping("probabilities", notes=(Finding("number_as_probability", {"event": request.labels[0]}),))
+    return OutputMapping("probabilities", notes=(Finding("number_as_probability", {"event": event}),))
 
 
 def _class_positions(classes: Sequence[str], request: Request) -> tuple[int, ...]:

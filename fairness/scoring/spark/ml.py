@@ -77,7 +77,8 @@ def _output_mapping(
     label = next(iter(text_params(predictor, "labelCol")), "")
     labels = indexed_labels(stages, predictor, label)
     classes = labels or [str(code) for code in range(predictor.numClasses)]
-    mapping = (map_probabilities if text_params(predictor, "probabilityCol") else map_decisions)(classes, request)
+    decides = request.setting == "decision" or not text_params(predictor, "probabilityCol")
+    mapping = (map_decisions if decides else map_probabilities)(classes, request)
     if labels is None and label not in columns:
         mapping = replace(mapping, notes=(*mapping.notes, Finding("classes_as_codes", {"label": label})))
     return mapping, classes
@@ -110,7 +111,12 @@ def _output_columns(frame: DataFrame, predictor: Any, mapping: OutputMapping, cl
         return [sf.array(*map(sf.lit, classes))[prediction.cast("int")]]
     if classes:
         probabilities = vector_to_array(frame[predictor.getProbabilityCol()])
-        return [probabilities[position] for position in mapping.positions]
+        chosen = [probabilities[position] for position in mapping.positions]
+        if not mapping.summed:
+            return chosen
+        # Rounding may carry the sum just past 1.
+        total = sum(chosen[1:], chosen[0])
+        return [sf.when(total.between(1, 2), 1.0).otherwise(total)]
     refusal = refuse_row("The model predicted ", prediction.cast("string"), ", which is no probability.")
     return [sf.when(prediction.between(0, 1), prediction).otherwise(refusal)]
 
