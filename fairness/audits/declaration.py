@@ -53,11 +53,13 @@ class AuditDeclaration:
         stored_kinds: The kinds that go to the warehouse.
         compared_kinds: The kinds that `compare` follows. Among them, `by_value`, `variable`, `level` and `metric`
             must identify a figure. One without a level is a gap between groups, and the metric `n` is a group's size.
+        overall_kind: The kind that describes all rows together, whose changes `compare` lists apart and does not judge.
         headline_metrics: The groups' metrics whose trend a comparison draws.
         ratios: The gaps that are ratios between groups, and so are 1, not 0, where the groups are equal.
         rates_behind: Returns the metrics that a group needs in order to count in the named gap.
         set_aside: Returns the groups that the named gap leaves out for their size, with `variable`, `level` and any
             `by_value`.
+        is_pending: Returns whether a result lacks the named figure only because the user has said that it comes later.
         sampling: None if the figures have no sampling error, so that a change is exact.
         measured_on: What exact figures were measured on, in words.
         task: Returns the kind of prediction that was audited. Runs of different tasks cannot be compared.
@@ -69,10 +71,12 @@ class AuditDeclaration:
     figures: Mapping[str, Callable[[Tables], pd.DataFrame]]
     stored_kinds: Sequence[str]
     compared_kinds: Sequence[str]
+    overall_kind: str | None = None
     headline_metrics: Sequence[str] = ()
     ratios: Collection[str] = ()
     rates_behind: Callable[[str], Collection[str]] = lambda gap: ()
     set_aside: Callable[[Result, str], pd.DataFrame] = lambda result, gap: pd.DataFrame()
+    is_pending: Callable[[Result, str], bool] = lambda result, metric: False
     sampling: Sampling | None = None
     measured_on: str = "these inputs"
     task: Callable[[Tables], str] = lambda tables: ""

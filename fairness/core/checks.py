@@ -94,6 +94,7 @@ class Measurement:
         family: Measurements of one check with the same family are the same figure in several values of `by`.
         incomplete: Why the figure may be too good, such as a group that it lacks. A pass is then inconclusive.
         at_best: The best status allowed, where the figure cannot be trusted.
+        pending: The figure cannot be computed yet, as the user has said. Without a value it is then inconclusive.
     """
 
     check: Check
@@ -104,14 +105,15 @@ class Measurement:
     family: str | None = None
     incomplete: str = ""
     at_best: Status = "pass"
+    pending: bool = False
 
 
 def evaluate_checks(measurements: Sequence[Measurement], columns: Sequence[str]) -> "pd.DataFrame":
     """Returns an audit's `checks` table, with a row for each measurement.
 
     A check passes when its whole interval meets the limit, fails when the whole interval breaks it, and is otherwise
-    inconclusive. One that cannot be computed fails, unless others of its family can: one thin month should not block
-    a gate, whereas a whole table that cannot be judged must.
+    inconclusive. One that cannot be computed fails, unless it is pending or others of its family can: one thin month
+    should not block a gate, whereas a whole table that cannot be judged must.
 
     `columns` picks from check, status, metric, value, ci_low, ci_high, limit, side, note and the labels.
     """
@@ -124,7 +126,7 @@ def evaluate_checks(measurements: Sequence[Measurement], columns: Sequence[str])
     for each in measurements:
         check, (low, high), note, side = each.check, each.interval or (each.value, each.value), each.note, None
         if math.isnan(each.value):
-            status: Status = "inconclusive" if (check, each.family) in computed else "fail"
+            status: Status = "inconclusive" if each.pending or (check, each.family) in computed else "fail"
             note = f"cannot be computed: {note}"
         else:
             status, side = check.status(low, high), "within" if check.is_met(each.value) else "beyond"

@@ -82,7 +82,7 @@ def _table(shown: ShownTable, heading: str, rows: pd.DataFrame) -> Table:
     for column in shown.columns:
         width = max(map(len, column.heading.split()))
         cells = [_number(value, column.number_format) for value in rows[column.name]]
-        table.add_column(Text(column.heading), justify="right", width=max(width, *map(len, cells)))
+        table.add_column(Text(for_terminal(column.heading)), justify="right", width=max(width, *map(len, cells)))
     for _, row in rows.sort_values(shown.size, ascending=False, kind="stable").head(_MAX_ROWS).iterrows():
         numbers = [_number(row[column.name], column.number_format) for column in shown.columns]
         table.add_row(Text(for_terminal(shortened(row[shown.label]))), *numbers)

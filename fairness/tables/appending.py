@@ -22,14 +22,17 @@ def appended_schema(own: Schema, added: Schema) -> Schema:
         partitions={**first.partitions, **second.partitions},
         money={*first.money, *second.money},
         not_from_text={position for position, is_from_text in enumerate(from_text) if not is_from_text},
+        lists={*first.lists, *(position + width for position in second.lists)},
     )
+    # An error that lists the columns leaves out our own helpers.
+    offered = added.source_names or [name for name in added.names if not name.startswith("__")]
     return Schema(
         [*own.names, *added.names],
         [*own.types, *added.types],
         [*own.type_names, *added.type_names],
         text,
         {**own.zones, **added.zones},
-        [*own.source_names, *added.names] if own.source_names else (),
+        list(dict.fromkeys([*(own.source_names or own.names), *offered])),
     )
 
 

@@ -1,20 +1,19 @@
-"""Turns a pandas, Polars or Arrow table into an Arrow table of its needed columns, in types that both engines have."""
+"""Turns a DataFrame, an Arrow stream or a dict into an Arrow table of its needed columns, in types that both engines have."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from fairness.core.provenance import SourceRecord
-from fairness.core.wording import quoted
+from fairness.core.wording import counted, quoted
 from fairness.errors import InputError
-from fairness.tables.arrow_types import converted, mapped_type
-
-# What pandas infers of the columns of objects that Arrow has no type for. They are read as text.
-_KINDS_READ_AS_TEXT = ("mixed", "mixed-integer", "interval", "period", "empty", "unknown-array")
+from fairness.tables.arrow_columns import from_arrow, from_series, translate_arrow_errors
+from fairness.tables.request import ReadRequest
+from fairness.tables.schema import same_name
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class MemoryTable:
             raise InputError("The table has no rows.")
 
 
-def open_in_memory(given: Any, is_needed: Callable[[str], bool]) -> MemoryTable:
-    """Returns the needed columns of a DataFrame, an Arrow table, or anything that offers an Arrow stream.
+def open_in_memory(given: Any, request: ReadRequest) -> MemoryTable:
+    """Returns the needed columns of a DataFrame, a dict of columns, or anything that offers an Arrow stream.
 
     A stream may be readable only once, while a table may be scanned several times. So it is read to its end here.
 
@@ -40,12 +39,17 @@ def open_in_memory(given: Any, is_needed: Callable[[str], bool]) -> MemoryTable:
     """
 
     def needed(names: Sequence[str]) -> list[int]:
-        return [position for position, name in enumerate(names) if is_needed(name)] or [0][: len(names)]
+        return [position for position, name in enumerate(names) if request.is_needed(name)] or [0][: len(names)]
 
     library, kind = type(given).__module__.partition(".")[0], type(given).__name__
-    if isinstance(given, pd.DataFrame):
-        names = [str(name) for name in given.columns]
-        return MemoryTable(from_pandas(given, needed(names)), {"kind": "dataframe", "name": "pandas DataFrame"}, names)
+    if isinstance(given, pd.DataFrame | Mapping):
+        is_dict = isinstance(given, Mapping)
+        columns = _columns_of_dict(given) if is_dict else _columns_and_index(given)
+        names = [str(column.name) for column in columns]
+        kept = needed(names)
+        arrays = [from_series(columns[at], keeps_nesting=request.may_take_apart(names[at])) for at in kept]
+        shown = "dict of columns" if is_dict else "pandas DataFrame"
+        return MemoryTable(pa.table(arrays, [names[at] for at in kept]), {"kind": "dataframe", "name": shown}, names)
     if given is None:
         raise InputError("table is required: a file, a folder, a catalog table or a DataFrame.")
     if (library, kind) == ("polars", "LazyFrame"):
@@ -54,10 +58,10 @@ def open_in_memory(given: Any, is_needed: Callable[[str], bool]) -> MemoryTable:
     if not hasattr(given, "__arrow_c_stream__") or library == "pyspark" or kind in ("Series", "ChunkedArray"):
         raise InputError(
             f"table is a {type(given).__module__}.{kind}, but should be a path, a catalog name, "
-            "a Spark, pandas or Polars DataFrame, or an Arrow table."
+            "a Spark, pandas or Polars DataFrame, an Arrow table, or a dict of columns."
         )
     source: SourceRecord = {"kind": "dataframe", "name": "Polars DataFrame" if library == "polars" else "Arrow table"}
-    with _translate_arrow_errors("table"):
+    with translate_arrow_errors("table"):
         if library == "polars":
             names = given.columns
             rows = pa.table(given[:, needed(names)])
@@ -70,52 +74,60 @@ def open_in_memory(given: Any, is_needed: Callable[[str], bool]) -> MemoryTable:
             )
     if not rows.num_rows and isinstance(given, pa.RecordBatchReader):
         raise InputError("The table has no rows. An Arrow stream can be read only once: keep its read_all() instead.")
-    return MemoryTable(pa.table(list(map(_column, rows.columns, rows.column_names)), rows.column_names), source, names)
+    return MemoryTable(
+        pa.table(list(map(from_arrow, rows.columns, rows.column_names)), rows.column_names), source, names
+    )
 
 
-def from_pandas(frame: pd.DataFrame, positions: Sequence[int] | None = None) -> pa.Table:
-    """Returns a DataFrame's columns, or those at `positions`, without its index. NaN becomes null."""
-    columns = [frame.iloc[:, at] for at in (range(frame.shape[1]) if positions is None else positions)]
-    names = [str(column.name) for column in columns]
-    return pa.table([_column(_from_series(column), str(column.name)) for column in columns], names)
+def _columns_and_index(frame: pd.DataFrame) -> list[pd.Series]:
+    """Returns the columns, followed by the index's levels that have a name which no column has."""
+    # pandas would take a level's position for its name, if the names are numbers.
+    flat = frame.index.set_names([None] * frame.index.nlevels)
+    levels = [
+        pd.Series(flat.get_level_values(at), name=name)
+        for at, name in enumerate(frame.index.names)
+        if name is not None and not any(same_name(str(name), str(column)) for column in frame.columns)
+    ]
+    return [*(column for _, column in frame.items()), *levels]
 
 
-def _from_series(column: pd.Series) -> pa.Array | pa.ChunkedArray:
-    """Returns the values in the type that Arrow infers, or as text if they have none in common."""
-    if isinstance(column.dtype, pd.SparseDtype):
-        # As an object, the 32-bit 0.7 would become 0.699999988.
-        column = column.astype("float32" if column.dtype.subtype in ("float16", "float32") else object)
-    with _translate_arrow_errors(f"Column {quoted(str(column.name))}"):
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            # An unused category must not decide the type.
-            used = column if column.cat.categories.inferred_type == "string" else column.cat.remove_unused_categories()
-            codes, distinct = used.cat.codes.to_numpy(), _from_series(pd.Series(used.cat.categories, name=column.name))
-            distinct = distinct.combine_chunks() if isinstance(distinct, pa.ChunkedArray) else distinct
-            return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), distinct)
-        has_objects = column.dtype == object or isinstance(column.dtype, pd.IntervalDtype | pd.PeriodDtype)
-        if has_objects and pd.api.types.infer_dtype(column, skipna=True) in _KINDS_READ_AS_TEXT:
-            column = column.astype(object).map(str, na_action="ignore").astype("string")
-        return pa.array(column, from_pandas=True)
+def _columns_of_dict(given: Mapping[Any, Any]) -> list[pd.Series]:
+    """Returns a dict's columns, which are matched by position. Raises if their lengths or their indexes differ."""
+    columns = [_as_series(values, str(name)) for name, values in given.items()]
+    indexed = [each for each, values in zip(columns, given.values(), strict=True) if _has_index(values)]
+    for column in columns:
+        if len(column) != len(columns[0]):
+            raise InputError(
+                f"The columns of table differ in length: {quoted(columns[0].name)} has "
+                f"{counted(len(columns[0]), 'row')}, and {quoted(column.name)} has {len(column):,}."
+            )
+    for column in indexed:
+        if not column.index.equals(indexed[0].index):
+            raise InputError(
+                f"The columns {quoted(indexed[0].name)} and {quoted(column.name)} have different indexes, so it is "
+                "unclear which rows belong together. Give pandas.DataFrame(table) to match them by index, or each "
+                "one's to_numpy() to match them by position."
+            )
+    return columns
 
 
-def _column(values: pa.Array | pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    """Returns the values in the nearest type that both engines have."""
-    kind = mapped_type(values.type)
-    with _translate_arrow_errors(f"Column {quoted(name)}"):
-        chunks = [
-            converted(chunk, kind) for chunk in (values.chunks if isinstance(values, pa.ChunkedArray) else [values])
-        ]
-        if len({chunk.type for chunk in chunks}) > 1:
-            chunks = [chunk.cast(kind) for chunk in chunks]
-        return pa.chunked_array(chunks, None if chunks else kind)
+def _has_index(values: object) -> bool:
+    return isinstance(values, pd.Series | Mapping)
 
 
-@contextmanager
-def _translate_arrow_errors(subject: str) -> Iterator[None]:
-    """Turns a failure to convert values within the block into an InputError about `subject`."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
-        raise InputError(f"{subject} cannot be read: {error}") from error
+def _as_series(values: Any, name: str) -> pd.Series:
+    """Returns one of a dict's columns. A matrix, such as `predict_proba` gives, is a column of lists."""
+    if isinstance(values, str | bytes | Set | pd.DataFrame) or not pd.api.types.is_list_like(values):
+        raise InputError(
+            f"table is a dict, so {quoted(name)} should be a list, an array or a Series with a value for each row, "
+            f"but it is of type {type(values).__name__}."
+        )
+    with translate_arrow_errors(f"Column {quoted(name)}"):
+        if isinstance(values, np.ndarray) and values.ndim > 1:
+            values = values[:, 0] if values.shape[1:] == (1,) else list(values)
+        if not _has_index(values) and (hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")):
+            values = pd.arrays.ArrowExtensionArray(
+                pa.chunked_array(values if hasattr(values, "__arrow_c_stream__") else [values])
+            )
+        # As objects, whole numbers stay whole beside a None.
+        return pd.Series(values, name=name, dtype=object if isinstance(values, list | tuple) else None)

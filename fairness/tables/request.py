@@ -99,6 +99,10 @@ class ReadRequest:
         """Returns whether a setting names the column."""
         return level_key(name) in map(level_key, self.expected)
 
+    def may_take_apart(self, name: str) -> bool:
+        """Returns whether a setting or SQL may name the column or a part of it, such as `user.race` of `user`."""
+        return any(level_key(name) in level_key(text) for text in (*self.expected, self.sql))
+
     def is_compared_with_number(self, name: str) -> bool:
         """Returns whether SQL compares the column with a number, or computes with both.
 

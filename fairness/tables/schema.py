@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from fairness.core.text_values import level_key
-from fairness.core.wording import listed, quoted, suggestion
+from fairness.core.wording import listed, quoted, shortened, suggestion
 from fairness.errors import InputError
+from fairness.tables.nested_types import shape_hint
 
 _MAX_COLUMNS_LISTED = 30
 
@@ -15,7 +16,7 @@ class ColumnType(Enum):
     """The type of a column's values.
 
     FLOAT has 32 bits and DOUBLE 64. A TIMESTAMP is an instant, and a LOCAL_TIMESTAMP a clock time without a zone.
-    NULL is a column of nulls alone. COMPLEX covers arrays, maps, structs, vectors and bytes, which no setting can name.
+    NULL is a column of nulls alone. COMPLEX covers arrays, maps, structs, vectors and bytes, which are no `Field`.
     """
 
     BOOLEAN = auto()
@@ -106,6 +107,7 @@ class TextOrigin:
             numbers.
         money: The columns in which amounts such as `$5` were read as numbers.
         not_from_text: The positions of columns that were not read from a text file, in a table that also has such.
+        lists: The positions of a text file's columns whose sample holds lists, such as `['a', 'b']`.
     """
 
     as_typed_positions: Mapping[int, int] = field(default_factory=dict)
@@ -113,6 +115,7 @@ class TextOrigin:
     partitions: Mapping[str, bool] = field(default_factory=dict)
     money: Collection[str] = ()
     not_from_text: Collection[int] = ()
+    lists: Collection[int] = ()
 
     def is_from_text_file(self, position: int) -> bool:
         """Returns whether the column at `position` came from a text file, or from a partition of one."""
@@ -144,10 +147,13 @@ class Schema:
         Raises:
             InputError: No column or several have that name, or its values are not plain.
         """
-        position = self._position(name, setting)
+        position = self.position(name, setting)
         kind, type_name = self.types[position], self.type_names[position]
         if kind is ColumnType.COMPLEX:
-            raise InputError(f"{setting} needs plain values, but column {quoted(name)} is of type {type_name}.")
+            raise InputError(
+                f"{setting} needs plain values, but column {quoted(name)} is of type {shortened(type_name, 200)}."
+                + shape_hint(name, type_name)
+            )
         name, text = self.names[position], self.text
         is_text = kind is ColumnType.TEXT or position in text.as_typed_positions
         from_text_file = is_text and text.is_from_text_file(position) and name not in text.partitions
@@ -167,7 +173,12 @@ class Schema:
             is_money=name in text.money,
         )
 
-    def _position(self, name: str, setting: str) -> int:
+    def has(self, name: str) -> bool:
+        """Returns whether a column has that name, in any letter case."""
+        return any(same_name(column, name) for column in self.names)
+
+    def position(self, name: str, setting: str) -> int:
+        """Returns the position of the column that `setting` names, whatever its type. It raises as `field` does."""
         matches = [position for position, column in enumerate(self.names) if column == name] or [
             position for position, column in enumerate(self.names) if same_name(column, name)
         ]

@@ -120,7 +120,7 @@ def test_a_decimal_becomes_the_nearest_double():
         (pl.LazyFrame({"g": [1]}), r"LazyFrame\. Call its collect\(\)"),
         (pl.Series([1]), "Series, but should be a path"),
         (pd.Series([1]), "Series, but should be a path"),
-        ({"g": [1]}, "dict, but should be a path"),
+        ([{"g": [1]}], "list, but should be a path"),
         (pl.DataFrame({"g": [1]}).clear(), "has no rows"),
         (pd.DataFrame(), "has no rows"),
         (pa.table({}), "has no rows"),

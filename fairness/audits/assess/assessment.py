@@ -6,16 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.findings.controlled import controlled_findings
-from fairness.audits.assess.findings.data import (
-    data_findings,
-    misreading_findings,
-    skipped_rows_finding,
-    totals_findings,
-)
+from fairness.audits.assess.findings.data import data_findings, skipped_rows_finding, totals_findings
 from fairness.audits.assess.findings.gaps import four_fifths_findings, gap_findings
+from fairness.audits.assess.findings.misread import event_values, misreading_findings
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.layout import layout_of
-from fairness.audits.assess.measures import gaps, group_tables
+from fairness.audits.assess.measures import curves, gaps, group_tables
 from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements
 from fairness.audits.assess.measures.comparisons import comparisons
 from fairness.audits.assess.measures.controlled import WORKING_COLUMNS, controlled_tables
@@ -55,7 +51,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     checks = evaluate_checks(to_judge, ["by_value", *CHECK_COLUMNS])
     failed_gaps = checks[(checks["status"] == "fail") & checks["metric"].isin(BIAS_METRICS)]
 
-    tables_by_value, findings = {}, list(misreading_findings(summary.design, misreading))
+    tables_by_value, findings = {}, list(misreading_findings(summary.design, settings, misreading))
     if not misreading and direction_is_unconfirmed(summary, settings):
         findings.append(Finding("unconfirmed", {}, Severity.DATA_WARNING, summary.design.predicted[0]))
     findings += totals_findings(summary, settings.read_options)
@@ -63,14 +59,19 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         tables = tables_by_value[value] = _tables(each, bias[value])
         failing = set(failed_gaps["variable"][failed_gaps["by_value"].isin([value])])
         found = [
-            *(misreading_findings(summary.design, misread[value]) if misread[value] is not misreading else ()),
+            *(
+                misreading_findings(summary.design, settings, misread[value])
+                if misread[value] is not misreading
+                else ()
+            ),
             *data_findings(each, misread=misread[value] is not None),
             *gap_findings(each, bias[value], failing),
             *controlled_findings(each, tables),
             *four_fifths_findings(tables["impact"]),
         ]
         findings += found if value is None else [_in_by_value(finding, settings.by, value) for finding in found]
-    findings += summary.notes
+    event = {"event": event_values(summary.design, settings)} if len(settings.events) > 1 else {}
+    findings += [replace(note, figures={**note.figures, **event}) for note in summary.notes]
 
     tables = _stacked(tables_by_value) if settings.by else tables_by_value[None]
     tables["checks"] = checks if settings.by else checks.drop(columns="by_value")
@@ -82,7 +83,9 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         tables["data_quality"] = pd.concat([tables["data_quality"], skipped], ignore_index=True)
         findings.insert(0, skipped_rows_finding(unplaced, without_by=settings.by))
     untrusted = next((each.note for each in misread.values() if each and each.at_best == "fail"), "")
-    return Assessment(tables, WORDING.sentences(findings), layout_of(next(iter(measured.values()))), untrusted)
+    # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
+    layout = layout_of(max(measured.values(), key=lambda each: len(each.metrics)))
+    return Assessment(tables, WORDING.sentences(findings), layout, untrusted)
 
 
 def _backwards_part(part: Summary, settings: AssessSettings, parts: int) -> Misreading | None:
@@ -105,10 +108,10 @@ def _tables(measured: MetricValues, bias: gaps.Gaps) -> dict[str, pd.DataFrame]:
         "bias_metrics": gaps.gap_table(measured, bias),
         "max_differences": max_differences.drop(columns=["ci_low", "ci_high"]),
         "comparisons": comparisons(measured),
-        **group_tables.curves(measured.stats),
+        **curves.curves(measured),
         "impact": impact(measured),
         "cutoff_tradeoff": cutoff_tradeoff(measured),
-        "score_distribution": group_tables.score_distribution(measured.stats),
+        "score_distribution": curves.score_distribution(measured.stats),
         **controlled_tables(measured),
         "crossed": group_tables.crossed(measured),
         "checks": pd.DataFrame(),

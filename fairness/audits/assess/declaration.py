@@ -4,7 +4,8 @@ from functools import partial
 
 import pandas as pd
 
-from fairness.audits.assess.parities import DISPARATE_IMPACT, metrics_behind
+from fairness.audits.assess.measures.metrics import needs_response
+from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.declaration import GROUP_KEYS, AuditDeclaration, Sampling, Tables, melted
 from fairness.core.result import Result
@@ -19,6 +20,9 @@ def _against_reference(measure: str, tables: Tables) -> pd.DataFrame:
 def _row_counts(tables: Tables) -> pd.DataFrame:
     """Returns what each group held whatever the model: its rows, and its events or its mean response."""
     quality, groups = tables["data_quality"], tables["group_metrics"]
+    if "missing_response" in quality and quality["missing_response"].sum() == quality["rows_used"].sum():
+        # The same rows will have other counts once their outcomes are in.
+        return quality.drop(columns="events_read", errors="ignore")
     if "mean_error" not in groups:
         return quality
     keys = [key for key in GROUP_KEYS if key in quality]
@@ -31,6 +35,13 @@ def _set_aside(result: Result, gap: str) -> pd.DataFrame:
     if gap == DISPARATE_IMPACT.name:
         return groups[groups["set_aside"]]
     return groups[groups["n"] < result.settings["min_group_size"]]
+
+
+def _is_pending(result: Result, metric: str) -> bool:
+    """Returns whether a metric or a gap needs outcomes, and `labels_pending` says that some have yet to come."""
+    needs_outcomes = any(map(needs_response, metrics_behind(metric) if metric in BIAS_METRICS else [metric]))
+    is_allowed = needs_outcomes and bool(result.settings.get("labels_pending"))
+    return is_allowed and bool(result.tables["data_quality"]["missing_response"].any())
 
 
 ASSESS = AuditDeclaration(
@@ -47,10 +58,12 @@ ASSESS = AuditDeclaration(
     },
     stored_kinds=("bias", "max_difference", "group", "difference", "ratio", "impact", "data_quality", "overall"),
     compared_kinds=("bias", "group"),
+    overall_kind="overall",
     headline_metrics=("selection_rate", "fpr", "fnr", "auc", "mean_error"),
     ratios=(DISPARATE_IMPACT.name,),
     rates_behind=metrics_behind,
     set_aside=_set_aside,
+    is_pending=_is_pending,
     sampling=Sampling(
         estimated_metrics=lambda tables: {*tables["bias_metrics"]["metric"], *tables["group_intervals"]["metric"]},
         row_counts=_row_counts,

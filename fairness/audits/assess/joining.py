@@ -10,7 +10,7 @@ from typing import Generic
 from fairness.audits.assess.engines import Engine
 from fairness.audits.assess.read_request import columns_meant, names_read, predictions_read, read_request, sql_of
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.shapes import with_nested_fields
+from fairness.audits.assess.shapes.unpacking import with_nested_fields
 from fairness.audits.assess.summary import Summary
 from fairness.core.logs import log_step
 from fairness.core.provenance import JoinRecord

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from fairness.audits.assess.measures.impact import FOUR_FIFTHS
+from fairness.audits.assess.measures.applicable import mean_score_name
+from fairness.audits.assess.measures.impact import FOUR_FIFTHS, better_scores
 from fairness.audits.assess.measures.metric_values import MetricValues
+from fairness.audits.assess.naming import left_out_reasons, title_of
 from fairness.audits.assess.parities import BIAS_METRICS
-from fairness.audits.assess.summary import LEFT_OUT_REASONS
+from fairness.audits.assess.score_sections import SIZE, score_sections
 from fairness.core.layout import Layout, ShownTable, TrackedMetrics
-from fairness.core.views import Bars, Column, Definition, Dots, HeatMap, Lines, Section, Size, TableView, View
+from fairness.core.views import Bars, Column, Definition, Dots, HeatMap, Section, TableView, View
 
-_SIZE = Size("group_metrics", "n")
 _VARIABLE, _GROUP = Column("variable", "variable"), Column("level", "group")
 _ESTIMATE = [Column("value", "value", ".4g"), Column("ci_low", "interval from", ".4g"), Column("ci_high", "to", ".4g")]
 _GAP_NAMES = {name: name.replace("_", " ") for name in BIAS_METRICS}
@@ -29,33 +30,30 @@ _MEANINGS = {
 def layout_of(measured: MetricValues) -> Layout:
     """Returns the title, the MLflow metrics, the terminal's table and the report's sections of an assessment."""
     design, settings = measured.summary.design, measured.settings
-    title = f"Bias assessment of {design.predicted[design.event_position]}"
-    if design.response:
-        title += f" as a prediction of {design.response}" + (f" = {design.event}" if design.event else "")
-    if design.classifies and not design.hard_decisions:
-        title += f", at cutoff {settings.cutoff:g}"
+    mean_score = mean_score_name(design)
     if not design.classifies:
         shown = ["mean_prediction", "mean_response", "mean_error", "mae"]
     else:
-        shown = ["selection_rate", *(["fpr", "fnr", "ppv", "auc"] if design.response else ["mean_prediction"])]
+        shown = ["selection_rate", *(["fpr", "fnr", "ppv", "auc"] if "auc" in measured.metrics else [mean_score])]
     shown = [name for name in shown if name in measured.metrics]
     metrics = [measured.metrics[name] for name in ("n", *shown)]
     columns = [Column(metric.name, metric.label, metric.number_format) for metric in metrics]
-    charted = [name for name in shown if not design.classifies or name not in ("auc", "mean_prediction")]
+    charted = [name for name in shown if not design.classifies or name not in ("auc", mean_score)]
     figures = TableView(table="group_metrics", panels=["variable"], columns=[_GROUP, *columns, Column("note", "note")])
+    everyone = TableView(table="overall", title="All rows together", columns=columns)
     sections = [
         *_check_and_gap_sections(measured),
         *_rate_sections(measured, charted),
-        _impact_section(),
-        *([] if design.hard_decisions else _score_sections(measured)),
-        Section("Figures by group", "The table group_metrics has these and every other measure.", [figures]),
-        _left_out_section(),
+        _impact_section(measured),
+        *([] if design.hard_decisions else score_sections(measured)),
+        Section("Figures by group", "The table group_metrics has these and every other measure.", [figures, everyone]),
+        _left_out_section(measured),
     ]
     if by := settings.by:
         sections = [replace(each, views=[_split_by_value(view, by) for view in each.views]) for each in sections]
-        sections.insert(1, _gaps_by_value_section(by))
+        sections.insert(1, _gaps_by_value_section(measured, by))
     return Layout(
-        title=title,
+        title=title_of(design, settings),
         tracked=[
             TrackedMetrics("bias", "bias_metrics", ["variable", "metric"], value="value"),
             TrackedMetrics("group", "group_metrics", ["variable", "level"]),
@@ -71,6 +69,12 @@ def _glossary(measured: MetricValues) -> list[Definition]:
     """Returns the definitions of the report's terms, and of those metrics and gaps that this assessment has."""
     metrics = measured.metrics
     gaps = [gap for gap in BIAS_METRICS.values() if gap.metrics[0] in metrics]
+    design, meanings = measured.summary.design, dict(_MEANINGS)
+    mean = metrics["mean_prediction"].label if "mean_prediction" in metrics else ""
+    if design.sign < 0:
+        meanings["auc"] = meanings["auc"].replace("higher", "lower")
+    if design.favorable_decisions:
+        meanings["selection_rate"] = "The share of a group with such a decision: its selection rate."
     return [
         Definition(
             f"{measured.settings.confidence * 100:g}% interval",
@@ -83,8 +87,8 @@ def _glossary(measured: MetricValues) -> list[Definition]:
             "The highest group minus the lowest, or the largest distance from a named reference group. "
             "It shows that groups differ, and not why.",
         ),
-        *(Definition(metrics[name].label, meaning) for name, meaning in _MEANINGS.items() if name in metrics),
-        *(Definition(_GAP_NAMES[gap.name], gap.definition) for gap in gaps),
+        *(Definition(metrics[name].label, meaning) for name, meaning in meanings.items() if name in metrics),
+        *(Definition(_GAP_NAMES[gap.name], gap.definition.replace("mean prediction", mean)) for gap in gaps),
     ]
 
 
@@ -95,10 +99,11 @@ def _split_by_value(view: View, by: str) -> View:
     return replace(view, panels=["by_value", *view.panels], prefixes={"by_value": by})
 
 
-def _gaps_by_value_section(by: str) -> Section:
+def _gaps_by_value_section(measured: MetricValues, by: str) -> Section:
+    shown = ("demographic_parity", "equalized_odds", "predictive_parity")
     gaps = Dots(
         table="bias_metrics", panels=["variable", "metric"], names={"metric": _GAP_NAMES},
-        where={"metric": ["demographic_parity", "equalized_odds", "predictive_parity"]},
+        where={"metric": [name for name in shown if not measured.why_no_gap(BIAS_METRICS[name].metrics)]},
         label="by_value", value="value", low="ci_low", high="ci_high", reference=0,
     )  # fmt: skip
     return Section(f"Gaps by {by}", f"Each value of {by} is assessed by itself. At 0 the groups are equal.", [gaps])
@@ -132,7 +137,7 @@ def _rate_sections(measured: MetricValues, metrics: list[str]) -> list[Section]:
     level, change = (".1%", "+.1%") if classifies else (".4g", "+.4g")
     points = " Differences are in percentage points." if classifies else ""
     values = Dots(
-        table="group_intervals", where={"metric": [*metrics]}, panels=["variable", "metric"], names=names, size=_SIZE,
+        table="group_intervals", where={"metric": [*metrics]}, panels=["variable", "metric"], names=names, size=SIZE,
         label="level", value="value", low="ci_low", high="ci_high", doubtful="too_small", number_format=level,
         caption="A hollow dot and † mark a figure that rests on fewer than 30 rows: too few to judge.",
         own_scale=not classifies,
@@ -164,61 +169,35 @@ def _rate_sections(measured: MetricValues, metrics: list[str]) -> list[Section]:
     ]
 
 
-def _impact_section() -> Section:
+def _impact_section(measured: MetricValues) -> Section:
+    better, classifies = better_scores(measured), measured.summary.design.classifies
+    side = "below" if better == "lower" else "above"
+    rate, ratio = ("scoring_rate", "scoring_ratio") if better else ("above_median_rate", "above_median_ratio")
     ratios = Bars(
-        table="impact", panels=["variable"], size=_SIZE, label="level", value="impact_ratio", reference=FOUR_FIFTHS,
+        table="impact", panels=["variable"], size=SIZE, label="level", value="impact_ratio", reference=FOUR_FIFTHS,
         number_format=".3f", caption="The dashed line is four fifths.",
     )
+    what = "Each group's rate of the favourable decision (of selection, when favorable is not set)"
+    if better and not classifies:
+        ratios = replace(ratios, value=ratio)
+        what = f"Each group's share {side} the median, which is the favourable side,"
     figures = TableView(
         table="impact", panels=["variable"],
         columns=[_GROUP, Column("n", "rows", ",.0f"), Column("share", "share", ".1%"), Column("rate", "rate", ".1%"),
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
-                 Column("z", "z", ".2f"), Column("above_median_rate", "above median", ".1%"),
-                 Column("above_median_ratio", "its ratio", ".3f"), Column("set_aside", "set aside"),
+                 Column("z", "z", ".2f"), Column(rate, f"{side} median", ".1%"),
+                 Column(ratio, "its ratio", ".3f"), Column("set_aside", "set aside"),
                  Column("unknown", "unknown rows", ",.0f"), Column("note", "note")],
     )
-    return Section("Impact ratios", "Each group's rate of the favourable decision (of selection, when favorable is "
-                   "not set) over the highest group's. These figures are no finding of legal compliance.",
-                   [ratios, figures])
+    return Section("Impact ratios", f"{what} over the highest group's. These figures are no finding of legal "
+                   "compliance.", [ratios, figures])
 
 
-def _score_sections(measured: MetricValues) -> list[Section]:
-    """Returns the sections with curves, which need scores and not hard decisions."""
-
-    def by_group(table: str, title: str, caption: str, x: Column, y: Column) -> Lines:
-        return Lines(
-            table=table, title=title, caption=caption, x=x, y=[y], label="level", panels=["variable"], size=_SIZE
-        )
-
-    cutoff = measured.settings.cutoff
-    roc = by_group("roc", "ROC", "The nearer the top left corner, the better the ranking. The diagonal is chance.",
-                   Column("fpr", "false positive rate", ".0%"), Column("tpr", "true positive rate", ".0%"))
-    lift = by_group("lift", "Lift", "How many times more events the highest scores hold than a random pick would.",
-                    Column("depth", "percent of rows, highest scores first", "g"),
-                    Column("cum_lift", "cumulative lift", "g"))
-    calibration = by_group("calibration", "Calibration", "On the diagonal, a score means what it says. Points from "
-                           "few rows jump about.", Column("mean_prediction", "mean prediction", ".0%"),
-                           Column("event_rate", "event rate", ".0%"))
-    spread = by_group("score_distribution", "Score distributions", "The share of each group in each range of scores.",
-                      Column("bin_low", "score", "g"), Column("share", "share of the group", ".0%"))
-    shown = ("accuracy", "demographic_parity", "equal_opportunity", "equalized_odds", "disparate_impact")
-    tradeoff = Lines(
-        table="cutoff_tradeoff", panels=["variable"], x=Column("cutoff", "cutoff", "g"), x_reference=cutoff,
-        y=[Column(name, _GAP_NAMES.get(name, name), "g") for name in shown],
-    )
-    return [
-        Section("Scores", "How well the scores rank and predict in each group. These curves show no uncertainty.",
-                [replace(roc, reference="diagonal"), replace(lift, reference=1),
-                 replace(calibration, reference="diagonal"), replace(spread, x_end="bin_high")]),
-        Section("Moving the cutoff", f"Overall accuracy and each gap at other cutoffs. The upright line is {cutoff:g}, "
-                "the one in use. Gaps vanish at either end only because everyone gets the same decision.", [tradeoff]),
-    ]
-
-
-def _left_out_section() -> Section:
+def _left_out_section(measured: MetricValues) -> Section:
+    reasons = left_out_reasons(measured.summary.design, measured.settings)
     counts = {"rows_read": "read", "rows_used": "used", "rows_left_out": "left out",
-              **{reason: f"for {words}" for reason, words in LEFT_OUT_REASONS.items()},
-              "missing_response": "used without a response"}
+              **{reason: f"for {words}" for reason, words in reasons.items()},
+              "missing_response": "used without a response", "rows_unmatched": "not in join_table"}
     rows = TableView(
         table="data_quality", panels=["variable"],
         columns=[_GROUP, *(Column(name, heading, ",.0f") for name, heading in counts.items()),

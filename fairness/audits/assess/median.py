@@ -1,7 +1,7 @@
 """The pooled median of the scores, as far as the cells reveal it, and how much of each cell lies above it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,6 +55,11 @@ def pooled_medians(cells: Cells, pools: IntArray) -> Medians:
         above_error_bound=divide(add_up(weight * error_bound, cells.group, len(pools)), total),
         may_hold=cells.is_open & (cells.low <= most[pool, 1]) & (cells.high >= floor),
     )
+
+
+def negated(cells: Cells) -> Cells:
+    """Returns the cells of the scores with the opposite sign, whose share above the median is these cells' below it."""
+    return replace(cells, low=-cells.high, high=-cells.low)
 
 
 def _members(pool: IntArray) -> Iterator[tuple[int, IntArray]]:

@@ -7,7 +7,7 @@ from fairness.audits.assess.engines import Engine
 from fairness.audits.assess.joining import Join
 from fairness.audits.assess.prepared import Prepared
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.shapes import unpack
+from fairness.audits.assess.shapes.unpacking import unpack
 from fairness.core.findings import Finding
 from fairness.core.text_values import level_key
 from fairness.engines.reader import Opened

@@ -21,7 +21,7 @@ from fairness.audits.assess.scan.validation import validated_summary
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term
-from fairness.audits.assess.top import select_top
+from fairness.audits.assess.top.selecting import select_top
 from fairness.core.logs import log_step
 from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact

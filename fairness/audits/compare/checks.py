@@ -43,16 +43,20 @@ def change_measurements(
             groups = changes[(changes["by_value"] == row.by_value) & (changes["variable"] == row.variable)]
             lost = _lost_groups(groups, audit.rates_behind(row.metric), newly_set_aside)
         lacks_interval = on_interval and np.isnan(row.change_low + row.change_high)
+        lacking = [run for run, value in zip(runs, (row.before, row.after), strict=True) if np.isnan(value)]
+        pending = row.note.startswith("undefined") and all(audit.is_pending(run, row.metric) for run in lacking)
+        why_not = f"{row.note}, whose outcomes are pending" if pending else row.note
         subject = ", ".join(filter(None, (row.by_value, row.variable, row.level)))
         yield Measurement(
             check,
             row.change,
-            note=row.note if np.isnan(row.change) else "no interval is known" if lacks_interval else "",
+            note=why_not if np.isnan(row.change) else "no interval is known" if lacks_interval else "",
             interval=(row.change_low, row.change_high) if on_interval else None,
             # An exact change shows no interval.
             labels={"check": text, "variable": subject, "ci_low": row.change_low, "ci_high": row.change_high},
             family=row.variable if row.by_value else None,
             incomplete=f"{listed(map(quoted, lost))} can no longer be compared" if lost else "",
+            pending=pending,
         )
 
 

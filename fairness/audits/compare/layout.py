@@ -55,6 +55,12 @@ def layout(
         TableView(table="runs", title="Runs", columns=_text("run", "source", "date", "verdict")),
     ]
     shown = [Column("before", "before", ".3g"), Column("after", "after", ".3g"), *_change_columns("change", "change")]
+    overall = TableView(
+        table="overall_changes",
+        title="All rows together",
+        where={"metric": [*drawn]},
+        columns=[*_text("by_value", "metric"), *shown, *_text("note")],
+    )
     return Layout(
         title=f"Comparison of {audit} runs: {last} against {baseline}",
         tracked=[TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")],
@@ -64,7 +70,7 @@ def layout(
             Section(
                 "Changes",
                 "The last run minus its baseline. A rise is for the worse in a gap, and for the better in a ratio.",
-                [gaps],
+                [gaps, overall],
             ),
             Section("Trend", "Each figure over the runs.", [*trends]),
             Section("What else differs", "Any of these can move a figure.", [*differences]),

@@ -26,11 +26,18 @@ _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-11, 1e-14
 _SAME_MEAN = 1e-12
 
 
-def compared_figures(result: Result, audit: AuditDeclaration) -> pd.DataFrame:
+def compared_figures(result: Result, audit: AuditDeclaration, kinds: Sequence[str] = ()) -> pd.DataFrame:
     """Returns the figures that are followed from run to run. A key that does not apply, as a gap's level, is blank."""
-    rows = audit.long_form(result, audit.compared_kinds)
+    rows = audit.long_form(result, kinds or audit.compared_kinds)
     figures = rows[KEYS].fillna("").astype(str).join(rows[_FIGURES])
     return figures if audit.sampling else figures.assign(ci_low=np.nan, ci_high=np.nan)
+
+
+def overall_changes(before: Result, after: Result, audit: AuditDeclaration) -> pd.DataFrame:
+    """Returns the change in each figure of all rows together. A run of an earlier release may have none of them."""
+    kinds = [audit.overall_kind or ""]
+    sides = with_common_spellings([compared_figures(result, audit, kinds) for result in (before, after)])
+    return figure_changes(*sides, separate=False).drop(columns=["variable", "level", "change_low", "change_high"])
 
 
 def estimated_metrics(sampling: Sampling | None, *results: Result) -> set[str]:

@@ -68,6 +68,8 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
         **{name: _stacked(found) for name, found in parts.items()},
         "runs": pd.DataFrame(described, columns=["run", "source", "date", "verdict"]),
     }
+    if audit.overall_kind:
+        tables["overall_changes"] = measures.overall_changes(*pair, audit)
 
     basis = "no_sampling" if audit.sampling is None else "separate_data" if separate else "same_data"
     findings = [

@@ -16,14 +16,23 @@ def add_up_locally(table: LocalTable, columns: BatchColumns, function: BatchFunc
     """Returns the sum of the batches' states, which are added in the order of the rows."""
 
     def state_of(batch: pa.RecordBatch) -> State:
-        return function(pa.record_batch({name: _in_form(batch, column) for name, column in columns.items()}))
+        return function(batch_of(batch, columns))
 
-    positions = {
-        each.field.position if each.form == "values" else each.field.as_typed_position for each in columns.values()
-    }
     # With a batch on every core, the threads of NumPy's linear algebra would only compete.
     with threadpool_limits(1) if table.estimated_rows > BATCH_ROWS else nullcontext():
-        return sum_of(in_parallel(state_of, table.batches(sorted(positions))))
+        return sum_of(in_parallel(state_of, table.batches(positions_read(columns))))
+
+
+def positions_read(columns: BatchColumns) -> list[int]:
+    """Returns the positions in the table that `batch_of` needs."""
+    return sorted(
+        {each.field.position if each.form == "values" else each.field.as_typed_position for each in columns.values()}
+    )
+
+
+def batch_of(batch: pa.RecordBatch, columns: BatchColumns) -> pa.RecordBatch:
+    """Returns a batch of the table as the batch function receives it."""
+    return pa.record_batch({name: _in_form(batch, column) for name, column in columns.items()})
 
 
 def _in_form(batch: pa.RecordBatch, column: BatchColumn) -> pa.Array:

@@ -19,11 +19,7 @@ from fairness.tables.sas_files import read_sas
 def read_table(given: object, request: ReadRequest | None = None) -> LocalTable:
     """Returns the table that `given` names or is. Unlike `TableReader`, this never corrects a guessed schema."""
     request = request or ReadRequest()
-    return (
-        _open_files(given, request)
-        if isinstance(given, str)
-        else _from_memory(open_in_memory(given, request.is_needed))
-    )
+    return _open_files(given, request) if isinstance(given, str) else _from_memory(open_in_memory(given, request))
 
 
 def _from_memory(table: MemoryTable) -> LocalTable:

@@ -47,14 +47,14 @@ def add_up_on_spark(table: SparkTable, columns: BatchColumns, function: BatchFun
         pieces = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
         return _pickled_sum(_unpickled(pieces), max_bytes)
 
-    given = table.by_position.select(*(_expression(column).alias(f"in{at}") for at, column in enumerate(forms)))
+    given = table.by_position.select(*(sent_expression(column).alias(f"in{at}") for at, column in enumerate(forms)))
     by_task = given.mapInArrow(add_batches, _PIECES).repartition(_MAX_SUMS_COLLECTED, "task")
     pieces = by_task.sortWithinPartitions("task", "piece").mapInArrow(add_sums, _PIECES).collect()
     total: State | None = sum_of(_unpickled(pieces))
     return total
 
 
-def _expression(column: BatchColumn) -> Column:
+def sent_expression(column: BatchColumn) -> Column:
     """Returns what Spark is to send of a column."""
     field = column.field
     value = sf.col(value_sql(field))

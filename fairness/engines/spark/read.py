@@ -44,7 +44,7 @@ def read_table(given: object, request: ReadRequest | None = None) -> SparkTable:
 def _open_dataframe(given: object, request: ReadRequest) -> SparkTable:
     """Returns a Spark DataFrame or a table in memory as a table, and raises an InputError for anything else."""
     if not is_spark_dataframe(given):
-        return _from_memory(open_in_memory(given, request.is_needed))
+        return _from_memory(open_in_memory(given, request))
     frame = cast("DataFrame", given)
     if frame.isStreaming:
         raise InputError("table is a stream. Assess each batch of it, or the table that it writes.")

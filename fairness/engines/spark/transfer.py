@@ -7,8 +7,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from fairness.errors import InputError
+from fairness.tables.arrow_columns import from_pandas
 from fairness.tables.arrow_types import decoded
-from fairness.tables.in_memory import from_pandas
 
 
 def to_driver(frame: DataFrame) -> pd.DataFrame:

@@ -5,11 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairness.audits.assess.findings.misread import reversal_remedy
 from fairness.audits.assess.grouping_settings import crossed_names
+from fairness.audits.assess.measures.applicable import awaits_outcomes
+from fairness.audits.assess.measures.group_tables import unmatched_share
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.measures.metrics import NOT_SELECTED, SELECTED
-from fairness.audits.assess.measures.misreading import Misreading
-from fairness.audits.assess.summary import EVENT, LEFT_OUT_REASONS, UNLABELED, Design, Summary, Term, divide
+from fairness.audits.assess.naming import better_amount, cutoff_text, left_out_reasons
+from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.core.findings import Finding, Severity
 from fairness.stats.estimate import FloatArray
 from fairness.tables.text.totals import TOTALS_LABEL
@@ -25,28 +29,10 @@ _CLASSIFICATION_SETTINGS = ("cutoff", "n_bins", "roc_step", "selection_depth", "
 _SET_UP_RANK = (-2,)
 
 
-def misreading_findings(design: Design, misreading: Misreading | None) -> Iterator[Finding]:
-    """Yields a finding if the predictions were probably read the wrong way round, or classes were read as amounts."""
-    column, severity = design.predicted[design.event_position], Severity.MISREAD_PREDICTIONS
-    zeros_and_ones = Finding("zeros_and_ones", {}, severity, column)
-    if misreading and misreading.backwards_auc is not None:
-        figures = {
-            "auc": misreading.backwards_auc,
-            "rule": Finding("rule_for_decisions" if design.hard_decisions else "rule_for_scores"),
-            "response": design.response,
-            "event": design.event,
-            "also": Finding("also", {"finding": zeros_and_ones}) if misreading.zeros_and_ones else None,
-        }
-        yield Finding("backwards", figures, severity, column)
-    elif misreading:
-        yield zeros_and_ones
-    elif design.looks_like_classes:
-        yield Finding("classes_as_amounts", {"response": design.response}, severity, column)
-
-
 def data_findings(measured: MetricValues, *, misread: bool) -> Iterator[Finding]:
     """Yields warnings and notes on lost rows and on the set-up. With `misread`, a low AUC is already reported."""
-    yield from _lost_rows(measured.summary, measured.settings.missing_level)
+    yield from _lost_rows(measured.summary, measured.settings)
+    yield from _join_findings(measured.summary)
     if measured.summary.design.classifies and len(measured.summary.cells):
         warnings = _set_up_warnings(measured, misread)
         yield from (replace(warning, severity=Severity.DATA_WARNING, rank=_SET_UP_RANK) for warning in warnings)
@@ -74,20 +60,31 @@ def totals_findings(summary: Summary, read_options: Mapping[str, str]) -> Iterat
 
 def _set_up_warnings(measured: MetricValues, misread: bool) -> Iterator[Finding]:
     """Yields signs of a wrong set-up: one decision for all, a low AUC, or probabilities that do not add up to 1."""
-    stats, cells, design = measured.stats, measured.summary.cells, measured.summary.design
-    scores = {"cutoff": measured.settings.cutoff, "low": cells.low.min(), "high": cells.high.max()}
-    cause = None if design.hard_decisions else Finding("at_cutoff", scores)
-    for boxes, rows in ((SELECTED, "No"), (NOT_SELECTED, "Every")):
+    stats, design = measured.stats, measured.summary.design
+    for boxes in (SELECTED, NOT_SELECTED):
         if not stats.count(boxes, Term.ROWS).any():
-            yield Finding("one_decision", {"rows": rows, "cause": cause})
+            yield _one_decision(measured, all_are_events=boxes == NOT_SELECTED)
     auc = measured.values.get("auc", np.empty(0))
     if not misread and (~np.isnan(auc)).any() and np.nanmax(auc) < _LOW_AUC:
-        yield Finding("low_auc", {"event": design.event}, subject=design.predicted[design.event_position])
+        figures = {"remedy": reversal_remedy(design, measured.settings)}
+        yield Finding("low_auc", figures, subject=design.predicted[design.event_position])
     if len(design.predicted) > 1:
         totals = np.sum([stats.mean(term) for term in design.prediction_terms], axis=0)
         furthest = totals[np.nanargmax(np.abs(totals - 1))]
         if abs(furthest - 1) > _PROBABILITY_SUM_TOLERANCE:
             yield Finding("probability_sum", {"total": furthest})
+
+
+def _one_decision(measured: MetricValues, *, all_are_events: bool) -> Finding:
+    """Returns the warning that every row gets the same decision."""
+    settings, cells, design = measured.settings, measured.summary.cells, measured.summary.design
+    if design.favorable_decisions:
+        rows = "Every" if all_are_events == (settings.favorable_side == "event") else "No"
+        return Finding("one_recorded_decision", {"rows": rows, "values": design.favorable_decisions})
+    low, high = sorted(design.sign * end + 0.0 for end in (cells.low.min(), cells.high.max()))
+    rule = f"with top {settings.top}" if settings.top else f"at cutoff {cutoff_text(settings.cutoff)}"
+    cause = None if design.hard_decisions else Finding("at_cutoff", {"rule": rule, "low": low, "high": high})
+    return Finding("one_decision", {"rows": "Every" if all_are_events else "No", "cause": cause})
 
 
 def _notes(measured: MetricValues) -> Iterator[Finding]:
@@ -103,19 +100,22 @@ def _notes(measured: MetricValues) -> Iterator[Finding]:
     if joined := [replace(name, kind="spelled") for name in named if name.figures["note"]]:
         yield Finding("spellings", {"groups": joined})
     unused = [name for name in _CLASSIFICATION_SETTINGS if name in settings.model_fields_set]
+    if better_amount(summary.design, settings):
+        unused.remove("favorable")
     if unused and not summary.design.classifies:
         yield Finding("unused_settings", {"names": unused})
 
 
-def _lost_rows(summary: Summary, missing_level: str | None) -> Iterator[Finding]:
+def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
     """Yields a finding for each way in which rows were left out of some figure."""
     used, lost = summary.sums[Term.ROWS], summary.all_left_out
+    reasons, missing_level = left_out_reasons(summary.design, settings), settings.missing_level
     # The groups of any one variable hold each row once.
     everyone = next(iter(summary.variables.values()))
     if summary.skipped:
         yield skipped_rows_finding(summary.skipped)
     if lost.any():
-        counts = {LEFT_OUT_REASONS[why]: rows[everyone].sum() for why, rows in summary.left_out.items() if rows.any()}
+        counts = {reasons[why]: rows[everyone].sum() for why, rows in summary.left_out.items() if rows.any()}
         causes = [Finding("cause", {"reason": reason, "rows": rows}) for reason, rows in counts.items()]
         share = lost[everyone].sum() / summary.rows_read[everyone].sum()
         of_events = float(np.nan_to_num(divide(lost[everyone, EVENT].sum(), (used + lost)[everyone, EVENT].sum())))
@@ -123,7 +123,9 @@ def _lost_rows(summary: Summary, missing_level: str | None) -> Iterator[Finding]
         figures = {"causes": causes if len(causes) > 1 else list(counts), "rows": lost[everyone].sum(), "share": share}
         figures |= {"events": Finding("of_the_events", {"share": of_events}) if of_events else None, "worst": worst}
         yield _loss(Finding("left_out", figures), max(share, of_events, worst_share))
-    if summary.design.response and (rows := used[everyone, UNLABELED].sum()):
+    if awaits_outcomes(summary, settings) and not used[:, :UNLABELED].any():
+        yield Finding("outcomes_pending", {}, Severity.DATA_WARNING, rank=_SET_UP_RANK)
+    elif summary.design.response and (rows := used[everyone, UNLABELED].sum()):
         worst, worst_share = _worst_group(summary, used[:, UNLABELED], summary.rows_used)
         figures = {"rows": rows, "share": rows / used[everyone].sum(), "worst": worst}
         yield _loss(Finding("no_response", figures), worst_share)
@@ -131,6 +133,16 @@ def _lost_rows(summary: Summary, missing_level: str | None) -> Iterator[Finding]
         if (rows := summary.rows_unknown[groups].sum()) and variable not in summary.crossings:
             share, kind = rows / used[groups].sum(), "unknown_as_group" if missing_level else "unknown"
             yield _loss(Finding(kind, {"rows": rows, "share": share, "name": missing_level}, subject=variable), share)
+
+
+def _join_findings(summary: Summary) -> Iterator[Finding]:
+    """Yields the share of the rows that found a partner in `join_table`, as a warning if many did not."""
+    everyone = next(iter(summary.variables.values()))
+    if summary.unmatched is None or not (rows := summary.rows_used[everyone].sum()):
+        return
+    unmatched, share = summary.unmatched[everyone].sum(), unmatched_share(summary)
+    figures = {"rows": rows, "matched": rows - unmatched, "rate": 1 - share, "unmatched": unmatched}
+    yield _loss(Finding("some_matched" if unmatched else "all_matched", figures), share)
 
 
 def _loss(finding: Finding, share: float) -> Finding:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairness.audits.assess.measures.gaps import Gap, Gaps, defined_estimates, first_highest, largest_difference
 from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
+from fairness.audits.assess.naming import better_amount
 from fairness.audits.assess.parities import DISPARATE_IMPACT
 from fairness.core.findings import Finding, Severity
 from fairness.stats import pairs
@@ -46,7 +47,7 @@ def gap_findings(measured: MetricValues, gaps: Gaps, failing: Collection[str]) -
         at_least = max((candidate.at_least for candidate in chosen), default=0)
         is_significant = at_least > 0
         impact = gaps.get((variable, DISPARATE_IMPACT.name))
-        if impact and measured.settings.favorable:
+        if impact and measured.settings.favorable_side:
             findings += _impact_finding(measured, impact, len(measured.impact_groups(variable)))
             is_significant |= impact.high < 1
         findings += _small_groups_finding(measured, metrics, groups)
@@ -83,7 +84,7 @@ def _gaps_to_report(measured: MetricValues, variable: str, metrics: list[str]) -
     if not candidates:
         return []
     # When the event is the bad outcome, false positives are the harm to deserving people.
-    harm = "fpr" if measured.settings.favorable == "non_event" else None
+    harm = "fpr" if measured.summary.design.classifies and measured.settings.favorable_side == "non_event" else None
     between_largest = _gap_between_largest_groups(measured, variable, metrics, alpha)
     if between_largest and between_largest.is_significant:
         goes_second = candidates[0].is_significant and not harm
@@ -159,7 +160,13 @@ def _gap_finding(measured: MetricValues, gap: _Candidate) -> Finding:
         "points": " points" if unit == "points" else "",
         "interval": interval_clause(measured, low, high, unit) if np.isfinite(high) else Finding("no_interval"),
         "verdict": Finding(verdict if gap.size else "equal"),
+        "worse_off": None,
     }
+    design = measured.summary.design
+    if (better := better_amount(design, measured.settings)) and gap.metric == "mean_prediction" and gap.size:
+        level = measured.level(gap.higher if better == "lower" else gap.lower)
+        words = {"better": better, "level": level, "where": "" if gap.is_significant else " in these rows"}
+        figures["worse_off"] = Finding("worse_off", words, subject=design.predicted[0])
     return Finding("gap", figures)
 
 
@@ -173,6 +180,7 @@ def _impact_finding(measured: MetricValues, gap: Gap, group_count: int) -> Itera
     if group_count > 2 and gap.high < 1 and largest_gap(named_pair, 1 - measured.settings.confidence).low == 0:
         caveat = Finding("evidence_elsewhere")
     figures = {"ratio": gap.value, "interval": interval_clause(measured, gap.low, gap.high, ".2f"), "caveat": caveat}
+    figures["metric"] = measured.metrics[gap.metric].label
     scope = Finding("over_all_groups") if group_count > 2 else None
     yield Finding("impact", {**figures, "scope": scope, "sides": _sides(measured, gap.metric, gap.compare, gap.base)})
 

@@ -1,5 +1,6 @@
 """The words of every finding of an assessment, by its kind."""
 
+from fairness.audits.assess.findings import added_columns, labels, pools, shapes, top
 from fairness.core.findings import Wording
 from fairness.core.wording import backticked, values_found
 
@@ -7,28 +8,32 @@ _SENTENCES = {
     "in_by_value": "[{by} {value:short}] {finding}",
     # Predictions that may have been misread.
     "backwards": "The predictions run backwards: the AUC over all rows is {auc:.2f}, where chance gives 0.5, so the "
-    "rates and ratios may describe the opposite decision. {rule}: check that {subject} predicts "
-    "{response} = {event:quoted}, and reverse it in sql if it predicts the opposite.{also}",
-    "rule_for_decisions": "A decision is read as the response value that it predicts, with true as 1 and false as 0",
-    "rule_for_scores": "A high score must mean the event",
+    "rates and ratios may describe the opposite decision. {remedy}",
+    "reverse_probability": "{subject} was read as the probability of {response} = {event:quoted}. If a high value "
+    "means the opposite, give it as score, with higher_score_means=non_event and a cutoff.",
+    "reverse_score": "With higher_score_means={means}, a {side} {subject} was read as predicting {response} = "
+    "{event:quoted}. If it is the other way round, set higher_score_means={opposite}.",
+    "reverse_labels": "{subject} was read as the value of {response} that it predicts, with true as 1 and false as 0. "
+    "If it is a decision such as an approval, give it as decision, with favorable_decision and favorable.",
+    "reverse_decision": "{subject} = {values:quoted} was read as predicting {response} {relation} {event:quoted}. "
+    "Check that favorable_decision names the good decision, and favorable the outcome that it predicts.",
     "also": " {finding}",
     "zeros_and_ones": "{subject} holds only 0 and 1 and was read as the probability of the event 0, so a 1 counts as "
-    "predicting 0. If it holds decisions, every rate is inverted. Give them as labels: "
-    "sql='string(int({subject:sql})) AS {subject:sql}' if a 0 predicts 0, and with 1 - {subject:sql} inside if "
-    "a 1 does.",
+    "predicting 0. If it holds decisions, every rate may be inverted. Give it as decision, with the value that is "
+    "good for the person as favorable_decision.",
     "unconfirmed": "{subject} is read as the predicted outcome, so a row is predicted as the event when it is 0 or "
     "false, and no responses confirm that. If it is true or 1 that predicts the event 0, as an approval predicts no "
-    "default, every rate is inverted: reverse it in sql.",
+    "default, every rate is inverted: give it as decision, with favorable_decision.",
     "classes_as_amounts": "{response} holds a few whole numbers, and was assessed as an amount in a regression. If "
-    "they are classes, set event; if {subject} holds classes too, also give it as labels, with "
-    "sql='string(int({subject:sql})) AS {subject:sql}'. If they are amounts, set task=regression.",
-    "low_auc": "The AUC is below 0.5 in every group. Check that {subject} predicts the event {event:quoted}, and not "
-    "its opposite.",
+    "they are classes, set event. If they are amounts, set task=regression.",
+    "low_auc": "The AUC is below 0.5 in every group. {remedy}",
     "one_decision": "{rows} row is predicted as the event{cause}. One decision for all makes the gaps in decisions "
     "zero, which is no sign of fairness.",
-    "at_cutoff": " at cutoff {cutoff:g}: scores run from {low:.4g} to {high:.4g}",
+    "one_recorded_decision": "{rows} row has the decision {values:quoted}. One decision for all makes the gaps in "
+    "decisions zero, which is no sign of fairness.",
+    "at_cutoff": " {rule}: scores run from {low:.4g} to {high:.4g}",
     "probability_sum": "The predicted variables add up to {total:.3g} on average in one group. "
-    "Probabilities add up to 1.",
+    "Probabilities add up to 1. Give a column on another scale as score.",
     # Rows that were lost, and groups that were set aside.
     "skipped": "Left out as unreadable, whatever their groups: {reasons}.",
     "skipped_without_by": "Left out as unreadable, with no readable {by}: {reasons}. They could belong to any {by}, so "
@@ -43,6 +48,11 @@ _SENTENCES = {
     "worst_group": "The share is highest for {subject} {level:short}: {share:share}.",
     "no_response": "No response: {rows:#row}, {share:share} of those used. They count only in metrics that need none. "
     "{worst}",
+    "outcomes_pending": "The outcomes are pending: no row has a response yet. Only the metrics that need none are "
+    "given, and checks on the others are inconclusive.",
+    "all_matched": "Every row used found its partner in join_table: the match rate is 100%.",
+    "some_matched": "{matched:,.0f} of {rows:#row} used found a partner in join_table: the match rate is "
+    "{rate:share}. Its columns are missing in the other {unmatched:,.0f}.",
     "unknown": "{subject} is missing in {rows:#row}, {share:share} of those used. They are listed as (missing), and "
     "left out of gaps.",
     "unknown_as_group": "{subject} is missing or {name:quoted} in {rows:#row}, {share:share} of those used. They are "
@@ -61,10 +71,13 @@ _SENTENCES = {
     "read_before_assigned": "The score code reads {names:quoted}, which the table does not have, as missing until "
     "assigned.",
     "replaced_columns": "The new predictions stand in for the table's own {names:quoted}.",
-    "event_against_rest": "The event {event:quoted} stands against every other value of {subject}: {others}.",
-    "foreign_decisions": "{subject} has {values}, which the response lacks: they count as not the event.",
+    "event_against_rest": "The event {event:quoted} stands against every other value of {subject}: {others}. "
+    "To count more of them as the event, list them all in event.",
+    "foreign_decisions": "{subject} has {values}, which the response lacks: they count as not the event. "
+    "If they are recorded decisions, give the column as decision, with favorable_decision.",
     # Gaps between groups.
-    "gap": "{subject}: the {metric} is {sides}. The gap of {size:{unit}}{points} ({interval}) {verdict}.",
+    "gap": "{subject}: the {metric} is {sides}. The gap of {size:{unit}}{points} ({interval}) {verdict}.{worse_off}",
+    "worse_off": " A {better} {subject:short} is better, so {level:short} is worse off{where}.",
     "sides": "{first:{format}} for {first_level:short} against {second:{format}} for {second_level:short}",
     "interval": "{percent:g}% interval {low:{unit}} to {high:{unit}}",
     "interval_from": "{percent:g}% interval from {low:{unit}}",
@@ -76,7 +89,7 @@ _SENTENCES = {
     "no_reference": "{subject}: no gap could be measured, since the reference group is absent here or under "
     "min_group_size.",
     "no_gap": "{subject}: no gap could be measured with {groups:#group} to compare; bias_metrics says why.",
-    "impact": "{subject}: disparate impact is {ratio:.2f} ({interval}{scope}): the favourable rate is {sides}.{caveat}",
+    "impact": "{subject}: disparate impact is {ratio:.2f} ({interval}{scope}): the {metric} is {sides}.{caveat}",
     "over_all_groups": ", over all groups",
     "impact_by_chance": " The difference may be chance.",
     "evidence_elsewhere": " These two may differ by chance: the evidence of a gap comes from other groups.",
@@ -103,12 +116,14 @@ _SENTENCES = {
 class _AssessmentWording(Wording):
     """Adds the formats `share` (a rough percentage), `points` and `+points` (times 100), and `sql` (a column name).
 
-    A dictionary is taken for the rows that have each value of a column.
+    A dictionary is taken for the rows that have each value of a column, and a tuple for values of which any will do.
     """
 
     def format_field(self, value: object, format_spec: str) -> str:
         if isinstance(value, dict):
             return values_found(value)
+        if isinstance(value, tuple):
+            return " or ".join(self.format_field(each, format_spec) for each in value)
         if format_spec == "sql":
             return str(value) if str(value).isidentifier() else backticked(str(value))
         if not isinstance(value, float) or format_spec not in ("share", "points", "+points"):
@@ -120,4 +135,6 @@ class _AssessmentWording(Wording):
         return f"{value:.0%}" if value >= 0.1 else f"{value:.1%}" if value >= 0.001 else "under 0.1%"
 
 
-WORDING = _AssessmentWording(_SENTENCES)
+WORDING = _AssessmentWording(
+    _SENTENCES | labels.SENTENCES | added_columns.SENTENCES | shapes.SENTENCES | pools.SENTENCES | top.SENTENCES
+)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fairness.audits.assess.measures.applicable import OUTCOMES_PENDING, awaits_outcomes
 from fairness.audits.assess.measures.gaps import Gap, Gaps
-from fairness.audits.assess.measures.metric_values import MetricValues
+from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
+from fairness.audits.assess.measures.metrics import needs_response
 from fairness.audits.assess.measures.misreading import Misreading
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
 from fairness.audits.assess.settings import CHECKED
@@ -42,6 +44,9 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             gap = gaps.get((variable, check.metric), Gap(check.metric, notes=(why_not,)))
         else:
             gap = _row_count(summary, variable, check.metric)
+        pending = check.metric in BIAS_METRICS and _is_pending(measured, variable, check.metric, gap)
+        if pending and OUTCOMES_PENDING not in gap.notes:
+            gap = gap.with_note(OUTCOMES_PENDING)
         misread = misreading if (variable, check.metric) in gaps else None
         left_out = _groups_left_out(measured, variable, check.metric) if gap.base is not None else []
         base, compare = measured.levels(gap.base, gap.compare)
@@ -54,7 +59,15 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             family=variable,
             incomplete=f"{listed(left_out)} could not be compared" if left_out else "",
             at_best=misread.at_best if misread else "pass",
+            pending=pending,
         )
+
+
+def _is_pending(measured: MetricValues, variable: str, name: str, gap: Gap) -> bool:
+    """Returns whether a gap is undefined for want of outcomes that `labels_pending` says will come."""
+    has_groups = len(measured.compared_groups(variable)) > 1 and measured.references.get(variable) != ABSENT
+    needs_outcomes = measured.summary.design.classifies and any(map(needs_response, metrics_behind(name)))
+    return gap.base is None and has_groups and needs_outcomes and awaits_outcomes(measured.summary, measured.settings)
 
 
 def _groups_left_out(measured: MetricValues, variable: str, name: str) -> list[str]:

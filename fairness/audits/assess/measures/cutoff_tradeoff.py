@@ -13,12 +13,13 @@ _OF_ALL_ROWS = {"accuracy": ACCURACY, "selection_rate": SELECTION_RATE}
 
 
 def cutoff_tradeoff(measured: MetricValues) -> pd.DataFrame:
-    """Returns each variable's gaps at each multiple of `roc_step`, with the overall accuracy and selection rate."""
+    """Returns each variable's gaps at each cutoff of the ROC curve, with the overall accuracy and selection rate."""
     if not measured.summary.design.classifies or measured.summary.design.hard_decisions:
         numbers = ["cutoff", *_OF_ALL_ROWS, *BIAS_METRICS]
         return pd.DataFrame(columns=["variable", *numbers]).astype(dict.fromkeys(numbers, float))
     roc = measured.stats.roc
     parities = [parity for parity in PARITIES if all(metric in measured.values for metric in parity.metrics)]
+    undefined = [parity for parity in PARITIES if measured.why_no_gap(parity.metrics)]
     values = {metric: _at_each_cutoff(measured, metric) for parity in parities for metric in parity.metrics}
     favorable_rate = favorable_share(measured.stats).from_boxes(roc.boxes)
     blocks = []
@@ -26,6 +27,7 @@ def cutoff_tradeoff(measured: MetricValues) -> pd.DataFrame:
         groups, reference = measured.compared_groups(variable), measured.references.get(variable)
         overall = {box: weight[everyone].sum(axis=0) for box, weight in roc.boxes.items()}
         block = {"cutoff": roc.cutoffs} | {name: share.from_boxes(overall) for name, share in _OF_ALL_ROWS.items()}
+        block |= {parity.name: np.nan * roc.cutoffs for parity in PARITIES if parity in (*parities, *undefined)}
         for parity in parities:
             extremes = (_extremes(values[metric], groups, reference) for metric in parity.metrics)
             block[parity.name] = np.max([np.maximum(base - low, high - base) for base, low, high in extremes], axis=0)

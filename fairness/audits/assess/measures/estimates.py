@@ -21,7 +21,7 @@ from fairness.stats.estimate import (
 )
 from fairness.stats.skew import Distribution, skewness_from_weights, variances_for_limits
 
-# A regression's terms that can be negative.
+# The terms that can be negative in a regression, or for a score.
 _SIGNED_TERMS = (Term.SCORE, Term.RESPONSE, Term.ERROR)
 
 
@@ -31,7 +31,8 @@ def estimate_of(stats: GroupStatistics, metric: Metric, value: FloatArray) -> Es
     if isinstance(formula, Share):
         return share_estimate(stats, formula, value)
     if isinstance(formula, Mean):
-        return _estimate_of_mean(stats, formula, value)
+        estimate = _estimate_of_mean(stats, formula, formula.sign * value)
+        return estimate if formula.sign > 0 else _negated(estimate)
     return auc_estimate(stats, value) if metric.name == "auc" else None
 
 
@@ -70,16 +71,22 @@ def auc_estimate(stats: GroupStatistics, value: FloatArray) -> Estimate:
     return treated_as_share(estimate, ~(variance > ROUNDING**2) | (smaller_class < 2))
 
 
+def _negated(mean: Estimate) -> Estimate:
+    """Returns the estimate of an unbounded mean for the values with the opposite sign."""
+    return replace(mean, value=-mean.value, variance_below=mean.variance_above, variance_above=mean.variance_below)
+
+
 def _estimate_of_mean(stats: GroupStatistics, mean: Mean, value: FloatArray) -> Estimate:
     """Returns a t estimate, or that of a rate where every row's term is 0 or 1."""
     summary, design = stats.summary, stats.summary.design
     rows, weight, squares = (mean.total(summary.sums[term]) for term in (Term.ROWS, Term.WEIGHT, Term.WEIGHT_SQUARED))
-    scores_are_decisions = design.classifies and len(design.predicted) <= 2 and summary.cells.hold_only_0_and_1
+    within_0_and_1 = design.classifies and not design.scale
+    scores_are_decisions = within_0_and_1 and len(design.predicted) <= 2 and summary.cells.hold_only_0_and_1
     if mean.term == Term.MISCLASSIFIED or (scores_are_decisions and mean.term in (Term.SCORE, Term.SQUARED_ERROR)):
         moments = summary.moments.get(mean.term)
         squares_in = mean.total(moments.reweighted_first if moments else summary.sums[mean.term])
         return rate_estimate(value, rows, weight, squares_in, squares - squares_in)
-    if design.classifies:
+    if within_0_and_1:
         bounds = (0.0, np.inf if mean.term == Term.LOG_LOSS else 1.0)
     else:
         bounds = (-np.inf if mean.term in _SIGNED_TERMS else 0.0, np.inf)

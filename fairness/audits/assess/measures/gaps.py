@@ -51,7 +51,9 @@ def bias_gaps(measured: MetricValues) -> Gaps:
     gaps = {}
     for variable in measured.summary.variables:
         for parity in PARITIES:
-            if all(metric in measured.values for metric in parity.metrics):
+            if why_not := measured.why_no_gap(parity.metrics):
+                gaps[variable, parity.name] = Gap(parity.metrics[0], notes=(why_not,))
+            elif all(metric in measured.values for metric in parity.metrics):
                 gaps[variable, parity.name] = _parity_gap(measured, variable, parity)
         if measured.summary.design.classifies:
             gaps[variable, DISPARATE_IMPACT.name] = _disparate_impact(measured, variable)
@@ -138,7 +140,7 @@ def _parity_gap(measured: MetricValues, variable: str, parity: Parity) -> Gap:
 
 def _disparate_impact(measured: MetricValues, variable: str) -> Gap:
     """Returns the lowest favourable rate over the highest, or over the reference's."""
-    favorable, reference = measured.settings.favorable, measured.references.get(variable)
+    favorable, reference = measured.settings.favorable_side, measured.references.get(variable)
     metric, eligible = "favorable_rate" if favorable else "selection_rate", measured.impact_groups(variable)
     groups, gap = _groups_with_a_value(measured, eligible, metric, reference)
     if set_aside := [quoted(measured.level(at)) for at in np.setdiff1d(measured.compared_groups(variable), eligible)]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fairness.audits.assess import background_auc, ranking
+from fairness.audits.assess.score_scale import Grid
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import (
     CALIBRATION_STEP,
@@ -13,7 +14,6 @@ from fairness.audits.assess.summary import (
     NON_EVENT,
     TIE,
     UNLABELED,
-    Grid,
     SumKey,
     Summary,
     Term,
@@ -99,8 +99,8 @@ class GroupStatistics:
 
     @cached_property
     def _confusion(self) -> dict[Term, FloatArray]:
-        cutoffs = np.array([0, self.summary.design.decision_cutoff(self.settings.cutoff)])
-        return {term: self.summary.between(cutoffs, term) for term in (Term.ROWS, Term.WEIGHT, Term.WEIGHT_SQUARED)}
+        terms = (Term.ROWS, Term.WEIGHT, Term.WEIGHT_SQUARED)
+        return {term: self.summary.decided(self.settings.cutoff, term) for term in terms}
 
     def share_of_known(self, rows: FloatArray) -> FloatArray:
         """Returns each group's share of these rows, among its variable's groups that are not (missing)."""
@@ -117,8 +117,8 @@ class GroupStatistics:
 
     @cached_property
     def roc(self) -> Roc:
-        """The confusion tables at every multiple of `roc_step`."""
-        cutoffs = Grid(self.settings.roc_step).cutoffs
+        """The confusion tables at the curve's cutoffs, from the one at which every row is predicted as the event."""
+        cutoffs = self.summary.design.curve_cutoffs(self.settings.roc_step, self.settings.cutoff)
         weight = self.summary.between(cutoffs, Term.WEIGHT)
         below = np.pad(np.cumsum(weight, axis=1)[:, :-1], ((0, 0), (1, 0), (0, 0)))
         sides = below, np.cumsum(weight[:, ::-1], axis=1)[:, ::-1]

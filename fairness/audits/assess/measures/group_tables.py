@@ -1,26 +1,23 @@
 """Builds the tables that describe each group by itself."""
 
 from collections.abc import Mapping
-from math import ceil
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairness.audits.assess.grouping_settings import CROSS
+from fairness.audits.assess.measures.applicable import OUTCOMES_PENDING, metrics_for
 from fairness.audits.assess.measures.estimates import share_estimate
-from fairness.audits.assess.measures.group_statistics import LIFT_COLUMNS, GroupStatistics
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.measures.metrics import Share
-from fairness.audits.assess.summary import CALIBRATION_STEP, EVENT, UNLABELED, Grid, Summary, Term, divide
+from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.stats.estimate import IntArray, confidence_interval, finite_or_nan
 
 # The metrics that are the square root of another, whose limits they take.
 _ROOTS = {"rase": "ase", "rmae": "mae", "rmsle": "msle"}
 # The Jaccard index j. F1 is 2j / (1 + j), and takes its limits from it.
 _JACCARD = Share(("tp",), ("tp", "fp", "fn"))
-# More bins than this would not show in the report's chart.
-_MAX_DISTRIBUTION_BINS = 50
 _CROSSED_RATES = ["selection_rate", "fpr", "fnr"]
 
 
@@ -43,13 +40,20 @@ def group_metrics(measured: MetricValues) -> pd.DataFrame:
     notes = []
     for position, group in enumerate(measured.summary.groups):
         undefined: dict[str, list[str]] = {}
+        for metric, why in measured.unavailable.items():
+            undefined.setdefault(why, []).append(metric)
         for metric, reasons in measured.reasons.items():
             if reasons[position]:
                 undefined.setdefault(reasons[position], []).append(metric)
         parts = [group.note, "under min_group_size" * group.too_small, "left out of gaps" * (not group.compared)]
+        parts += [OUTCOMES_PENDING] if undefined.pop(OUTCOMES_PENDING, None) else []
         parts += [f"{reason}: no {', '.join(metrics)}" for reason, metrics in undefined.items()]
         notes.append("; ".join(filter(None, parts)))
-    return per_group_table(measured.summary, np.arange(len(notes)), {**measured.values, "note": notes})
+    names, blank = metrics_for(measured.summary.design, measured.settings), np.full(len(notes), np.nan)
+    columns = {
+        name: measured.values.get(name, blank) for name in names if name in measured.values | measured.unavailable
+    }
+    return per_group_table(measured.summary, np.arange(len(notes)), {**columns, "note": notes})
 
 
 def group_intervals(measured: MetricValues) -> pd.DataFrame:
@@ -79,48 +83,6 @@ def group_intervals(measured: MetricValues) -> pd.DataFrame:
             "method": np.select(list(methods.values()), list(methods), estimate.method).astype(object),
         }
     return per_metric_table(measured.summary, np.arange(measured.stats.group_count), blocks)
-
-
-def curves(stats: GroupStatistics) -> dict[str, pd.DataFrame]:
-    """Returns the tables `roc`, `lift` and `calibration`. They have rows only for a classification with a response."""
-    summary, boxes = stats.summary, ("tp", "fp", "tn", "fn")
-    columns = {
-        "roc": ("cutoff", *boxes, "tpr", "fpr"),
-        "lift": LIFT_COLUMNS,
-        "calibration": ("bin_low", "bin_high", "n", "mean_prediction", "event_rate"),
-    }
-    if not (summary.design.classifies and summary.design.response):
-        return {table: _without_rows(summary, names) for table, names in columns.items()}
-    roc, (rows, weight, score, events) = stats.roc, stats.calibration
-    points = [np.tile(roc.cutoffs, stats.group_count), *(roc.boxes[box] for box in boxes), roc.tpr, roc.fpr]
-    filled, edges = np.nonzero(rows), np.append(Grid(CALIBRATION_STEP).cutoffs, 1.0)
-    means = [divide(sums, weight)[filled] for sums in (score, events)]
-    groups_and_values = {
-        "roc": (np.repeat(np.arange(stats.group_count), len(roc.cutoffs)), [each.ravel() for each in points]),
-        "lift": (stats.lift["group"].astype(np.int64), [stats.lift[name] for name in LIFT_COLUMNS]),
-        "calibration": (filled[0], [edges[filled[1]], edges[filled[1] + 1], rows[filled], *means]),
-    }
-    return {
-        table: per_group_table(summary, groups, dict(zip(columns[table], values, strict=True)))
-        for table, (groups, values) in groups_and_values.items()
-    }
-
-
-def score_distribution(stats: GroupStatistics) -> pd.DataFrame:
-    """Returns a histogram of each group's probabilities. Its bins end at cutoffs, so their counts are exact."""
-    summary = stats.summary
-    if not summary.design.classifies or summary.design.hard_decisions:
-        return _without_rows(summary, ("bin_low", "bin_high", "n", "share"))
-    cutoffs = Grid(min(stats.settings.roc_step, CALIBRATION_STEP)).cutoffs
-    starts = cutoffs[:: ceil(len(cutoffs) / _MAX_DISTRIBUTION_BINS)]
-    rows, weight = (summary.between(starts, term).sum(axis=2) for term in (Term.ROWS, Term.WEIGHT))
-    columns = {
-        "bin_low": np.tile(starts, stats.group_count),
-        "bin_high": np.tile(np.append(starts[1:], 1.0), stats.group_count),
-        "n": rows.ravel(),
-        "share": divide(weight, weight.sum(axis=1, keepdims=True)).ravel(),
-    }
-    return per_group_table(summary, np.repeat(np.arange(stats.group_count), len(starts)), columns)
 
 
 def crossed(measured: MetricValues) -> pd.DataFrame:
@@ -156,6 +118,9 @@ def data_quality(summary: Summary) -> pd.DataFrame:
     columns = {name: values.astype(np.int64) for name, values in counts.items()}
     share = divide(counts["rows_left_out"], counts["rows_read"])
     table = per_group_table(summary, np.arange(len(used)), {**columns, "excluded_share": share})
+    if summary.unmatched is not None:
+        columns["rows_unmatched"] = summary.unmatched.astype(np.int64)
+        table = table.assign(rows_unmatched=columns["rows_unmatched"], match_rate=1 - unmatched_share(summary))
     skipped = [
         {"variable": "(unreadable)", "level": reason, **dict.fromkeys(columns, 0), "excluded_share": 1.0}
         | {"rows_read": rows, "rows_left_out": rows}
@@ -164,6 +129,8 @@ def data_quality(summary: Summary) -> pd.DataFrame:
     return pd.concat([table, pd.DataFrame(skipped)], ignore_index=True) if skipped else table
 
 
-def _without_rows(summary: Summary, columns: tuple[str, ...]) -> pd.DataFrame:
-    """Returns a per-group table with these columns and no rows."""
-    return per_group_table(summary, np.empty(0, np.int64), dict.fromkeys(columns, np.empty(0)))
+def unmatched_share(summary: Summary) -> float:
+    """Returns the share of all rows used that found no partner in `join_table`."""
+    everyone = next(iter(summary.variables.values()))
+    unmatched = 0 if summary.unmatched is None else summary.unmatched[everyone].sum()
+    return float(divide(unmatched, summary.rows_used[everyone].sum()))

@@ -1,4 +1,4 @@
-"""Builds the table `impact`: each group's rate over the highest group's, for decisions and for high scores."""
+"""Builds the table `impact`: each group's rate over the highest group's, for decisions and for scores."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,8 @@ import pandas as pd
 from fairness.audits.assess.measures.gaps import first_highest
 from fairness.audits.assess.measures.group_tables import per_group_table
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.median import pooled_medians, pools_of
+from fairness.audits.assess.median import negated, pooled_medians, pools_of
+from fairness.audits.assess.naming import better_amount
 from fairness.audits.assess.summary import TIE, Summary, add_up, divide
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 from fairness.stats.pairs import pooled_z
@@ -19,7 +20,7 @@ _NO_GROUP = -1
 def impact(measured: MetricValues) -> pd.DataFrame:
     """Returns a row for each group that has a sensitive value, with its ratios and a note on those that are null."""
     stats, summary = measured.stats, measured.summary
-    design, favorable = summary.design, measured.settings.favorable
+    design, favorable = summary.design, measured.settings.favorable_side
     pools, n, blank = pools_of(summary.groups), summary.rows_used, np.full(stats.group_count, np.nan)
     known = np.array([not group.missing for group in summary.groups])
     too_small = np.array([group.too_small for group in summary.groups])
@@ -33,9 +34,13 @@ def impact(measured: MetricValues) -> pd.DataFrame:
     below_four_fifths = pd.array(ratio < FOUR_FIFTHS - TIE, dtype="boolean")
     below_four_fifths[np.isnan(ratio) | (favorable is None)] = pd.NA
 
-    medians = None if design.hard_decisions else pooled_medians(summary.cells, pools)
-    above = medians.above if medians else blank
+    # The cells hold the scores so that a higher one means the event, and these are in the table's own units.
+    cells, better = summary.cells if design.sign > 0 else negated(summary.cells), better_scores(measured)
+    medians = None if design.hard_decisions else pooled_medians(cells, pools)
+    good = pooled_medians(negated(cells), pools) if better == "lower" else medians if better else None
+    above, scoring_rate = (each.above if each else blank for each in (medians, good))
     highest_above, above_ratio = _over_the_highest(summary, above, eligible)
+    highest_good, scoring_ratio = _over_the_highest(summary, scoring_rate, eligible)
 
     has_rival, has_rival_above = highest != _NO_GROUP, highest_above != _NO_GROUP
     notes = {
@@ -45,9 +50,13 @@ def impact(measured: MetricValues) -> pd.DataFrame:
         "fewer than two groups to compare": eligible & (n > 0) & ~has_rival & ~has_rival_above,
         "no impact_ratio: the highest rate is 0": has_rival & (rate[highest] == 0),
         "no above_median_ratio: no compared group is above the median": has_rival_above & (above[highest_above] == 0),
-        "a regression has no decisions": known & (not design.classifies),
+        "no scoring_ratio: no compared group is below the median": (
+            (better == "lower") & (highest_good != _NO_GROUP) & (scoring_rate[highest_good] == 0)
+        ),
+        "a regression has no decisions": known & (not design.classifies and not better),
         "rate is the selection rate, since favorable is not set": known & (design.classifies and favorable is None),
-        "a score above the median is unfavourable": known & bool(estimate and medians and favorable == "non_event"),
+        "a score above the median is unfavourable": known & (design.classifies and better == "lower"),
+        "an amount above the median is unfavourable": known & (not design.classifies and better == "lower"),
         "hard decisions have no median": known & design.hard_decisions,
     }
     columns = {
@@ -63,9 +72,22 @@ def impact(measured: MetricValues) -> pd.DataFrame:
         "above_median_rate": above,
         "above_median_ratio": above_ratio,
         "above_median_error_bound": medians.above_error_bound if medians else blank,
+        "scoring_rate": scoring_rate,
+        "scoring_ratio": scoring_ratio,
+        "scoring_error_bound": good.above_error_bound if good else blank,
         "note": ["; ".join(note for note, applies in notes.items() if applies[at]) for at in range(stats.group_count)],
     }
     return per_group_table(summary, np.arange(stats.group_count), columns)[known].reset_index(drop=True)
+
+
+def better_scores(measured: MetricValues) -> str | None:
+    """Returns whether `higher` or `lower` scores or amounts are good for the person, or None if that is not known."""
+    design, favorable = measured.summary.design, measured.settings.favorable_side
+    if not design.classifies:
+        return better_amount(design, measured.settings)
+    if design.hard_decisions or not favorable:
+        return None
+    return "higher" if (favorable == "event") == (design.sign > 0) else "lower"
 
 
 def _over_the_highest(summary: Summary, rates: FloatArray, eligible: BoolArray) -> tuple[IntArray, FloatArray]:

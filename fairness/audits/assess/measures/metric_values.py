@@ -1,14 +1,15 @@
 """Evaluates every metric for every group, and finds the groups that each variable compares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from fairness.audits.assess.measures.applicable import metrics_for, why_unavailable
 from fairness.audits.assess.measures.estimates import estimate_of
 from fairness.audits.assess.measures.group_statistics import GroupStatistics
-from fairness.audits.assess.measures.metrics import Metric, metrics_for
+from fairness.audits.assess.measures.metrics import Metric
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import Summary
 from fairness.stats.estimate import Estimate, FloatArray, IntArray
@@ -27,6 +28,7 @@ class MetricValues:
         values: Each metric's value in each group, or NaN.
         reasons: For each metric and group, why the value is NaN, or an empty text.
         references: The position of each variable's `reference_level`, or ABSENT. A variable without one has no entry.
+        unavailable: Why no group has a metric, such as the log loss of a score. The other attributes leave these out.
     """
 
     stats: GroupStatistics
@@ -34,6 +36,7 @@ class MetricValues:
     values: dict[str, FloatArray]
     reasons: dict[str, list[str]]
     references: dict[str, int]
+    unavailable: dict[str, str]
 
     @property
     def summary(self) -> Summary:
@@ -46,7 +49,7 @@ class MetricValues:
     @property
     def compared_metrics(self) -> list[str]:
         """The names of the metrics whose gaps are reported."""
-        unset = [] if self.settings.favorable else ["favorable_rate"]
+        unset = [] if self.settings.favorable_side else ["favorable_rate"]
         return [name for name, metric in self.metrics.items() if metric.compared and name not in unset]
 
     @cached_property
@@ -54,6 +57,10 @@ class MetricValues:
         """The sampling error of each compared rate, mean and AUC."""
         found = {name: estimate_of(self.stats, self.metrics[name], self.values[name]) for name in self.compared_metrics}
         return {name: estimate for name, estimate in found.items() if estimate}
+
+    def why_no_gap(self, metrics: Iterable[str]) -> str:
+        """Returns why one of these metrics is unavailable, or an empty text if none is."""
+        return next((self.unavailable[name] for name in metrics if name in self.unavailable), "")
 
     def level(self, group: int) -> str:
         return self.summary.groups[group].level
@@ -75,7 +82,11 @@ class MetricValues:
 
 def measure(summary: Summary, settings: AssessSettings, reference_levels: Mapping[str, str]) -> MetricValues:
     """Returns the value of every metric. `reference_levels` names the reference of the variables that have one."""
-    stats, metrics = GroupStatistics(summary, settings), metrics_for(summary.design)
+    stats, declared = GroupStatistics(summary, settings), metrics_for(summary.design, settings)
+    unavailable = {
+        name: why for name, metric in declared.items() if (why := why_unavailable(metric, summary, settings))
+    }
+    metrics = {name: metric for name, metric in declared.items() if name not in unavailable}
     values, reasons = {}, {}
     for name, metric in metrics.items():
         reason = np.full(stats.group_count, "", dtype=object)
@@ -85,4 +96,4 @@ def measure(summary: Summary, settings: AssessSettings, reference_levels: Mappin
         values[name], reasons[name] = np.where(reason == "", metric.formula(stats), np.nan), reason.tolist()
     positions = {(group.variable, group.level): at for at, group in enumerate(summary.groups) if group.compared}
     references = {variable: positions.get((variable, level), ABSENT) for variable, level in reference_levels.items()}
-    return MetricValues(stats, metrics, values, reasons, references)
+    return MetricValues(stats, metrics, values, reasons, references, unavailable)

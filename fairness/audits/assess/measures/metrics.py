@@ -11,7 +11,7 @@ import numpy as np
 
 from fairness.audits.assess import ranking
 from fairness.audits.assess.measures.group_statistics import GroupStatistics, labeled
-from fairness.audits.assess.summary import EVENT, NON_EVENT, Design, SumKey, Term, add_up, divide
+from fairness.audits.assess.summary import EVENT, NON_EVENT, SumKey, Term, add_up, divide
 from fairness.stats.estimate import BoolArray, FloatArray
 
 SELECTED, NOT_SELECTED = ("tp", "fp", "up"), ("fn", "tn", "un")
@@ -43,7 +43,7 @@ LOGARITHMS = Requirement(
     "a response or prediction is -1 or less", lambda stats: stats.total(Term.WITHOUT_LOGARITHM, labeled_only=True) == 0
 )
 FAVORABLE = Requirement(
-    "favorable is not set", lambda stats: np.full(stats.group_count, stats.settings.favorable is not None)
+    "favorable is not set", lambda stats: np.full(stats.group_count, stats.settings.favorable_side is not None)
 )
 OTHER_EVENTS = Requirement("no events outside the group", lambda stats: stats.background_rows[:, EVENT] > 0)
 OTHER_NON_EVENTS = Requirement("no non-events outside the group", lambda stats: stats.background_rows[:, NON_EVENT] > 0)
@@ -58,7 +58,7 @@ class Metric:
 
     `label` is its name in findings and reports, `definition` its entry in the manual, and `sas` its name in SAS.
     `formula` gives its value in every group. `compared` is false for counts and error bounds, whose gaps between
-    groups say nothing of the model.
+    groups say nothing of the model. One that `needs_probability` is null for a `score` and for a `decision`.
     """
 
     name: str
@@ -69,6 +69,11 @@ class Metric:
     sas: str = ""
     compared: bool = True
     number_format: str = ".4g"
+    needs_probability: bool = False
+
+    @property
+    def needs_response(self) -> bool:
+        return RESPONSE in self.requires
 
 
 @dataclass(frozen=True)
@@ -88,13 +93,17 @@ class Share:
 
 @dataclass(frozen=True)
 class Mean:
-    """The formula of a weighted mean of one of the Summary's terms, over the rows with a response or over all."""
+    """The formula of a weighted mean of one of the Summary's terms, over the rows with a response or over all.
+
+    `sign` is -1 for a score that the Summary holds negated, because a higher one means the non-event.
+    """
 
     term: SumKey
     labeled_only: bool = True
+    sign: int = 1
 
     def __call__(self, stats: GroupStatistics) -> FloatArray:
-        return stats.mean(self.term, labeled_only=self.labeled_only)
+        return self.sign * stats.mean(self.term, labeled_only=self.labeled_only)
 
     def total(self, sums: FloatArray) -> FloatArray:
         """Adds up sums per group and outcome over the outcomes that this mean covers."""
@@ -133,6 +142,11 @@ def _square_root(name: str, of: Metric, sas: str) -> Metric:
     return Metric(name, label, definition, lambda stats: np.sqrt(of.formula(stats)), of.requires, sas)
 
 
+def _of_probabilities(*metrics: Metric) -> list[Metric]:
+    """Declares metrics that need a probability."""
+    return [replace(metric, needs_probability=True) for metric in metrics]
+
+
 def _lift_metric(name: str, label: str, definition: str, sas: str) -> Metric:
     """Declares the column `name` of the lift table, read at `selection_depth`."""
     definition = f"{definition}, at `selection_depth`"
@@ -146,7 +160,7 @@ def _ranking_metric(name: str, label: str, definition: str, formula: Formula, sa
 
 def favorable_share(stats: GroupStatistics) -> Share:
     """Returns the formula of the favourable rate, which is the selection rate unless the non-event is favourable."""
-    return Share(NOT_SELECTED if stats.settings.favorable == "non_event" else SELECTED, SELECTED + NOT_SELECTED)
+    return Share(NOT_SELECTED if stats.settings.favorable_side == "non_event" else SELECTED, SELECTED + NOT_SELECTED)
 
 
 def _calibration_error(stats: GroupStatistics) -> FloatArray:
@@ -205,7 +219,7 @@ CLASSIFICATION = (
     Metric("favorable_rate", "favourable rate", "Share given the `favorable` decision",
            lambda stats: favorable_share(stats)(stats), (ROWS, FAVORABLE), number_format=".2%"),
     Metric("mean_prediction", "mean prediction", "Mean probability of the event",
-           MEAN_PREDICTION, sas="PREDICTED_EVENT"),
+           MEAN_PREDICTION, sas="PREDICTED_EVENT", needs_probability=True),
     _rate("base_rate", "base rate", "tp + fn", _ALL),
     _confusion_count("tp", "true positives", "Weight of the events predicted as the event"),
     _confusion_count("fp", "false positives", "Weight of the non-events predicted as the event"),
@@ -239,16 +253,18 @@ CLASSIFICATION = (
     _ranking_metric("error_at_ks", "error rate at the best KS",
                     "The error rate at the lowest cutoff that reaches `ks_grid`",
                     lambda stats: stats.roc.error_at_ks, "_miscks_"),
-    _with_response("mce", "misclassification rate",
-                   "Share whose most probable class is not the true one; a tie goes to the first listed",
-                   Mean(Term.MISCLASSIFIED), sas="_mce_"),
-    _ASE,
-    _square_root("rase", _ASE, "_rase_"),
-    _with_response("log_loss", "log loss", "Mean of -ln p(true class), with p clipped to [1e-10, 1 - 1e-10]",
-                   Mean(Term.LOG_LOSS), sas="_mcll_"),
-    _with_response("calibration_error", "calibration error",
-                   "Weighted mean, over the `calibration` bins, of the distance between prediction and event rate",
-                   _calibration_error),
+    *_of_probabilities(
+        _with_response("mce", "misclassification rate",
+                       "Share whose most probable class is not the true one; a tie goes to the first listed",
+                       Mean(Term.MISCLASSIFIED), sas="_mce_"),
+        _ASE,
+        _square_root("rase", _ASE, "_rase_"),
+        _with_response("log_loss", "log loss", "Mean of -ln p(true class), with p clipped to [1e-10, 1 - 1e-10]",
+                       Mean(Term.LOG_LOSS), sas="_mcll_"),
+        _with_response("calibration_error", "calibration error",
+                       "Weighted mean, over the `calibration` bins, of the distance between prediction and event rate",
+                       _calibration_error),
+    ),
     _lift_metric("lift", "lift", "The bin's share of the events over its nominal share of the rows", "_lift_"),
     _lift_metric("cum_lift", "cumulative lift", "`cum_captured_pct` over the depth", "_cumlift_"),
     _lift_metric("gain", "gain", "`cum_lift` - 1", "_gain_"),
@@ -272,11 +288,6 @@ REGRESSION = (
 # fmt: on
 
 
-def metrics_for(design: Design) -> dict[str, Metric]:
-    """Returns the metrics that apply, by name, with `mean_<column>` for each prediction. A fixed name wins a clash."""
-    declared = CLASSIFICATION if design.classifies else REGRESSION
-    metrics = {metric.name: metric for metric in declared if design.response or RESPONSE not in metric.requires}
-    for column, term in zip(design.predicted, design.prediction_terms, strict=True):
-        mean = Mean(term, labeled_only=False)
-        metrics.setdefault(f"mean_{column}", Metric(f"mean_{column}", f"mean {column}", f"Mean of {column}", mean))
-    return metrics
+def needs_response(name: str) -> bool:
+    """Returns whether the metric of this name needs rows with a response."""
+    return any(metric.name == name and metric.needs_response for metric in (*CLASSIFICATION, *REGRESSION))

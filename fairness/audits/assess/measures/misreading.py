@@ -44,7 +44,7 @@ def find_misreading(summary: Summary, settings: AssessSettings, tests: int = 1) 
     is_labeled = settings.way_of_scoring == "ASTORE" or (
         settings.way_of_scoring == "DATASTEP" and re.fullmatch(r"(?i)P_.*0", design.predicted[0]) is not None
     )
-    one_number_column = not is_labeled and len(design.predicted) == 1 and not design.hard_decisions
+    one_number_column = not is_labeled and len(design.predicted) == 1 and design.has_probabilities
     zeros_and_ones = one_number_column and label_value(design.event or "") == 0 and summary.cells.hold_only_0_and_1
     auc, low, high = _overall_auc(summary, settings, _RISK / tests)
     if high < 0.5:
@@ -60,7 +60,8 @@ def direction_is_unconfirmed(summary: Summary, settings: AssessSettings) -> bool
 
     A column such as `approve` is true for those who are predicted not to default, and so is easily read backwards.
     """
-    at_risk = summary.design.hard_decisions and label_value(summary.design.event or "") == 0
+    design = summary.design
+    at_risk = design.hard_decisions and not design.favorable_decisions and label_value(design.event or "") == 0
     return at_risk and not _overall_auc(summary, settings, _RISK)[1] > 0.5
 
 

@@ -18,12 +18,15 @@ from fairness.stats.estimate import FloatArray
 def overall(measured: MetricValues) -> pd.DataFrame:
     """Returns one row, which covers the rows without a sensitive value and those of small groups too."""
     everyone = measure(measured.summary.as_one_group(), measured.settings, {})
-    names = [name for name in everyone.metrics if name not in {metric.name for metric in AGAINST_BACKGROUND}]
+    per_group_only = {metric.name for metric in AGAINST_BACKGROUND}
+    names = [name for name in everyone.metrics if name not in per_group_only]
     values, reasons = ({name: found[name] for name in names} for found in (everyone.values, everyone.reasons))
     if "auc" in values and measured.summary.cells.is_open.any():
         for name, value in _ranking_metrics(everyone, _narrowest_cells(measured.summary)).items():
             values[name] = np.where(np.isnan(values[name]), np.nan, value)
-    return group_metrics(replace(everyone, values=values, reasons=reasons)).drop(columns=["variable", "level"])
+    unavailable = {name: why for name, why in everyone.unavailable.items() if name not in per_group_only}
+    table = group_metrics(replace(everyone, values=values, reasons=reasons, unavailable=unavailable))
+    return table.drop(columns=["variable", "level"])
 
 
 def _narrowest_cells(summary: Summary) -> Cells:

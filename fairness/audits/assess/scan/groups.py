@@ -8,8 +8,10 @@ import pandas as pd
 
 from fairness.audits.assess.grouping_settings import CROSS
 from fairness.audits.assess.scan.levels import MAX_COUNTED, SPELLINGS_PER_LEVEL, RankedLevel, levels_of
+from fairness.audits.assess.scan.pools import pool_findings
 from fairness.audits.assess.scan.roles import Axis, GroupingSet
 from fairness.audits.assess.summary import Group
+from fairness.core.findings import Finding
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 
@@ -21,10 +23,14 @@ SEPARATOR = "\x1f"
 
 @dataclass(frozen=True)
 class Grouping:
-    """The groups, and a table that maps each `variable` and `level` of the scan to its `group`, a position in them."""
+    """The groups, and a table that maps each `variable` and `level` of the scan to its `group`, a position in them.
+
+    `notes` say what was pooled.
+    """
 
     groups: tuple[Group, ...]
     spellings: pd.DataFrame
+    notes: tuple[Finding, ...] = ()
 
 
 def group_levels(found: pd.DataFrame, grouping_sets: Sequence[GroupingSet], missing_level: str | None) -> Grouping:
@@ -37,7 +43,7 @@ def group_levels(found: pd.DataFrame, grouping_sets: Sequence[GroupingSet], miss
     spellings = []
     for variable, grouping_set in enumerate(grouping_sets):
         rows = found[found["variable"] == variable].groupby("level")["rows"].sum().to_dict()
-        values = {key: _split_key(key, grouping_set) for key in rows}
+        values = {key: split_key(key, grouping_set) for key in rows}
         for place, axis in enumerate(grouping_set.axes):
             if axis not in levels:
                 counts: Counter[str] = Counter()
@@ -59,7 +65,8 @@ def group_levels(found: pd.DataFrame, grouping_sets: Sequence[GroupingSet], miss
     for (name, level, *_), count in names.items():
         if count > 1:
             raise InputError(f"Two groups of {name} would be named {quoted(level)}. Rename the levels with ' x '.")
-    return Grouping(tuple(groups), pd.DataFrame(spellings, columns=["variable", "level", "group"]))
+    notes = [note for axis in levels for note in pool_findings(axis, (each.group for each in levels[axis].values()))]
+    return Grouping(tuple(groups), pd.DataFrame(spellings, columns=["variable", "level", "group"]), tuple(notes))
 
 
 def too_many_groups(count: int) -> InputError:
@@ -71,7 +78,7 @@ def too_many_groups(count: int) -> InputError:
     )
 
 
-def _split_key(key: str, grouping_set: GroupingSet) -> list[str]:
+def split_key(key: str, grouping_set: GroupingSet) -> list[str]:
     """Returns the value on each axis, from a key that joins them with `SEPARATOR`."""
     parts = key.split(SEPARATOR) if len(grouping_set.axes) > 1 else [key]
     if len(parts) > len(grouping_set.axes):

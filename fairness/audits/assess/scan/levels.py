@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from fairness.audits.assess.scan.pools import Spellings, with_pools
 from fairness.audits.assess.scan.roles import Axis
 from fairness.audits.assess.summary import MISSING_LEVEL, Group
 from fairness.core.text_values import is_missing_mark, is_number, level_key
@@ -31,24 +32,27 @@ class RankedLevel(NamedTuple):
     group: Group
 
 
-def levels_of(axis: Axis, rows: Mapping[str, float], missing_level: str | None) -> dict[str, RankedLevel]:
+def levels_of(
+    axis: Axis, rows: Mapping[str, float], missing_level: str | None, *, limited: bool = True
+) -> dict[str, RankedLevel]:
     """Returns the level of each spelling in `rows`, which counts the rows that have it.
 
     For an axis with bands, a spelling is the number of the band, or an empty text for a missing value.
+    Unless `limited` is false, more than `MAX_LEVELS` levels are an error.
     """
     name = axis.field.name
     if axis.edges:
-        bands = {str(rank): RankedLevel(rank, Group(name, band)) for rank, band in enumerate(axis.band_names)}
+        bands = {Group(name, band): [str(number)] for number, band in enumerate(axis.band_names)}
         is_named = missing_level is not None
         unknown = Group(name, missing_level or MISSING_LEVEL, missing=not is_named, named_missing=is_named)
-        return bands | {"": RankedLevel(len(bands), unknown)}
-    if len(rows) > MAX_LEVELS * SPELLINGS_PER_LEVEL:
+        return _ranked(with_pools(axis, bands | {unknown: [""]}, missing_level))
+    if limited and len(rows) > MAX_LEVELS * SPELLINGS_PER_LEVEL:
         raise too_many_levels(axis, len(rows), [min(filter(None, rows)), max(rows)])
-    merged = sorted(_merge_spellings(axis.field, rows, missing_level).items(), key=lambda item: _display_order(item[0]))
-    levels = [group.level for group, _ in merged if group.compared]
-    if len(levels) > MAX_LEVELS:
+    merged = _in_order(with_pools(axis, _in_order(_merge_spellings(axis.field, rows, missing_level)), missing_level))
+    levels = [group.level for group in merged if group.compared]
+    if limited and len(levels) > MAX_LEVELS:
         raise too_many_levels(axis, len(levels), levels)
-    return {spelling: RankedLevel(rank, group) for rank, (group, members) in enumerate(merged) for spelling in members}
+    return _ranked(merged)
 
 
 def too_many_levels(axis: Axis, count: int, examples: Sequence[str]) -> InputError:
@@ -67,7 +71,15 @@ def many_values(count: int, examples: Sequence[str]) -> str:
     return f"{count:,} values, such as {listed(map(quoted, examples[:3]))}"
 
 
-def _merge_spellings(column: Field, rows: Mapping[str, float], missing_level: str | None) -> dict[Group, list[str]]:
+def _in_order(levels: Spellings) -> Spellings:
+    return {group: levels[group] for group in sorted(levels, key=_display_order)}
+
+
+def _ranked(levels: Spellings) -> dict[str, RankedLevel]:
+    return {spelling: RankedLevel(rank, group) for rank, group in enumerate(levels) for spelling in levels[group]}
+
+
+def _merge_spellings(column: Field, rows: Mapping[str, float], missing_level: str | None) -> Spellings:
     """Returns each level with its spellings. The spelling with the most rows gives the level its name."""
     names = _display_names(column, list(rows))
     by_key: dict[str | None, list[str]] = defaultdict(list)

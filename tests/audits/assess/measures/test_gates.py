@@ -114,7 +114,9 @@ def test_zeros_and_ones_for_the_event_zero_pass_no_check_until_they_are_labels(s
     result = assess_bias(rows, predicted_variables="p", **settings)
     assert result.findings[0].startswith("p holds only 0 and 1 and was read as the probability of the event 0")
     assert result.tables["checks"]["status"].tolist() == ["fail", "pass"]
-    assert "sql='string(int(p)) AS p'" in result.findings[0]
+    assert "Give it as decision" in result.findings[0]
+    recorded = assess_bias(rows, sensitive_variable="g", frequency="n", decision="p", favorable_decision=0)
+    assert recorded.tables["group_metrics"]["favorable_rate"].tolist() == [0.05, 0.01]
     mended = assess_bias(rows, predicted_variables="p", sql="string(int(p)) AS p", **settings)
     assert mended.tables["group_metrics"]["favorable_rate"].tolist() == [0.05, 0.01]
     assert mended.findings[0].startswith("p is read as the predicted outcome")
@@ -128,12 +130,12 @@ def test_zeros_and_ones_that_the_response_bears_out_are_inconclusive(applicants)
     assert (result.verdict, result.passed) == ("inconclusive", True)
 
 
-def test_classes_that_are_numbers_are_not_taken_for_amounts_in_silence(spark):
+def test_classes_that_are_numbers_are_not_taken_for_amounts_in_silence():
     rows = pd.DataFrame({"g": ["a", "b"] * 30, "y": [0, 1, 2] * 20, "p": [0, 1, 2, 2] * 15})
     finding = assess_bias(rows, **SCORED, response="y").findings[0]
     assert finding.startswith("y holds a few whole numbers, and was assessed as an amount")
-    assert "sql='string(int(p)) AS p'" in finding
-    mended = assess_bias(rows, **SCORED, response="y", event=2, sql="string(int(p)) AS p")
+    assert "If they are classes, set event." in finding
+    mended = assess_bias(rows, **SCORED, response="y", event=2)
     assert mended.tables["group_metrics"]["selection_rate"].tolist() == [0.5, 0.5]
     for classes in (rows.assign(y=rows.y * 50), rows.assign(p=rows.p / 3)):
         assert "whole numbers" in assess_bias(classes, **SCORED, response="y").findings[0]

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from fairness.audits.assess.findings.sentences import WORDING
+from fairness.audits.assess.scan.labels import check_labels
 from fairness.audits.assess.scan.roles import PredictionColumns, assign_roles
-from fairness.audits.assess.scan.validation import _check_labels
 from fairness.audits.assess.settings import AssessSettings
 from fairness.core.text_values import UNNAMED_LABEL
 from fairness.tables.schema import ColumnType, Schema
@@ -16,7 +16,7 @@ def test_other_responses_and_foreign_decisions_are_named_with_their_rows():
     roles = assign_roles(schema, settings, PredictionColumns(("d",), None))
     labels = pd.DataFrame({"response": ["bad", "good", "late"], "decision": ["bad", "good", "{x}"], "rows": [5, 9, 1]})
     labels["response_level"] = labels["decision_level"] = [0, UNNAMED_LABEL, UNNAMED_LABEL]
-    assert WORDING.sentences(_check_labels(labels, roles, settings)) == [
+    assert WORDING.sentences(check_labels(labels, roles, settings)) == [
         "The event 'bad' stands against every other value of y: 'good' (9 rows) and 'late' (1 row).",
         "d has '{x}' (1 row), which the response lacks: they count as not the event.",
     ]

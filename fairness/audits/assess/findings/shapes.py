@@ -1,0 +1,10 @@
+"""The words of the findings on vectors and lists."""
+
+SENTENCES = {
+    "positions_as_levels": "The positions of {subject} were read as the levels {levels:first 4}. If the model numbers "
+    "its classes in another way, list them in its order in response_levels.",
+    "first_position_as_event": "The positions of {subject} were read as the levels {levels:first 4}, and the event is "
+    "the first of them, 0. If the model predicts 1, set event=1.",
+    "list_as_variables": "{subject} holds lists, and was assessed as {members:#variable}, one for each member. "
+    "A row may be in several, so their groups overlap.",
+}

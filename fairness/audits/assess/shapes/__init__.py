@@ -1,0 +1,1 @@
+"""Turns nested fields, vectors and lists into the plain columns that a scan reads."""

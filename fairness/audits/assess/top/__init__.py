@@ -1,0 +1,1 @@
+"""Finds the highest scores, overall or within each job, for the setting `top`."""
