@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from fairness.audits.assess.scan.levels import levels_of
+from fairness.audits.assess.scan.pools import axis_named, by_key
 from fairness.audits.assess.scan.roles import Axis
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import MISSING_LEVEL, Summary
@@ -21,13 +22,13 @@ def skipped_by_value(table: Table, settings: AssessSettings, summary: Summary) -
     """
     if not (settings.by and table.skipped):
         return {}
-    column = table.field(settings.by, "by")
-    edges = next((values for name, values in settings.bands.items() if table.field(name, "bands") == column), ())
-    found = table.skipped_by(column)
+    axis = axis_named(table.schema, settings, "by")
+    found = table.skipped_by(axis.field)
     known = {group.by_value or "" for group in summary.groups} - {MISSING_LEVEL}
     certain = {value.text for value in found if value.is_certain and value.text is not None}
-    labels = _labels(Axis(column, "by", tuple(edges)), certain, known)
-    known_by_key = {} if edges else {level_key(label): label for label in known}
+    labels = _labels(axis, certain, known)
+    members = {level_key(level): name for name, levels in axis.pools if name in known for level in levels}
+    known_by_key = {} if axis.edges else by_key(known) | members
     counts: dict[str | None, Counter[str]] = defaultdict(Counter)
     for value in found:
         text = value.text or ""
@@ -37,10 +38,12 @@ def skipped_by_value(table: Table, settings: AssessSettings, summary: Summary) -
 
 
 def _labels(axis: Axis, texts: set[str], known: set[str]) -> dict[str, str]:
-    """Returns the band or level of each text. `known` are the levels that the scan found."""
+    """Returns the band, level or pool of each text. `known` are the levels that the scan found."""
     if axis.edges:
-        bands = {text: axis.band_names[bisect_right(axis.edges, float(text))] for text in texts if is_number(text)}
-        return bands | {text: MISSING_LEVEL for text in texts if is_missing_mark(text)}
+        bands = levels_of(axis, {}, None)
+        numbers = {text: str(bisect_right(axis.edges, float(text))) for text in texts if is_number(text)}
+        numbers |= {text: "" for text in texts if is_missing_mark(text)}
+        return {text: bands[number].group.level for text, number in numbers.items()}
     # The commonest spelling names a level, and it has to be the one that the scan chose.
     levels = levels_of(axis, dict.fromkeys(texts, 1.0) | dict.fromkeys(known, math.inf), None)
     return {text: levels[text].group.level for text in texts}

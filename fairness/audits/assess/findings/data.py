@@ -12,6 +12,7 @@ from fairness.audits.assess.measures.group_tables import unmatched_share
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.measures.metrics import NOT_SELECTED, SELECTED
 from fairness.audits.assess.naming import better_amount, cutoff_text, left_out_reasons
+from fairness.audits.assess.scan.pools import Pool
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.core.findings import Finding, Severity
@@ -97,7 +98,8 @@ def _notes(measured: MetricValues) -> Iterator[Finding]:
         yield Finding("under_min_group_size", {"rows": settings.min_group_size, "groups": small})
     if set_aside := [named[at] for at in np.flatnonzero(measured.stats.under_min_impact_share)]:
         yield Finding("under_min_impact_share", {"percent": 100 * settings.min_impact_share, "groups": set_aside})
-    if joined := [replace(name, kind="spelled") for name in named if name.figures["note"]]:
+    unpooled = (name for name, group in zip(named, summary.groups, strict=True) if not isinstance(group, Pool))
+    if joined := [replace(name, kind="spelled") for name in unpooled if name.figures["note"]]:
         yield Finding("spellings", {"groups": joined})
     unused = [name for name in _CLASSIFICATION_SETTINGS if name in settings.model_fields_set]
     if better_amount(summary.design, settings):

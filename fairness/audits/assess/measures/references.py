@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from fairness.audits.assess.grouping_settings import CROSS
+from fairness.audits.assess.scan.pools import Pool, by_key, level_named
 from fairness.audits.assess.summary import Summary
-from fairness.core.text_values import is_number, level_key
+from fairness.core.text_values import level_key
 from fairness.core.wording import quoted, values_found
 from fairness.errors import InputError
 
@@ -53,15 +54,16 @@ def _split_variable(summary: Summary, text: str) -> tuple[list[str], str]:
 
 def _matching_level(summary: Summary, variable: str, level: str) -> str | None:
     """Returns a level as the variable spells it, or None if it has no such group."""
-    levels = {
-        level_key(summary.groups[at].level): summary.groups[at].level
-        for at in summary.variables[variable]
-        if summary.groups[at].compared
-    }
-    whole_number = level.strip().removesuffix(".0") if is_number(level) else level
-    return levels.get(level_key(level), levels.get(level_key(whole_number)))
+    groups = (summary.groups[at] for at in summary.variables[variable])
+    return level_named(level, by_key(group.level for group in groups if group.compared))
 
 
 def _unknown_level_error(summary: Summary, level: str, variables: list[str]) -> InputError:
+    for group in summary.groups:
+        if isinstance(group, Pool) and group.variable in variables and level_named(level, by_key(group.members)):
+            return InputError(
+                f"reference_level {quoted(level)} is part of the pool {quoted(group.level)} of {group.variable}. "
+                "Name the pool, or take the level out of it."
+            )
     found = [f"{variable} has {values_found(summary.rows_by_level(variable))}" for variable in variables]
     return InputError(f"reference_level {quoted(level)} is not among the groups: {'; '.join(found)}.")

@@ -221,8 +221,9 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
         for setting, name in (("by", settings.by), ("control_variable", settings.control_variable))
     )
     not_compared = [found.field for found in (by, control) if found]
+    within = [schema.field(settings.top_within, "top_within")] if settings.top_within else []
     # A column is banded in order to be compared, unless it has another role.
-    banded = [column for column in edges if column not in (*sensitive, *not_compared)]
+    banded = [column for column in edges if column not in (*sensitive, *not_compared, *within)]
     singles = [axis(column) for column in (*sensitive, *banded)]
     crossings: list[tuple[Axis, ...]] = [(single,) for single in singles]
     for text in settings.intersections:
@@ -248,7 +249,7 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
             raise InputError(
                 f"{quoted(found.field.name)} cannot be {found.setting} and also group the rows in another setting."
             )
-    if unused := [column.name for column in pools if column not in in_use]:
+    if unused := [column.name for column in pools if column not in (*in_use, *within)]:
         raise InputError(f"pool names {quoted(unused[0])}, which groups no rows. Add it to sensitive_variable.")
     plain = [GroupingSet(crossed, by) for crossed in dict.fromkeys(crossings)]
     if len({each.name for each in plain}) < len(plain):

@@ -45,7 +45,7 @@ def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
     summary = summary_from(counts, settings)
     _check_groups(summary)
     _check_curve_sizes(summary, settings)
-    return replace(summary, notes=tuple(notes))
+    return replace(summary, notes=(*notes, *counts.grouping.notes))
 
 
 def no_rows(settings: AssessSettings) -> InputError:

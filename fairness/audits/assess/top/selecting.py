@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.top import cells
 from fairness.audits.assess.findings.top import top_findings
 from fairness.audits.assess.prepared import Prepared
 from fairness.audits.assess.scan.groups import split_key
@@ -16,6 +15,7 @@ from fairness.audits.assess.scan.pools import axis_named, pool_findings
 from fairness.audits.assess.scan.roles import Axis, GroupingSet, PredictionColumns, Roles, assign_roles
 from fairness.audits.assess.scan.validation import no_rows
 from fairness.audits.assess.settings import AssessSettings
+from fairness.audits.assess.top import cells
 from fairness.audits.assess.top.cells import ScoreCounts
 from fairness.audits.assess.top.rows import TopRows, Windows
 from fairness.core.logs import log_step
