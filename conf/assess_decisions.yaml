@@ -1,8 +1,7 @@
-# Decisions whose outcomes are not known yet: selection rates only.
+# Decisions as they were recorded, with no outcomes: rates of approval only.
 table: demo/loans.parquet
 where: age >= 21
 sensitive_variable: region
-predicted_variables: decision
-event: approve
-favorable: event
+decision: decision
+favorable_decision: approve
 output: results/assess_decisions

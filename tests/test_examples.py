@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fairness
@@ -62,6 +63,30 @@ def test_an_assessment_finds_the_planted_bias(folder, job, monkeypatch, request)
     assert "South" in gaps.loc[("region", "mean_prediction"), ["base", "compare"]].tolist()
 
 
+def test_the_lending_job_gives_the_approval_rates_of_the_joined_tables(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["assess", "--config", "conf/lending.yaml", "--no-mlflow"]) == 0
+    rows = pd.read_parquet("demo/applications.parquet").merge(
+        pd.read_csv("demo/demographics.csv"), left_on="application_id", right_on="id"
+    )
+    expected = (rows["credit_score"] >= 660).groupby(rows["race"]).mean()
+    groups = fairness.load("results/lending").tables["group_metrics"].set_index(["variable", "level"]).loc["race"]
+    assert groups["favorable_rate"][expected.index].tolist() == pytest.approx(expected.tolist())
+    assert expected.idxmin() == "Black"
+
+
+def test_the_hiring_job_gives_the_selection_rates_of_each_jobs_top_fifth(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["assess", "--config", "conf/hiring.yaml", "--no-mlflow"]) == 0
+    rows = pd.read_csv("demo/candidates.csv")
+    scores = rows.groupby("job")["fit_score"]
+    selected = scores.rank(method="min", ascending=False) <= -(-scores.transform("size") // 5)
+    expected = selected.groupby(rows["sex"]).mean()
+    impact = fairness.load("results/hiring").tables["impact"].set_index(["variable", "level"])
+    assert impact.loc[("sex", "Female"), "impact_ratio"] == pytest.approx(expected["Female"] / expected["Male"])
+    assert impact.loc[("sex", "Female"), "below_four_fifths"]
+
+
 def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", "conf/nightly.yaml", "--param", "RUN_DATE=2026-03-31", "--no-mlflow"]) == 0
@@ -72,7 +97,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 
 def test_every_job_file_is_run_by_some_test():
-    others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml"}
+    others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 

@@ -22,6 +22,15 @@ if TYPE_CHECKING:
 
 # Each of these says by itself how to score the table.
 _WAYS_OF_SCORING = ("model_table", "code", "sql")
+# The settings of a job file that a flag takes the place of, because they would contradict it.
+_OF_SCORE, _OF_DECISION = ("score", "higher_score_means"), ("decision", "favorable_decision")
+_REPLACED_BY = {
+    "predicted_variables": (*_OF_SCORE, *_OF_DECISION),
+    "score": ("predicted_variables", *_OF_DECISION),
+    "decision": ("predicted_variables", *_OF_SCORE, "cutoff", "top", "top_within"),
+    "cutoff": ("top", "top_within"),
+    "top": ("cutoff",),
+}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -32,6 +41,7 @@ def run(flags: dict[str, object]) -> int:
     """Runs the command. A flag that says how to score replaces the job file's way of scoring, but no columns."""
     formats: list[Format] = []
     given = job_settings(AssessSettings, flags, lambda path: _read_config(path, flags, formats))
+    given = _without_replaced_predictions(given, flags)
     if any(name in flags for name in _WAYS_OF_SCORING):
         replaced = (*_WAYS_OF_SCORING, "model_table_type", *(() if "model_table" in flags else ("features",)))
         feeds_model = "sql" not in flags and given.get("sql") and (given.get("model_table") or given.get("code"))
@@ -40,6 +50,15 @@ def run(flags: dict[str, object]) -> int:
         elif "model_table" in flags or "code" in flags:
             given = {name: value for name, value in given.items() if name == "sql" or name not in replaced}
     return assess(*parse_job(AssessSettings, given | flags), formats)
+
+
+def _without_replaced_predictions(given: dict[str, object], flags: dict[str, object]) -> dict[str, object]:
+    """Returns a job file's settings without those that the flags on predictions and their cutoff replace."""
+    replaced = {name for flag in flags for name in _REPLACED_BY.get(flag, ())}
+    # A cutoff is in the units of its column, so that of a probability must not pass for a score's, or the reverse.
+    if ("score" in flags and not given.get("score")) or ("predicted_variables" in flags and given.get("score")):
+        replaced.add("cutoff")
+    return {name: value for name, value in given.items() if name not in replaced}
 
 
 def _sql_makes_columns(given: dict[str, object]) -> bool:

@@ -26,11 +26,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(flags: dict[str, object]) -> int:
-    """Writes the demo's table and model if they are missing, and assesses the table."""
+    """Writes the examples' tables and model if they are missing, and assesses the loans."""
     import joblib
     import pandas as pd
 
     from fairness.cli.demo_loans import PLANTED_BIAS, fit_model, make_loans
+    from fairness.cli.demo_reviews import make_hiring_tables, make_lending_tables
 
     destination = Destination.parse({"output": "demo/result", "run_name": "demo", **flags})
     loans = make_loans()
@@ -41,5 +42,8 @@ def run(flags: dict[str, object]) -> int:
         raise InputError(f"{_TABLE} is not the demo's table. Move it, or run the demo in another folder.")
     if not _MODEL.exists():
         joblib.dump(fit_model(loans), _MODEL)
+    for name, table in (make_lending_tables() | make_hiring_tables()).items():
+        if not (path := _TABLE.with_name(name)).exists():
+            (table.to_csv if path.suffix == ".csv" else table.to_parquet)(path, index=False)
     print(f"{PLANTED_BIAS}\n", flush=True)
     return assess(AssessSettings.parse(_SETTINGS), destination)

@@ -122,3 +122,40 @@ def test_debug_shows_the_steps_and_the_sql_without_secrets(spark, mlflow_client,
     assert "SQL for" not in shown
     # The host program gets its logger back as it was.
     assert (logger.level, logger.propagate, len(logger.handlers)) == (logging.NOTSET, True, 1)
+
+
+SCORECARD = "score: p\nhigher_score_means: event\ntop: 1\n"
+PROBABILITY = "predicted_variables: p\ncutoff: 0.3\n"
+
+
+def selection_rates(job, *flags):
+    Path("job.yaml").write_text(f"table: loans.csv\nsensitive_variable: country\nresponse: y\nevent: 1\n{job}")
+    assert main(["assess", "--config", "job.yaml", *flags, "--no-mlflow", "--output", "out"]) == 0
+    return fairness.load("out").tables["group_metrics"]["selection_rate"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("job", "flags", "expected"),
+    [
+        (SCORECARD, [], [0.5, 0]),
+        (SCORECARD, ["--cutoff", "0.15"], [1, 0.5]),
+        (SCORECARD, ["--predicted-variables", "p"], [0.5, 0]),
+        (PROBABILITY, ["--top", "3"], [1, 0.5]),
+        (PROBABILITY, ["--decision", "country", "--favorable-decision", "SE", "--favorable", "event"], [0, 1]),
+    ],
+)
+def test_a_flag_replaces_the_settings_that_would_contradict_it(job, flags, expected):
+    assert selection_rates(job, *flags) == expected
+
+
+def test_a_score_does_not_inherit_the_cutoff_of_a_probability(capsys):
+    selection_rates(PROBABILITY)
+    assert main(["assess", "--config", "job.yaml", "--score", "p", "--higher-score-means", "event"]) == 2
+    assert "score needs a cutoff" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("job", [SCORECARD, "decision: country\nfavorable_decision: SE\nfavorable: event\n"])
+def test_a_saved_run_with_a_top_or_a_decision_runs_again(job):
+    first = selection_rates(job)
+    assert main(["assess", "--config", "out/run.json", "--no-mlflow", "--output", "again"]) == 0
+    assert fairness.load("again").tables["group_metrics"]["selection_rate"].tolist() == first
