@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -143,3 +144,18 @@ def evaluate_checks(measurements: Sequence[Measurement], columns: Sequence[str])
 def worst_status(statuses: Iterable[Status]) -> Status:
     """Returns the worst of the statuses: fail, then inconclusive, then pass."""
     return min(statuses, key=STATUSES.index)
+
+
+def status_counts(statuses: Iterable[Status]) -> str:
+    """Returns how many checks have each status, the worst first, as in "1 fail and 3 pass"."""
+    counts = Counter(statuses)
+    return listed(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
+
+
+def check_label(text: str, labels: Mapping[str, str]) -> str:
+    """Returns a check in a reader's words, without its variable: "disparate impact ≥ 0.8"."""
+    found = _CHECK.fullmatch(text.strip())
+    if found is None:
+        return text
+    metric, sign = found["metric"].lower(), {"<=": "≤", ">=": "≥"}.get(found["operator"], found["operator"])
+    return f"{labels.get(metric, metric.replace('_', ' '))} {sign} {found['limit']}{found['percent'] or ''}"

@@ -4,6 +4,7 @@ import platform
 from datetime import UTC, datetime
 from typing import Required, TypedDict
 
+from fairness.core.wording import counted
 from fairness.version import VERSION
 
 
@@ -82,3 +83,11 @@ def new_provenance() -> Provenance:
         "fairness_version": VERSION,
         "python_version": platform.python_version(),
     }
+
+
+def rows_line(provenance: Provenance) -> str:
+    """Returns the name of the input with the rows that were read and used, or nothing if the audit read no table."""
+    source = provenance.get("input")
+    return (
+        f"{source['name']}: {counted(source['rows_read'], 'row')} read, {source['rows_used']:,} used" if source else ""
+    )

@@ -49,8 +49,9 @@ class Result:
 
     def _report_html(self) -> str:
         """Returns the report as one self-contained HTML page."""
-        record = {"Provenance": self.provenance, "Settings": self.settings}
-        return report_html(self._layout, self.tables, self.findings, self.verdict, self.passed, record)
+        return report_html(
+            self._layout, self.tables, self.findings, self.verdict, self.passed, self.provenance, self.settings
+        )
 
     def __repr__(self) -> str:
         findings = "".join(f"\n- {finding}" for finding in self.findings)

@@ -24,6 +24,7 @@ class BaseView:
         title: A heading above the view.
         caption: How to read it.
         where: Keeps the rows whose column holds one of these values, and puts them in that order.
+        without: Leaves out the rows whose column holds one of these values.
         panels: Draws one panel for each combination of these columns' values. Panels of a chart share a scale.
         names: Words to show in place of a column's values, as `{"metric": {"fpr": "false positive rate"}}`.
         prefixes: A word to put before a column's values in panel titles, as `{"by_value": "month"}`.
@@ -34,6 +35,7 @@ class BaseView:
     title: str = ""
     caption: str = ""
     where: dict[str, list[str | bool | int | float]] = field(default_factory=dict)
+    without: dict[str, list[str]] = field(default_factory=dict)
     panels: list[str] = field(default_factory=list)
     names: dict[str, dict[str, str]] = field(default_factory=dict)
     prefixes: dict[str, str] = field(default_factory=dict)
@@ -42,19 +44,32 @@ class BaseView:
 
 @dataclass(frozen=True)
 class Column:
-    """A column to show. It is text unless it has a number format. `status` colours pass, fail and inconclusive."""
+    """A column to show. It is text unless it has a number format.
+
+    Attributes:
+        status: Gives pass, fail, inconclusive, better and worse a colour and a sign.
+        interval: The columns with the two ends of an interval, which follows the number in brackets.
+        once: A value that all rows share is said once, under the table. That always holds for a column named `note`.
+    """
 
     name: str
     heading: str
     number_format: str = ""
     status: bool = False
+    interval: tuple[str, str] | None = None
+    once: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableView(BaseView):
-    """A table's rows as they are. A column that is absent or all blank is not shown."""
+    """A table's rows as they are. A column that is absent or all blank is not shown.
+
+    `max_rows` limits each panel, and `max_panels` their number, below what a page can hold.
+    """
 
     columns: list[Column]
+    max_rows: int | None = None
+    max_panels: int | None = None
     kind: Literal["table"] = "table"
 
 
@@ -107,6 +122,9 @@ class Lines(BaseView):
         low: The column with the lower end of each point's interval, and `high` that with the upper end.
         reference: A level line at this height, or `diagonal` for y = x.
         x_reference: An upright line at this x.
+        limit: A column with the height of a panel's labelled limit.
+        status: A column that is `fail` at the points to cross out.
+        own_scale: Gives each panel its own y axis, which need not reach zero.
     """
 
     x: Column
@@ -117,6 +135,9 @@ class Lines(BaseView):
     high: str | None = None
     reference: float | Literal["diagonal"] | None = None
     x_reference: float | None = None
+    limit: str | None = None
+    status: str | None = None
+    own_scale: bool = False
     kind: Literal["lines"] = "lines"
 
 

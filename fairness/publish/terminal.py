@@ -6,8 +6,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairness.core.checks import STATUSES
+from fairness.core.checks import STATUSES, status_counts
 from fairness.core.layout import ShownTable
+from fairness.core.provenance import rows_line
+from fairness.core.report.drawing import beyond_opening, draw_opening
+from fairness.core.report.tables import TablePanel
 from fairness.core.result import Result
 from fairness.core.wording import counted, for_terminal, format_number, shortened
 
@@ -15,7 +18,8 @@ from fairness.core.wording import counted, for_terminal, format_number, shortene
 _MAX_FINDINGS = 12
 _MAX_SECTIONS = 5
 _MAX_ROWS = 12
-_STYLES = {"fail": "red", "inconclusive": "yellow", "pass": "green"}
+_STYLES = {"fail": "red", "inconclusive": "yellow", "pass": "green", "worse": "red", "better": "green"}
+_LOG_WIDTH, _LONGEST_WORD, _LONGEST_CELL = 160, 14, 200
 
 
 def print_line(text: str = "", style: str = "") -> None:
@@ -24,15 +28,19 @@ def print_line(text: str = "", style: str = "") -> None:
 
 
 def print_summary(result: Result) -> None:
-    """Prints the title, the findings, the tables that the layout shows, and the verdict."""
-    print_line(result._layout.title, "bold")
-    if source := result.provenance.get("input"):
-        print_line(f"{source['name']}: {counted(source['rows_read'], 'row')} read, {source['rows_used']:,} used")
-    print_line()
-    for finding in result.findings[:_MAX_FINDINGS]:
-        print_line(f"- {finding}")
-    if len(result.findings) > _MAX_FINDINGS:
-        print_line(f"  ... and {len(result.findings) - _MAX_FINDINGS} more findings in run.json")
+    """Prints the title, the opening or else the findings, the tables that the layout shows, and the checks."""
+    layout = result._layout
+    print_line(layout.title, "bold")
+    for line in filter(None, (layout.subtitle, rows_line(result.provenance))):
+        print_line(line)
+    if layout.opening:
+        _print_opening(result)
+    else:
+        print_line()
+        for finding in result.findings[:_MAX_FINDINGS]:
+            print_line(f"- {finding}")
+        if len(result.findings) > _MAX_FINDINGS:
+            print_line(f"  ... and {len(result.findings) - _MAX_FINDINGS} more findings in run.json")
     for shown in result._layout.shown:
         table = result.tables[shown.table]
         keys = list(dict.fromkeys([*(["by_value"] if "by_value" in table else []), *shown.sections]))
@@ -48,6 +56,51 @@ def print_summary(result: Result) -> None:
     print_verdict(result)
 
 
+def _print_opening(result: Result) -> None:
+    """Prints the blocks of the opening, without their charts."""
+    for block, views in draw_opening(result._layout, result.tables, charts=False):
+        print_line()
+        if block.heading:
+            print_line(block.heading, "bold yellow" if block.role == "warning" else "bold")
+        for sentence in block.sentences:
+            print_line(*((sentence, "bold") if block.role == "verdict" else (f"- {sentence}",)))
+        for drawn in views:
+            for panel in drawn.tables:
+                print_line()
+                _print_panel(panel)
+            for line in drawn.footnotes:
+                print_line(line, "dim")
+    if others := len(beyond_opening(result._layout, result.findings)):
+        print_line(f"The report and run.json have {counted(others, 'other finding')}.", "dim")
+
+
+def _print_panel(panel: TablePanel) -> None:
+    """Prints one table of the opening. In a log, which has no width, no cell is wrapped."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for at, column in enumerate(panel.columns):
+        heading = shortened(panel.title if at == 0 and panel.title else column.heading)
+        # Only text and intervals may wrap, so that no number is broken.
+        width = max(len(word) for text in (heading, *(row[at] for row in panel.rows)) for word in ["", *text.split()])
+        table.add_column(
+            Text(for_terminal(heading)),
+            justify="right" if column.number_format else "left",
+            overflow="fold",
+            min_width=min(width, _LONGEST_WORD),
+        )
+    for row in panel.rows:
+        cells = zip(row, panel.columns, strict=True)
+        table.add_row(*(_cell(cell, is_status=column.status) for cell, column in cells))
+    console = Console(highlight=False)
+    (console if console.is_terminal else Console(highlight=False, width=_LOG_WIDTH)).print(table)
+    for line in panel.footnotes:
+        print_line(line, "dim")
+
+
+def _cell(text: str, *, is_status: bool) -> Text:
+    """Returns a table's cell, in colour if it is a status."""
+    return Text(for_terminal(shortened(text, _LONGEST_CELL)), _STYLES.get(text, "") if is_status else "")
+
+
 def print_verdict(result: Result) -> None:
     """Prints the checks, the worst first, and the verdict. Without checks it prints nothing."""
     if result.verdict is None:
@@ -56,7 +109,9 @@ def print_verdict(result: Result) -> None:
     worst_first = checks.sort_values("status", key=lambda status: status.map(STATUSES.index), kind="stable")
     for _, check in worst_first.head(_MAX_ROWS).iterrows():
         print_line(_check_line(check), _STYLES[check["status"]])
-    counts = ", ".join(f"{count:,} {status}" for status, count in checks["status"].value_counts().items())
+    if result._layout.checks_note:
+        print_line(result._layout.checks_note, "dim")
+    counts = status_counts(checks["status"])
     strict = ", which fails a strict run" if result.verdict == "inconclusive" and not result.passed else ""
     print_line(f"Verdict: {result.verdict}{strict} ({counts})", f"bold {_STYLES[result.verdict]}")
     print_line()

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import textwrap
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,9 +16,10 @@ from fairness.core.logs import log_step
 from fairness.core.redaction import redact_text
 from fairness.core.report.page import REPORT
 from fairness.core.result import Result
-from fairness.core.wording import for_markdown, for_terminal, shortened
+from fairness.core.wording import shortened
 from fairness.publish.manifest import result_files
 from fairness.publish.metric_keys import period_steps, stepped_metrics, tracked_metrics
+from fairness.publish.mlflow_description import description, findings_text
 from fairness.publish.mlflow_lineage import dataset_inputs, link_model
 from fairness.publish.mlflow_store import check_experiment, opened_run, opened_store
 
@@ -27,8 +27,6 @@ from fairness.publish.mlflow_store import check_experiment, opened_run, opened_s
 _MAX_VALUE_LENGTH = 6000
 # Some stores refuse a run's name at 250 characters.
 _MAX_RUN_NAME = 200
-# The findings are wrapped to fit a column of the page that compares runs.
-_TEXT_WIDTH = 48
 # The UI loads a table artifact whole. A longer table is there as CSV and Parquet only.
 _MAX_SHOWN_ROWS = 100_000
 _TABLES_TAG, _DESCRIPTION_TAG = "mlflow.loggedArtifacts", "mlflow.note.content"
@@ -109,7 +107,7 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
         for name, content in files.items():
             Path(scratch, folder, "result", name).write_bytes(content)
         # The page that compares runs shows only artifacts that are in no folder, and only text at its full height.
-        Path(scratch, f"{folder}-findings.txt").write_bytes(_as_text(result, notes).encode())
+        Path(scratch, f"{folder}-findings.txt").write_bytes(findings_text(result, notes).encode())
         Path(scratch, f"{folder}-{REPORT}").write_bytes(files[REPORT])
         for name, table in shown.items():
             table.to_json(Path(scratch, folder, f"{name}.json"), orient="split", index=False, double_precision=15)
@@ -139,7 +137,7 @@ def _tags(run: Run, result: Result, notes: list[str], periods: list[str], table_
         AUDIT_TAG: result.audit,
         DATE_TAG: result.provenance["date"],
         "fairness.version": result.provenance["fairness_version"],
-        _DESCRIPTION_TAG: run.data.tags.get(_DESCRIPTION_TAG) or _description(result.findings, notes),
+        _DESCRIPTION_TAG: run.data.tags.get(_DESCRIPTION_TAG) or description(result, notes, _MAX_VALUE_LENGTH),
     }
     if periods and not earlier:
         tags[_STEPS_TAG] = _step_names(periods)
@@ -166,15 +164,3 @@ def _step_names(periods: list[str]) -> str:
     """Returns the period of each step. Where a tag cannot hold them all, the oldest are left out."""
     names = ", ".join(f"{step}: {period}" for step, period in enumerate(periods))
     return names if len(names) <= _MAX_VALUE_LENGTH else "..., " + names[3 - _MAX_VALUE_LENGTH :].partition(", ")[2]
-
-
-def _description(findings: list[str], notes: list[str]) -> str:
-    """Returns a Markdown list. Where it is too long, the last findings give way to the notes on what was logged."""
-    found, noted = ("".join(f"\n- {for_markdown(sentence)}" for sentence in part) for part in (findings, notes))
-    return (found[: _MAX_VALUE_LENGTH - len(noted)] + noted).removeprefix("\n")
-
-
-def _as_text(result: Result, notes: list[str]) -> str:
-    """Returns the verdict, the findings and the notes as narrow plain text."""
-    sentences = [result._layout.title, f"Verdict: {result.verdict or 'no checks'}.", *result.findings, *notes]
-    return "\n\n".join(textwrap.fill(for_terminal(sentence), _TEXT_WIDTH) for sentence in sentences)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairness.core.report.panels import Panel, limit_note
-from fairness.core.report.scale import Scale, floats, round_scale
+from fairness.core.report.scale import Scale, floats, format_cell, round_scale
 from fairness.core.views import Column, Lines
 from fairness.core.wording import shortened
 
@@ -18,28 +18,34 @@ LINES_IN_CHART = 6
 _MAX_CHARTS, _MAX_CHARTS_IN_PANEL, _MAX_POINTS = 24, 10, 250
 # An axis of text has room for this many labels, of this length.
 _TEXT_TICKS, _TICK_LENGTH = 4, 12
+_SHORT_TEXT_TICKS, _SHORT_TICK_LENGTH = 12, 3
 _MAX_POINTS_WITH_DOTS = 24
 
 
 @dataclass(frozen=True)
 class Line:
-    """One line, as three SVG paths: the line itself, its dots and its points' intervals."""
+    """One line, as three SVG paths: the line itself, its dots and its points' intervals.
+
+    `failures` are the points that failed a check, each with its position and its value of x.
+    """
 
     label: str
     path: str
     dots: str
     intervals: str
+    failures: list[tuple[float, float, str]]
 
 
 @dataclass(frozen=True)
 class LineChart:
-    """One chart. Ticks are positions with their labels, and `guides` is the SVG path of the reference lines."""
+    """One chart. Ticks are positions with their labels, as is `limit`. `guides` is an SVG path."""
 
     title: str
     lines: list[Line]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     guides: str
+    limit: tuple[float, str] | None
     note: str
 
 
@@ -48,7 +54,7 @@ _ToX = Callable[[pd.DataFrame, str], list[float]]
 
 @dataclass(frozen=True)
 class _Axes:
-    """The axes that all charts of a view share. `to_x` gives the x positions of some rows' values in a column."""
+    """The axes of a chart. `to_x` gives the x positions of some rows' values in a column."""
 
     to_x: _ToX
     x_ticks: list[tuple[float, str]]
@@ -62,27 +68,29 @@ def line_charts(view: Lines, panels: list[Panel]) -> list[LineChart]:
     columns = [column for column in view.y if column.name in rows and rows[column.name].notna().any()]
     if not columns:
         return []
-    axes = _shared_axes(view, rows, columns)
-    y_ticks = axes.y_scale.labels(columns[0].number_format)
+    shared, number_format = _axes_of(view, rows, rows, columns), columns[0].number_format
     charts_in_panel = max(1, min(_MAX_CHARTS_IN_PANEL, _MAX_CHARTS // len(panels)))
     charts = []
     for panel in panels:
+        axes = _axes_of(view, rows, panel.rows, columns) if view.own_scale else shared
+        y_ticks, height = axes.y_scale.labels(number_format), floats(panel.rows, view.limit)[0]
+        limit = None if math.isnan(height) else (axes.y_scale.percent(height), format_cell(height, number_format))
         lines, note = _panel_lines(view, panel.rows, columns, axes, charts_in_panel * LINES_IN_CHART)
         parts = [lines[start : start + LINES_IN_CHART] for start in range(0, len(lines), LINES_IN_CHART)]
         for number, part in enumerate(parts, 1):
             title = f"{panel.title} ({number} of {len(parts)})" if len(parts) > 1 else panel.title
             is_last = number == len(parts)
-            charts.append(LineChart(title, part, axes.x_ticks, y_ticks, axes.guides, note if is_last else ""))
+            charts.append(LineChart(title, part, axes.x_ticks, y_ticks, axes.guides, limit, note if is_last else ""))
     return charts
 
 
-def _shared_axes(view: Lines, rows: pd.DataFrame, columns: list[Column]) -> _Axes:
-    """Returns axes on which y covers zero, the values, their intervals and the reference.
+def _axes_of(view: Lines, rows: pd.DataFrame, on_y: pd.DataFrame, columns: list[Column]) -> _Axes:
+    """Returns axes on which x covers `rows`, and y the values, intervals and limits of the rows `on_y`.
 
-    With a diagonal reference, x has that same scale.
+    With a diagonal reference, x has the same scale as y.
     """
-    names = [*(column.name for column in columns), view.low, view.high]
-    covered = [0, *(y for name in names for y in floats(rows, name))]
+    names = [*(column.name for column in columns), view.low, view.high, view.limit]
+    covered = [*([] if view.own_scale else [0]), *(y for name in names for y in floats(on_y, name))]
     if view.reference is None:
         y_scale, guides = round_scale(covered), ""
     elif view.reference == "diagonal":
@@ -120,9 +128,10 @@ def _x_axis(view: Lines, rows: pd.DataFrame, given: Scale | None) -> tuple[_ToX,
         return lambda part, name: _positions(part, name, scale), scale.labels(view.x.number_format), scale
     names = rows[view.x.name].sort_index().astype(str).unique()
     positions = {name: round((at + 0.5) / len(names) * 100, 2) for at, name in enumerate(names)}
-    step = math.ceil(len(names) / _TEXT_TICKS)
+    # Counted from the end, since the latest period matters most.
+    step = math.ceil(len(names) / (_TEXT_TICKS if max(map(len, names)) > _SHORT_TICK_LENGTH else _SHORT_TEXT_TICKS))
     ticks = [(position, shortened(name, _TICK_LENGTH)) for name, position in positions.items()]
-    return lambda part, name: [positions[value] for value in part[name].astype(str)], ticks[::step], None
+    return lambda part, name: [positions[value] for value in part[name].astype(str)], ticks[::-step][::-1], None
 
 
 def _positions(rows: pd.DataFrame, column: str | None, scale: Scale) -> list[float]:
@@ -148,4 +157,7 @@ def _line(view: Lines, label: str, points: pd.DataFrame, column: str, axes: _Axe
         if not math.isnan(low + high):
             intervals.append(f"M{x},{low}V{high}")
         joined, last = True, end
-    return Line(label if path else f"{label} (no values)", "".join(path), "".join(dots), "".join(intervals))
+    failed = points[view.status] == "fail" if view.status else [False] * len(points)
+    names = (shortened(str(name), _TICK_LENGTH) for name in points[view.x.name])
+    failures = [(x, y, name) for x, y, name, fails in zip(xs, ys, names, failed, strict=True) if fails and y >= 0]
+    return Line(label if path else f"{label} (no values)", "".join(path), "".join(dots), "".join(intervals), failures)

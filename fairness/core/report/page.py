@@ -1,4 +1,4 @@
-"""Renders a Result's findings, views, settings and provenance as one HTML page."""
+"""Renders a Result's opening, findings, views, settings and provenance as one HTML page."""
 
 import html
 import json
@@ -8,19 +8,19 @@ from functools import cache
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from fairness.core.checks import STATUSES, Status
+from fairness.core.checks import Status, status_counts
 from fairness.core.layout import Layout
-from fairness.core.report.grids import heat_map_panels, table_panels
-from fairness.core.report.lines import line_charts
-from fairness.core.report.marks import mark_charts
-from fairness.core.report.panels import Panel, split_into_panels
-from fairness.core.views import HeatMap, Lines, Section, TableView, View
-from fairness.core.wording import for_terminal, listed
+from fairness.core.provenance import Provenance, rows_line
+from fairness.core.report.drawing import beyond_opening, draw, draw_opening
+from fairness.core.report.tables import SIGNS
+from fairness.core.wording import for_terminal
 
 REPORT = "report.html"
 MAX_FINDINGS = 40
 # Shortened text keeps this many characters of its end, since names often differ only there.
 _KEPT_END = 20
+# A note of up to this length stands under the title. A longer one would push the verdict off the first screen.
+_SHORT_NOTE = 60
 
 
 def report_html(
@@ -29,17 +29,22 @@ def report_html(
     findings: Sequence[str],
     verdict: Status | None,
     passed: bool,
-    record: Mapping[str, Mapping[str, object]],
+    provenance: Provenance,
+    settings: Mapping[str, object],
 ) -> str:
-    """Returns the report as one self-contained HTML page. `record` has the settings and provenance, by heading."""
-    sections = [(section, views) for section in layout.sections if (views := list(_drawn_views(section, tables)))]
-    counts = tables["checks"]["status"].value_counts() if verdict else {}
+    """Returns the report as one self-contained HTML page."""
+    sections = [(each, views) for each in layout.sections if (views := draw(each.views, tables, layout.labels))]
+    record = {"Provenance": provenance, "Settings": {**settings, "notes": None}}
     return _template().render(
         layout=layout,
-        findings=findings,
+        byline=[part for part in (rows_line(provenance), provenance.get("date", "")[:10]) if part],
+        short_notes={name: text for name, text in layout.notes.items() if len(text) <= _SHORT_NOTE},
+        opening=draw_opening(layout, tables),
+        findings=beyond_opening(layout, findings),
         verdict=verdict,
         passed=passed,
-        statuses=listed(f"{counts[name]:,} {name}" for name in STATUSES if name in counts),
+        statuses=status_counts(tables["checks"]["status"]) if verdict else "",
+        signs=SIGNS,
         max_findings=MAX_FINDINGS,
         sections=sections,
         record={heading: list(_flatten(entries)) for heading, entries in record.items()},
@@ -54,23 +59,6 @@ def notebook_frame(title: str, page: str) -> str:
         f'<iframe sandbox="" title="{html.escape(title)}" srcdoc="{html.escape(page)}" '
         'style="width:100%;height:720px;border:1px solid #ccc;background:#fff"></iframe>'
     )
-
-
-def _drawn_views(section: Section, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[View, Sequence[object], str]]:
-    """Yields each view that has something to show, its tables or charts, and a note if some were left out."""
-    for view in section.views:
-        panels, note = split_into_panels(view, tables, None if isinstance(view, TableView | HeatMap) else view.label)
-        if panels and (drawn := _draw(view, panels)):
-            yield view, drawn, note
-
-
-def _draw(view: View, panels: list[Panel]) -> Sequence[object]:
-    """Returns the view's tables or charts, ready for the template."""
-    if isinstance(view, TableView):
-        return table_panels(view, panels)
-    if isinstance(view, HeatMap):
-        return heat_map_panels(view, panels)
-    return line_charts(view, panels) if isinstance(view, Lines) else mark_charts(view, panels)
 
 
 def _flatten(record: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fairness.core.views import BaseView
+from fairness.core.views import BaseView, TableView
 from fairness.core.wording import shortened
 
 # More would make the page too long to read. The saved tables have every row.
@@ -31,6 +31,8 @@ def split_into_panels(view: BaseView, tables: Mapping[str, pd.DataFrame], label:
         return [], ""
     for column, values in view.where.items():
         rows = rows[rows[column].isin(values)]
+    for column, unwanted in view.without.items():
+        rows = rows[~rows[column].isin(unwanted)]
     rows = rows.reset_index(drop=True)
     order = pd.DataFrame({name: pd.factorize(rows[name])[0] for name in view.panels}, index=rows.index)
     for column, values in view.where.items():
@@ -46,7 +48,8 @@ def split_into_panels(view: BaseView, tables: Mapping[str, pd.DataFrame], label:
         return [], ""
     panel_numbers = order.groupby(ranks[: len(view.panels)]).ngroup() if view.panels else pd.Series(0, index=rows.index)
     count = int(panel_numbers.max()) + 1
-    shown = rows[panel_numbers.loc[rows.index] < MAX_PANELS].copy()
+    limit = view.max_panels if isinstance(view, TableView) and view.max_panels else MAX_PANELS
+    shown = rows[panel_numbers.loc[rows.index] < limit].copy()
     for column, names in view.names.items():
         shown[column] = [names.get(value, value) for value in shown[column]]
     panels = [Panel(_title(view, part), part) for _, part in shown.groupby(panel_numbers)]

@@ -1,33 +1,21 @@
-"""Prepares tables and heat maps for the report's template."""
+"""Prepares heat maps for the report's template."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fairness.core.report.panels import Panel, limit_note
 from fairness.core.report.scale import floats, format_cell
-from fairness.core.views import Column, HeatMap, TableView
+from fairness.core.report.tables import MAX_ROWS
+from fairness.core.views import HeatMap
 
 # Limits for one panel, and for all panels of a view, that keep the page readable and small.
-MAX_ROWS = 100
 MAX_HEAT_COLUMNS = 16
-_MAX_ROWS_IN_VIEW = 600
 _MAX_CELLS_IN_VIEW = 4_000
 _WHITE, _BLUE, _BROWN = np.array([247, 250, 252]), np.array([8, 69, 130]), np.array([127, 59, 8])
 # From this depth of colour on, white text is easier to read than black.
 _DARK_DEPTH = 0.68
-
-
-@dataclass(frozen=True)
-class TablePanel:
-    """One table, with its cells as text. `note` says if rows were left out."""
-
-    title: str
-    columns: list[Column]
-    rows: list[list[str]]
-    note: str
 
 
 @dataclass(frozen=True)
@@ -48,32 +36,6 @@ class HeatMapPanel:
     columns: list[str]
     rows: list[tuple[str, list[HeatCell | None]]]
     note: str
-
-
-def table_panels(view: TableView, panels: list[Panel]) -> list[TablePanel]:
-    """Returns a table for each panel, without the columns that are absent or blank."""
-    limit = min(MAX_ROWS, _MAX_ROWS_IN_VIEW // len(panels))
-    drawn = []
-    for panel in panels:
-        rows = panel.rows.head(limit)
-        present = [column for column in view.columns if column.name in rows]
-        columns = [column for column in present if any(_text(value) for value in rows[column.name])]
-        cells = [[_cell(value, column) for value in rows[column.name]] for column in columns]
-        note = limit_note(view, limit, len(panel.rows), "rows", by_size=False)
-        drawn.append(TablePanel(panel.title, columns, [list(row) for row in zip(*cells, strict=True)], note))
-    return drawn
-
-
-def _cell(value: float, column: Column) -> str:
-    """Returns a table's cell: a number in the column's format if it has one, and otherwise text."""
-    return format_cell(value, column.number_format) if column.number_format else _text(value)
-
-
-def _text(value: object) -> str:
-    """Returns a value as text: yes or no for a boolean, and nothing for a missing value."""
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    return "" if pd.isna(value) else str(value)
 
 
 def heat_map_panels(view: HeatMap, panels: list[Panel]) -> list[HeatMapPanel]:
