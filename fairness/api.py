@@ -70,6 +70,8 @@ def assess_bias(
     model_table_type: Literal["NONE", "ASTORE", "DATASTEP", "SQL"] | None = None,
     scored_table: FilePath | None = None,
     replace: bool | None = None,
+    title: str | None = None,
+    notes: Names | Mapping[str, Label] | None = None,
     warehouse: str | None = None,
     audit_name: str | None = None,
     period: Label | date | None = None,
@@ -137,6 +139,8 @@ def assess_bias(
         model_table_type: Inferred from model_table, code and sql when not given.
         scored_table: A path or catalog table to write the input to, with its predictions.
         replace: Let scored_table replace a table that exists.
+        title: The report's title.
+        notes: Named texts for the report, such as the owner, the reviewer and a conclusion, each as NAME=text.
         warehouse: The catalog schema that the result tables go to. It needs audit_name and period.
         audit_name: The name that an audit keeps from run to run.
         period: What this run covers, such as 2026-03-31. It labels the result and filters no rows.
@@ -325,6 +329,8 @@ def compare_runs(
     data: Literal["same", "separate"] | None = None,
     checks: Names | Mapping[str, Names] | None = None,
     strict: bool | None = None,
+    title: str | None = None,
+    notes: Mapping[str, str] | None = None,
     **other_spellings: object,
 ) -> Result:
     """Shows how each figure changed from run to run.
@@ -335,8 +341,10 @@ def compare_runs(
         last: How many runs of the history to take. By default 12.
         against: Which run each later one is measured against. By default the previous one.
         data: Whether the runs assessed the same rows. Inferred from their counts when not given.
-        checks: Limits on the last run's change, such as equalized_odds_change <= 0.02.
+        checks: Limits on the last run's change, such as equalized_odds_change <= 0.02 or psi <= 0.1.
         strict: Let an inconclusive check fail the run too.
+        title: The report's title.
+        notes: Named texts for the report, such as the owner, the reviewer and a conclusion, each as NAME=text.
         **other_spellings: Any of these under another of its names, such as SAS's camelCase.
 
     Returns:
@@ -352,8 +360,8 @@ def compare_runs(
 
     given = runs[0] if len(runs) == 1 and isinstance(runs[0], list | tuple) else runs
     parsed = CompareSettings.parse(settings)
-    found, notes = find_runs(given, parsed)
-    return run_comparison(found, parsed, notes)
+    found, warnings = find_runs(given, parsed)
+    return run_comparison(found, parsed, warnings)
 
 
 def _given(parameters: dict[str, Any]) -> dict[str, object]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator
@@ -152,7 +153,7 @@ def status_counts(statuses: Iterable[Status]) -> str:
     return listed(f"{counts[status]:,} {status}" for status in STATUSES if counts[status])
 
 
-def check_label(text: str, labels: Mapping[str, str]) -> str:
+def check_label(text: str, labels: Mapping[str, str] = MappingProxyType({})) -> str:
     """Returns a check in a reader's words, without its variable: "disparate impact ≥ 0.8"."""
     found = _CHECK.fullmatch(text.strip())
     if found is None:

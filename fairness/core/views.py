@@ -29,6 +29,7 @@ class BaseView:
         names: Words to show in place of a column's values, as `{"metric": {"fpr": "false positive rate"}}`.
         prefixes: A word to put before a column's values in panel titles, as `{"by_value": "month"}`.
         size: Puts the largest groups first, so that they stay when not all fit. Otherwise the first rows stay.
+        max_panels: Shows fewer panels than a page could hold.
     """
 
     table: str
@@ -40,6 +41,7 @@ class BaseView:
     names: dict[str, dict[str, str]] = field(default_factory=dict)
     prefixes: dict[str, str] = field(default_factory=dict)
     size: Size | None = None
+    max_panels: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,11 @@ class Column:
 class TableView(BaseView):
     """A table's rows as they are. A column that is absent or all blank is not shown.
 
-    `max_rows` limits each panel, and `max_panels` their number, below what a page can hold.
+    `max_rows` shows fewer rows in each panel than a page could hold.
     """
 
     columns: list[Column]
     max_rows: int | None = None
-    max_panels: int | None = None
     kind: Literal["table"] = "table"
 
 

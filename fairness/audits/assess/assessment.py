@@ -1,14 +1,18 @@
 """Turns a Summary into all that an assessment reports. With `by`, each value is measured alone and then stacked."""
 
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.findings.checks import check_findings
 from fairness.audits.assess.findings.controlled import controlled_findings
 from fairness.audits.assess.findings.data import data_findings, skipped_rows_finding, totals_findings
+from fairness.audits.assess.findings.disparities import PairWriter, disparity_findings, ratio_format
 from fairness.audits.assess.findings.gaps import four_fifths_findings, gap_findings
 from fairness.audits.assess.findings.misread import event_values, misreading_findings
+from fairness.audits.assess.findings.selection import select
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.layout import layout_of
 from fairness.audits.assess.measures import curves, gaps, group_tables
@@ -16,14 +20,16 @@ from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements
 from fairness.audits.assess.measures.comparisons import comparisons
 from fairness.audits.assess.measures.controlled import WORKING_COLUMNS, controlled_tables
 from fairness.audits.assess.measures.cutoff_tradeoff import cutoff_tradeoff
+from fairness.audits.assess.measures.disparities import disparities
 from fairness.audits.assess.measures.impact import impact
 from fairness.audits.assess.measures.metric_values import MetricValues, measure
 from fairness.audits.assess.measures.misreading import Misreading, direction_is_unconfirmed, find_misreading
 from fairness.audits.assess.measures.overall import overall
 from fairness.audits.assess.measures.references import reference_levels
-from fairness.audits.assess.parities import BIAS_METRICS
+from fairness.audits.assess.opening import opening_of
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import MISSING_LEVEL, Group, Moments, Summary
+from fairness.audits.assess.trend import ByValues
 from fairness.core.checks import evaluate_checks
 from fairness.core.findings import Finding, Severity
 from fairness.core.layout import Layout
@@ -49,31 +55,10 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     misread = {value: misreading or _backwards_part(part, settings, len(parts)) for value, part in parts.items()}
     to_judge = [each for value in parts for each in measurements(measured[value], bias[value], misread[value])]
     checks = evaluate_checks(to_judge, ["by_value", *CHECK_COLUMNS])
-    failed_gaps = checks[(checks["status"] == "fail") & checks["metric"].isin(BIAS_METRICS)]
 
-    tables_by_value, findings = {}, list(misreading_findings(summary.design, settings, misreading))
-    if not misreading and direction_is_unconfirmed(summary, settings):
-        findings.append(Finding("unconfirmed", {}, Severity.DATA_WARNING, summary.design.predicted[0]))
-    findings += totals_findings(summary, settings.read_options)
-    for value, each in measured.items():
-        tables = tables_by_value[value] = _tables(each, bias[value])
-        failing = set(failed_gaps["variable"][failed_gaps["by_value"].isin([value])])
-        found = [
-            *(
-                misreading_findings(summary.design, settings, misread[value])
-                if misread[value] is not misreading
-                else ()
-            ),
-            *data_findings(each, misread=misread[value] is not None),
-            *gap_findings(each, bias[value], failing),
-            *controlled_findings(each, tables),
-            *four_fifths_findings(tables["impact"]),
-        ]
-        findings += found if value is None else [_in_by_value(finding, settings.by, value) for finding in found]
-    event = {"event": event_values(summary.design, settings)} if len(settings.events) > 1 else {}
-    findings += [replace(note, figures={**note.figures, **event}) for note in summary.notes]
-
-    tables = _stacked(tables_by_value) if settings.by else tables_by_value[None]
+    families = sum(len(part.variables) for part in parts.values())
+    tables_by_value = {value: _tables(each, bias[value], families) for value, each in measured.items()}
+    tables = _stacked(tables_by_value) if settings.by else dict(tables_by_value[None])
     tables["checks"] = checks if settings.by else checks.drop(columns="by_value")
     if "controlled" in tables:
         tables["controlled"] = tables["controlled"].drop(columns=WORKING_COLUMNS)
@@ -81,11 +66,44 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         skipped = group_tables.data_quality(replace(summary, skipped=unplaced)).tail(len(unplaced))
         skipped = skipped.assign(by_value=MISSING_LEVEL)
         tables["data_quality"] = pd.concat([tables["data_quality"], skipped], ignore_index=True)
-        findings.insert(0, skipped_rows_finding(unplaced, without_by=settings.by))
-    untrusted = next((each.note for each in misread.values() if each and each.at_best == "fail"), "")
+
+    digits, checks_of = ratio_format(tables["disparities"]), dict(list(checks.groupby("by_value")))
+    findings: dict[str | None, list[Finding]] = {None: list(_whole_table_findings(summary, settings, misreading))}
+    for value, each in measured.items():
+        own, writer = tables_by_value[value], PairWriter(each, digits)
+        own_misreading = None if misread[value] is misreading else misread[value]
+        findings.setdefault(value, []).extend([
+            *(misreading_findings(summary.design, settings, own_misreading) if own_misreading else ()),
+            *data_findings(each, misread=misread[value] is not None),
+            *check_findings(writer, bias[value], checks_of.get(value, checks), own["disparities"]),
+            *disparity_findings(writer, own["disparities"]),
+            *gap_findings(each, families),
+            *controlled_findings(each, own),
+            *four_fifths_findings(own["impact"]),
+        ])  # fmt: skip
+    is_untrusted = misreading is not None and misreading.at_best == "fail"
+    chosen = select(findings, settings.by, summary.crossings, untrusted=is_untrusted)
+
+    by = ByValues.of(settings.by, list(map(str, parts)), checks, chosen.by_value) if settings.by else None
     # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
-    layout = layout_of(max(measured.values(), key=lambda each: len(each.metrics)))
-    return Assessment(tables, WORDING.sentences(findings), layout, untrusted)
+    fullest = max(measured.values(), key=lambda each: len(each.metrics))
+    layout = replace(layout_of(fullest, summary, by), opening=opening_of(fullest, tables, chosen, digits, by))
+    untrusted = next((each.note for each in misread.values() if each and each.at_best == "fail"), "")
+    return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)
+
+
+def _whole_table_findings(
+    summary: Summary, settings: AssessSettings, misreading: Misreading | None
+) -> Iterator[Finding]:
+    """Yields the findings that do not belong to one value of `by`."""
+    if settings.by and (unplaced := summary.skipped_by.get(None)):
+        yield skipped_rows_finding(unplaced, without_by=settings.by)
+    yield from misreading_findings(summary.design, settings, misreading)
+    if not misreading and direction_is_unconfirmed(summary, settings):
+        yield Finding("unconfirmed", {}, Severity.DATA_WARNING, summary.design.predicted[0])
+    yield from totals_findings(summary, settings.read_options)
+    event = {"event": event_values(summary.design, settings)} if len(settings.events) > 1 else {}
+    yield from (replace(note, figures={**note.figures, **event}) for note in summary.notes)
 
 
 def _backwards_part(part: Summary, settings: AssessSettings, parts: int) -> Misreading | None:
@@ -94,12 +112,7 @@ def _backwards_part(part: Summary, settings: AssessSettings, parts: int) -> Misr
     return misreading if misreading and misreading.backwards_auc is not None else None
 
 
-def _in_by_value(finding: Finding, by: str | None, value: str) -> Finding:
-    """Returns the finding with the value of `by` that it concerns in front of its sentence."""
-    return replace(finding, kind="in_by_value", figures={"by": by, "value": value, "finding": finding})
-
-
-def _tables(measured: MetricValues, bias: gaps.Gaps) -> dict[str, pd.DataFrame]:
+def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> dict[str, pd.DataFrame]:
     """Returns the tables of one Summary in their published order. `checks` only holds its place in that order."""
     max_differences = gaps.gap_table(measured, gaps.largest_differences(measured))
     return {
@@ -117,6 +130,7 @@ def _tables(measured: MetricValues, bias: gaps.Gaps) -> dict[str, pd.DataFrame]:
         "checks": pd.DataFrame(),
         "data_quality": group_tables.data_quality(measured.summary),
         "overall": overall(measured),
+        "disparities": disparities(measured, families),
     }
 
 

@@ -2,21 +2,25 @@
 
 from dataclasses import replace
 
-from fairness.audits.assess.measures.applicable import mean_score_name
+from fairness.audits.assess.measures.applicable import mean_score_name, metrics_for
+from fairness.audits.assess.measures.disparities import outcome_of
 from fairness.audits.assess.measures.impact import FOUR_FIFTHS, better_scores
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.naming import left_out_reasons, title_of
+from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES, left_out_reasons, title_of
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.score_sections import SIZE, score_sections
-from fairness.core.layout import Layout, ShownTable, TrackedMetrics
+from fairness.audits.assess.summary import Summary
+from fairness.audits.assess.trend import ByValues, for_each_value, gaps_section
+from fairness.core.checks import check_label
+from fairness.core.layout import Layout, TrackedMetrics
 from fairness.core.views import Bars, Column, Definition, Dots, HeatMap, Section, TableView, View
 
 _VARIABLE, _GROUP = Column("variable", "variable"), Column("level", "group")
-_ESTIMATE = [Column("value", "value", ".4g"), Column("ci_low", "interval from", ".4g"), Column("ci_high", "to", ".4g")]
-_GAP_NAMES = {name: name.replace("_", " ") for name in BIAS_METRICS}
+_ESTIMATE = Column("value", "figure (interval)", ".3g", interval=("ci_low", "ci_high"))
 # What the metrics mean, in words for a reader who is no statistician.
 _MEANINGS = {
     "selection_rate": "The share of a group predicted as the event.",
+    "favorable_rate": "The share of a group that gets the decision which is good for the person.",
     "tpr": "Of those who had the event, the share predicted to have it.",
     "fpr": "Of those who did not have the event, the share predicted to have it.",
     "fnr": "Of those who had the event, the share not predicted to have it.",
@@ -26,15 +30,27 @@ _MEANINGS = {
     "mae": "How far the prediction is from the true amount, on average, in either direction.",
 }
 
+# The other names that the tables' notes use.
+_OTHER_LABELS = {
+    "impact_ratio": "impact ratio",
+    "above_median_ratio": "ratio above the median",
+    "scoring_ratio": "ratio on the favourable side of the median",
+    "min_group_size": "the minimum group size",
+    "min_impact_share": "the minimum share",
+}
 
-def layout_of(measured: MetricValues) -> Layout:
-    """Returns the title, the MLflow metrics, the terminal's table and the report's sections of an assessment."""
+
+def layout_of(measured: MetricValues, whole: Summary, by: ByValues | None) -> Layout:
+    """Returns an assessment's title, MLflow metrics and report sections. With `by`, `measured` is a part of `whole`."""
     design, settings = measured.summary.design, measured.settings
     mean_score = mean_score_name(design)
     if not design.classifies:
         shown = ["mean_prediction", "mean_response", "mean_error", "mae"]
     else:
-        shown = ["selection_rate", *(["fpr", "fnr", "ppv", "auc"] if "auc" in measured.metrics else [mean_score])]
+        shown = [
+            outcome_of(measured).metric,
+            *(["fpr", "fnr", "ppv", "auc"] if "auc" in measured.metrics else [mean_score]),
+        ]
     shown = [name for name in shown if name in measured.metrics]
     metrics = [measured.metrics[name] for name in ("n", *shown)]
     columns = [Column(metric.name, metric.label, metric.number_format) for metric in metrics]
@@ -42,16 +58,20 @@ def layout_of(measured: MetricValues) -> Layout:
     figures = TableView(table="group_metrics", panels=["variable"], columns=[_GROUP, *columns, Column("note", "note")])
     everyone = TableView(table="overall", title="All rows together", columns=columns)
     sections = [
-        *_check_and_gap_sections(measured),
-        *_rate_sections(measured, charted),
+        _checks_section(measured),
         _impact_section(measured),
+        *_rate_sections(measured, charted),
+        _gaps_section(measured),
         *([] if design.hard_decisions else score_sections(measured)),
         Section("Figures by group", "The table group_metrics has these and every other measure.", [figures, everyone]),
         _left_out_section(measured),
     ]
-    if by := settings.by:
-        sections = [replace(each, views=[_split_by_value(view, by) for view in each.views]) for each in sections]
-        sections.insert(1, _gaps_by_value_section(measured, by))
+    unknown_crossings = sorted({group.level for group in whole.groups if group.missing and group.parts})
+    sections = [replace(each, views=[_without(view, unknown_crossings) for view in each.views]) for each in sections]
+    if by:
+        sections = [replace(each, views=[for_each_value(view, by) for view in each.views]) for each in sections]
+        sections.insert(1, gaps_section(measured, by))
+    labels = {name: metric.label for name, metric in metrics_for(design, settings).items()}
     return Layout(
         title=title_of(design, settings),
         tracked=[
@@ -59,9 +79,13 @@ def layout_of(measured: MetricValues) -> Layout:
             TrackedMetrics("group", "group_metrics", ["variable", "level"]),
             TrackedMetrics("overall", "overall", []),
         ],
-        shown=[ShownTable("group_metrics", ["variable"], "level", "n", columns)],
+        shown=[],
         sections=sections,
         definitions=_glossary(measured),
+        labels=labels | GAP_NAMES | _OTHER_LABELS,
+        checks_note=CHECKS_NOTE
+        if any(name in text.lower() for text in settings.checks for name in BIAS_METRICS)
+        else "",
     )
 
 
@@ -73,61 +97,71 @@ def _glossary(measured: MetricValues) -> list[Definition]:
     mean = metrics["mean_prediction"].label if "mean_prediction" in metrics else ""
     if design.sign < 0:
         meanings["auc"] = meanings["auc"].replace("higher", "lower")
-    if design.favorable_decisions:
-        meanings["selection_rate"] = "The share of a group with such a decision: its selection rate."
+    rate = metrics[outcome_of(measured).metric].label
+    if measured.settings.favorable_side:
+        del meanings["selection_rate"]
+    else:
+        del meanings["favorable_rate"]
     return [
         Definition(
             f"{measured.settings.confidence * 100:g}% interval",
             "The values that fit the data, allowing for chance in which rows were observed. "
             "It does not allow for wrong labels, or for rows unlike those the model will meet.",
         ),
-        Definition("reference group", "The group that others are measured against: the one named, or the largest."),
+        Definition(
+            "statistically significant",
+            "Too large to put down to chance, after allowing for the number of gaps that were looked at. "
+            "It says that a gap is there, and not that it is large or unlawful.",
+        ),
+        Definition(
+            "reference group",
+            "The group that others are measured against. Unless it is named, the opening takes the better-off side "
+            "of the significant gap that concerns the most people, and other tables take the largest group.",
+        ),
         Definition(
             "gap",
             "The highest group minus the lowest, or the largest distance from a named reference group. "
             "It shows that groups differ, and not why.",
         ),
         *(Definition(metrics[name].label, meaning) for name, meaning in meanings.items() if name in metrics),
-        *(Definition(_GAP_NAMES[gap.name], gap.definition.replace("mean prediction", mean)) for gap in gaps),
+        *(
+            Definition(
+                GAP_NAMES[gap.name], gap.definition.replace("mean prediction", mean).replace("selection rate", rate)
+            )
+            for gap in gaps
+        ),
     ]
 
 
-def _split_by_value(view: View, by: str) -> View:
-    """Returns the view with a panel for each value of `by`, or for a plain table with a column for it."""
-    if isinstance(view, TableView) and not view.panels:
-        return replace(view, columns=[Column("by_value", by), *view.columns])
-    return replace(view, panels=["by_value", *view.panels], prefixes={"by_value": by})
-
-
-def _gaps_by_value_section(measured: MetricValues, by: str) -> Section:
-    shown = ("demographic_parity", "equalized_odds", "predictive_parity")
-    gaps = Dots(
-        table="bias_metrics", panels=["variable", "metric"], names={"metric": _GAP_NAMES},
-        where={"metric": [name for name in shown if not measured.why_no_gap(BIAS_METRICS[name].metrics)]},
-        label="by_value", value="value", low="ci_low", high="ci_high", reference=0,
-    )  # fmt: skip
-    return Section(f"Gaps by {by}", f"Each value of {by} is assessed by itself. At 0 the groups are equal.", [gaps])
+def _without(view: View, levels: list[str]) -> View:
+    """Returns a chart of groups without these levels. A table keeps them."""
+    is_chart_of_groups = not isinstance(view, TableView | HeatMap) and view.label == "level"
+    return replace(view, without={"level": levels}) if is_chart_of_groups and levels else view
 
 
 # fmt: off
-def _check_and_gap_sections(measured: MetricValues) -> list[Section]:
-    confidence = f"{measured.settings.confidence * 100:g}%"
+def _checks_section(measured: MetricValues) -> Section:
     checks = TableView(
         table="checks", where={"status": ["fail", "inconclusive", "pass"]},
-        columns=[Column("status", "status", status=True), Column("check", "check"), _VARIABLE, *_ESTIMATE,
-                 Column("side", "side of the limit"), Column("note", "note")],
+        names={"check": {text.strip(): check_label(text) for text in measured.settings.checks}},
+        columns=[_VARIABLE, Column("check", "check"), _ESTIMATE, Column("side", "side of the limit"),
+                 Column("status", "status", status=True), Column("note", "note")],
     )
+    return Section("Checks", f"A check passes when its whole {measured.settings.confidence * 100:g}% interval meets "
+                   "the limit, and fails when the whole interval breaks it. Otherwise the data cannot tell. "
+                   f"{CHECKS_NOTE}", [checks])
+
+
+def _gaps_section(measured: MetricValues) -> Section:
     gaps = TableView(
-        table="bias_metrics", panels=["variable"], names={"metric": _GAP_NAMES},
-        columns=[Column("metric", "measure"), *(replace(column, number_format=".3f") for column in _ESTIMATE),
+        table="bias_metrics", panels=["variable"], names={"metric": GAP_NAMES},
+        columns=[Column("metric", "measure"), replace(_ESTIMATE, number_format=".3f"),
                  Column("base", "between"), Column("compare", "and"), Column("note", "note")],
     )
-    return [
-        Section("Checks", f"A check passes when its whole {confidence} interval meets the limit, and fails when "
-                "the whole interval breaks it. Otherwise the data cannot tell.", [checks]),
-        Section("Largest gaps", f"Each gap with its {confidence} interval, which allows for having picked the two "
-                "groups furthest apart. Equal groups would have gaps of 0, and a disparate impact of 1.", [gaps]),
-    ]
+    return Section("Largest gaps", f"Each {measured.settings.confidence * 100:g}% interval here is the cautious one "
+                   "that checks use. It allows for having picked the two groups furthest apart, so it is wider than "
+                   "that of the same pair elsewhere in this report. Equal groups would have gaps of 0, and a "
+                   "disparate impact of 1.", [gaps])
 
 
 def _rate_sections(measured: MetricValues, metrics: list[str]) -> list[Section]:
@@ -186,11 +220,11 @@ def _impact_section(measured: MetricValues) -> Section:
         columns=[_GROUP, Column("n", "rows", ",.0f"), Column("share", "share", ".1%"), Column("rate", "rate", ".1%"),
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
                  Column("z", "z", ".2f"), Column(rate, f"{side} median", ".1%"),
-                 Column(ratio, "its ratio", ".3f"), Column("set_aside", "set aside"),
-                 Column("unknown", "unknown rows", ",.0f"), Column("note", "note")],
+                 Column(ratio, "its ratio", ".3f"), Column("set_aside", "set aside", once=True),
+                 Column("unknown", "rows whose group is unknown", ",.0f", once=True), Column("note", "note")],
     )
     return Section("Impact ratios", f"{what} over the highest group's. These figures are no finding of legal "
-                   "compliance.", [ratios, figures])
+                   "compliance.", [figures, ratios])
 
 
 def _left_out_section(measured: MetricValues) -> Section:
@@ -200,8 +234,8 @@ def _left_out_section(measured: MetricValues) -> Section:
               "missing_response": "used without a response", "rows_unmatched": "not in join_table"}
     rows = TableView(
         table="data_quality", panels=["variable"],
-        columns=[_GROUP, *(Column(name, heading, ",.0f") for name, heading in counts.items()),
-                 Column("excluded_share", "share left out", ".1%")],
+        columns=[_GROUP, *(Column(name, heading, ",.0f", once=name != "rows_read") for name, heading in counts.items()),
+                 Column("excluded_share", "share left out", ".1%", once=True)],
     )
     return Section("Rows left out", "Rows lost unevenly between groups can make a gap, or hide one.", [rows])
 # fmt: on

@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 
+from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import LEFT_OUT_REASONS, Design
 from fairness.core.wording import shortened
+
+GAP_NAMES = {name: name.replace("_", " ") for name in BIAS_METRICS}
+CHECKS_NOTE = (
+    "A check's interval is the cautious one for whichever groups are furthest apart, so it is wider than that of a "
+    "single pair."
+)
 
 
 def title_of(design: Design, settings: AssessSettings) -> str:
@@ -53,11 +60,11 @@ def metric_labels(design: Design, settings: AssessSettings) -> dict[str, str]:
     """Returns the labels that take the place of a metric's general one, where that would mislead or say little."""
     if _is_recorded_amount(design, settings):
         return {"mean_prediction": f"mean {shortened(design.predicted[0])}"}
-    if design.sign < 0:
-        # To a lender, a "selection rate" would be the share that is approved, and this is the share that is not.
-        return {"selection_rate": "share below the cutoff"}
     if not design.favorable_decisions:
-        return {}
+        # To a lender, a "selection rate" would be the share that is approved, and this may be the share that is not.
+        if settings.favorable_side == "non_event":
+            return {"selection_rate": "unfavourable rate"}
+        return {"selection_rate": "share below the cutoff"} if design.sign < 0 else {}
     good = any_of(design.favorable_decisions)
     selected = good if settings.favorable_side == "event" else f"decisions other than {good}"
     return {"favorable_rate": f"rate of {good}", "selection_rate": f"rate of {selected}"}

@@ -12,6 +12,7 @@ from fairness.audits.assess.grouping_settings import Bands, Crossings, Pools, cr
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions
 from fairness.core.checks import Checks, parse_check
+from fairness.core.document_settings import DocumentSettings
 from fairness.core.settings import Operational, Pairs, RowFilter, Settings, Subject, Text, Texts, as_list, as_text
 from fairness.core.text_values import label_value, level_key
 from fairness.core.warehouse_settings import WarehouseSettings
@@ -133,8 +134,8 @@ class _AssessmentFields(Settings):
     """What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark."""
 
 
-class AssessSettings(WarehouseSettings, ScoringSettings, _AssessmentFields):
-    """All the settings of an assessment: its own, those of scoring and those of the warehouse."""
+class AssessSettings(WarehouseSettings, DocumentSettings, ScoringSettings, _AssessmentFields):
+    """All the settings of an assessment: its own, and those of scoring, the report and the warehouse."""
 
     @property
     def events(self) -> list[str]:

@@ -126,7 +126,9 @@ def _x_axis(view: Lines, rows: pd.DataFrame, given: Scale | None) -> tuple[_ToX,
         marked = [] if view.x_reference is None else [view.x_reference]
         scale = given or round_scale([*floats(rows, view.x.name), *floats(rows, view.x_end), *marked])
         return lambda part, name: _positions(part, name, scale), scale.labels(view.x.number_format), scale
-    names = rows[view.x.name].sort_index().astype(str).unique()
+    names = list(rows[view.x.name].sort_index().astype(str).unique())
+    if view.x.name in view.where:
+        names.sort(key=view.where[view.x.name].index)
     positions = {name: round((at + 0.5) / len(names) * 100, 2) for at, name in enumerate(names)}
     # Counted from the end, since the latest period matters most.
     step = math.ceil(len(names) / (_TEXT_TICKS if max(map(len, names)) > _SHORT_TICK_LENGTH else _SHORT_TEXT_TICKS))

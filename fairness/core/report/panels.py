@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fairness.core.views import BaseView, TableView
+from fairness.core.views import BaseView
 from fairness.core.wording import shortened
 
 # More would make the page too long to read. The saved tables have every row.
@@ -48,8 +48,7 @@ def split_into_panels(view: BaseView, tables: Mapping[str, pd.DataFrame], label:
         return [], ""
     panel_numbers = order.groupby(ranks[: len(view.panels)]).ngroup() if view.panels else pd.Series(0, index=rows.index)
     count = int(panel_numbers.max()) + 1
-    limit = view.max_panels if isinstance(view, TableView) and view.max_panels else MAX_PANELS
-    shown = rows[panel_numbers.loc[rows.index] < limit].copy()
+    shown = rows[panel_numbers.loc[rows.index] < (view.max_panels or MAX_PANELS)].copy()
     for column, names in view.names.items():
         shown[column] = [names.get(value, value) for value in shown[column]]
     panels = [Panel(_title(view, part), part) for _, part in shown.groupby(panel_numbers)]

@@ -1,11 +1,10 @@
 """The words of every finding of an assessment, by its kind."""
 
-from fairness.audits.assess.findings import added_columns, labels, pools, shapes, top
+from fairness.audits.assess.findings import added_columns, checks, disparities, labels, pools, selection, shapes, top
 from fairness.core.findings import Wording
 from fairness.core.wording import backticked, values_found
 
 _SENTENCES = {
-    "in_by_value": "[{by} {value:short}] {finding}",
     # Predictions that may have been misread.
     "backwards": "The predictions run backwards: the AUC over all rows is {auc:.2f}, where chance gives 0.5, so the "
     "rates and ratios may describe the opposite decision. {remedy}",
@@ -76,8 +75,10 @@ _SENTENCES = {
     "foreign_decisions": "{subject} has {values}, which the response lacks: they count as not the event. "
     "If they are recorded decisions, give the column as decision, with favorable_decision.",
     # Gaps between groups.
-    "gap": "{subject}: the {metric} is {sides}. The gap of {size:{unit}}{points} ({interval}) {verdict}.{worse_off}",
-    "worse_off": " A {better} {subject:short} is better, so {level:short} is worse off{where}.",
+    "gap": "By {subject}{when}, the {metric}{meaning} is {sides}, a gap of {size:{unit}}{points} ({interval}) that "
+    "{verdict}.",
+    "meaning_of_fpr": " (unfavourable decisions among those whose outcome was good)",
+    "meaning_of_tpr": " (favourable decisions among those whose outcome was good)",
     "sides": "{first:{format}} for {first_level:short} against {second:{format}} for {second_level:short}",
     "interval": "{percent:g}% interval {low:{unit}} to {high:{unit}}",
     "interval_from": "{percent:g}% interval from {low:{unit}}",
@@ -86,13 +87,6 @@ _SENTENCES = {
     "significant": "is statistically significant",
     "chance": "may be chance",
     "chance_among_many": "may be chance, given how many comparisons were made",
-    "no_reference": "{subject}: no gap could be measured, since the reference group is absent here or under "
-    "min_group_size.",
-    "no_gap": "{subject}: no gap could be measured with {groups:#group} to compare; bias_metrics says why.",
-    "impact": "{subject}: disparate impact is {ratio:.2f} ({interval}{scope}): the {metric} is {sides}.{caveat}",
-    "over_all_groups": ", over all groups",
-    "impact_by_chance": " The difference may be chance.",
-    "evidence_elsewhere": " These two may differ by chance: the evidence of a gap comes from other groups.",
     "four_fifths": "{subject}: the favourable rate is under four fifths of the highest group's for "
     "{levels:quoted first 5}. The four-fifths rule ignores sampling error; see the interval.",
     "small_group": "{subject}: {groups} is too small to be precise about: some of its figures rest on fewer than "
@@ -135,6 +129,5 @@ class _AssessmentWording(Wording):
         return f"{value:.0%}" if value >= 0.1 else f"{value:.1%}" if value >= 0.001 else "under 0.1%"
 
 
-WORDING = _AssessmentWording(
-    _SENTENCES | labels.SENTENCES | added_columns.SENTENCES | shapes.SENTENCES | pools.SENTENCES | top.SENTENCES
-)
+_BY_TOPIC = (added_columns, checks, disparities, labels, pools, selection, shapes, top)
+WORDING = _AssessmentWording(_SENTENCES | {kind: text for each in _BY_TOPIC for kind, text in each.SENTENCES.items()})

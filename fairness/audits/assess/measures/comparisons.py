@@ -39,10 +39,11 @@ def comparisons(measured: MetricValues) -> pd.DataFrame:
     if not summary.design.classifies:
         blocks["standardized_mean_difference"] = _standardized_difference(measured, groups, bases)
     families = [np.isin(groups, members) for members in summary.variables.values()]
+    tail = (1 - measured.settings.confidence) / 2
     for metric, block in blocks.items():
         block |= {column: np.full(len(groups), np.nan) for column in _UNCERTAINTY}
         if estimate := measured.estimates.get(metric):
-            block |= _uncertainty(estimate.take(groups), estimate.take(bases), (1 - measured.settings.confidence) / 2)
+            block |= pair_uncertainty(estimate.take(groups), estimate.take(bases), tail)
             for family in families:
                 block["p_adjusted"][family] = pairs.holm(block["p_value"][family])
         for column in ("difference", "ratio", *_UNCERTAINTY):
@@ -55,7 +56,7 @@ def comparisons(measured: MetricValues) -> pd.DataFrame:
     return table
 
 
-def _uncertainty(own: Estimate, base: Estimate, tail: float) -> dict[str, FloatArray]:
+def pair_uncertainty(own: Estimate, base: Estimate, tail: float) -> dict[str, FloatArray]:
     """Returns the limits and the p-value. A ratio has limits only if it is positive and the base is surely above 0."""
     difference, p_value = pairs.difference(own, base, tail)
     base_interval = confidence_interval(base, tail)
