@@ -82,7 +82,7 @@ def test_several_values_are_one_event(engine, table):
         expected = [roc_auc_score(rows["y"], rows["p"]) for _, rows in table.groupby("g")]
         assert result.tables["group_metrics"]["auc"].tolist() == pytest.approx(expected)
     losses = [log_loss(rows["late"], rows[["p0", "p30", "p90"]]) for _, rows in table.groupby("g")]
-    assert each.tables["group_metrics"]["mcll"].tolist() == pytest.approx(losses)
+    assert each.tables["group_metrics"]["log_loss"].tolist() == pytest.approx(losses)
 
 
 def test_probabilities_that_add_up_to_the_cutoff_meet_it(engine):

@@ -43,7 +43,8 @@ def awaits_outcomes(summary: Summary, settings: AssessSettings) -> bool:
 def why_unavailable(metric: Metric, summary: Summary, settings: AssessSettings) -> str:
     """Returns why no group has this metric, whatever its rows, or an empty text."""
     design = summary.design
-    if metric.needs_probability and (design.scale or design.favorable_decisions):
+    # A decision names the predicted class, which is all that the misclassification rate needs of a probability.
+    if metric.needs_probability and (design.scale or (design.favorable_decisions and metric.name != "mce")):
         return f"a {'score' if design.scale else 'decision'} is not a probability"
     if metric.needs_response and awaits_outcomes(summary, settings):
         return "" if summary.sums[Term.ROWS][:, :UNLABELED].any() else OUTCOMES_PENDING

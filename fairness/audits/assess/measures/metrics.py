@@ -58,7 +58,8 @@ class Metric:
 
     `label` is its name in findings and reports, `definition` its entry in the manual, and `sas` its name in SAS.
     `formula` gives its value in every group. `compared` is false for counts and error bounds, whose gaps between
-    groups say nothing of the model. One that `needs_probability` is null for a `score` and for a `decision`.
+    groups say nothing of the model. One that `needs_probability` is null for a `score`, and all but `mce` are null
+    for a `decision`.
     """
 
     name: str
