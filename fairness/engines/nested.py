@@ -32,6 +32,9 @@ class Nested(Protocol):
     def with_members(self, table: Any, position: int, members: Mapping[str, Collection[str]]) -> Any:
         """Appends for each name whether the list has any of its spellings. That is null where the list is."""
 
+    def has_false(self, table: Any, position: int) -> bool:
+        """Returns whether a column that `with_members` made is false in any row. It reads up to the first."""
+
 
 def nested_functions(table: Table) -> Nested:
     """Returns the functions of the table's engine."""

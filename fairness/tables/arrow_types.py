@@ -79,8 +79,22 @@ def converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_decimal(values.type) and pa.types.is_floating(kind):
         # Arrow's own cast is not always the nearest double, so 0.7 could fall below a cutoff of 0.7.
         values = values.cast(pa.string())
+    if pa.types.is_nested(kind):
+        # Arrow cannot decode a dictionary of string views, which is how Polars holds categories in a list or a struct.
+        values = values.cast(_with_plain_dictionaries(values.type))
     cuts_time = pa.types.is_nested(kind) or pa.types.is_duration(kind)
     return values.cast(options=pc.CastOptions(kind, allow_time_truncate=cuts_time))
+
+
+def _with_plain_dictionaries(kind: pa.DataType) -> pa.DataType:
+    """Returns `kind` with strings in place of string views in the dictionaries of its lists and structs."""
+    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return pa.dictionary(kind.index_type, pa.string())
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_with_plain_dictionaries(field.type)) for field in kind])
+    if isinstance(kind, _LISTS) and (inner := _with_plain_dictionaries(kind.value_type)) != kind.value_type:
+        return pa.large_list(inner)
+    return kind
 
 
 def decoded(values: pa.Array) -> pa.Array:

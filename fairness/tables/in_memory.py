@@ -1,4 +1,4 @@
-"""Turns a DataFrame, an Arrow stream or a dict into an Arrow table of its needed columns, in types that both engines have."""
+"""Turns a DataFrame, an Arrow stream or a dict into an Arrow table of its needed columns, for either engine."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -12,8 +12,13 @@ from fairness.core.provenance import SourceRecord
 from fairness.core.wording import counted, quoted
 from fairness.errors import InputError
 from fairness.tables.arrow_columns import from_arrow, from_series, translate_arrow_errors
+from fairness.tables.arrow_types import mapped_type
+from fairness.tables.list_texts import holds_lists
 from fairness.tables.request import ReadRequest
-from fairness.tables.schema import same_name
+from fairness.tables.schema import TextOrigin, same_name
+
+# As many rows as are sampled of a CSV file.
+_SAMPLE_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,13 @@ class MemoryTable:
     def __post_init__(self) -> None:
         if not self.rows.num_rows:
             raise InputError("The table has no rows.")
+
+    @property
+    def text(self) -> TextOrigin:
+        """Which text columns hold lists, as they do once pandas has read them back from a CSV file."""
+        sample = self.rows.slice(0, _SAMPLE_ROWS)
+        texts = [at for at, kind in enumerate(sample.schema.types) if mapped_type(kind) == pa.string()]
+        return TextOrigin(lists=[at for at in texts if holds_lists(sample.column(at).to_pylist())])
 
 
 def open_in_memory(given: Any, request: ReadRequest) -> MemoryTable:
@@ -115,6 +127,15 @@ def _has_index(values: object) -> bool:
     return isinstance(values, pd.Series | Mapping)
 
 
+def _rows_of_matrix(matrix: np.ndarray) -> Any:
+    """Returns a matrix as a column of lists, or as plain values if it has one column."""
+    if matrix.shape[1:] == (1,):
+        return matrix[:, 0]
+    if matrix.ndim == 2 and matrix.size and matrix.dtype.kind == "f":
+        return pa.FixedSizeListArray.from_arrays(pa.array(np.ravel(matrix), from_pandas=True), matrix.shape[1])
+    return list(matrix)
+
+
 def _as_series(values: Any, name: str) -> pd.Series:
     """Returns one of a dict's columns. A matrix, such as `predict_proba` gives, is a column of lists."""
     if isinstance(values, str | bytes | Set | pd.DataFrame) or not pd.api.types.is_list_like(values):
@@ -124,7 +145,7 @@ def _as_series(values: Any, name: str) -> pd.Series:
         )
     with translate_arrow_errors(f"Column {quoted(name)}"):
         if isinstance(values, np.ndarray) and values.ndim > 1:
-            values = values[:, 0] if values.shape[1:] == (1,) else list(values)
+            values = _rows_of_matrix(values)
         if not _has_index(values) and (hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")):
             values = pd.arrays.ArrowExtensionArray(
                 pa.chunked_array(values if hasattr(values, "__arrow_c_stream__") else [values])

@@ -4,8 +4,10 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from fairness.core.text_values import is_missing_mark
 from fairness.core.wording import quoted
 
 # These patterns are read alike by Python and by Java. Members need quotes, since `[18, 25]` may be a band of ages.
@@ -13,11 +15,31 @@ MEMBER_PATTERN = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 # NumPy writes no commas, and a set has braces.
 LIST_PATTERN = rf"\s*+(?:[\[{{]\s*+(?:(?:{MEMBER_PATTERN}|None|null|nan)[\s,]*+)*+[\]}}]|set\(\))\s*+"
 _MEMBER, _LIST = re.compile(MEMBER_PATTERN), re.compile(LIST_PATTERN, re.ASCII)
+_ITEM = re.compile(rf"{MEMBER_PATTERN}|-?[0-9.]++")
+_SEQUENCE = re.compile(rf"[\[({{]\s*+(?:(?:{_ITEM.pattern})[\s,]*+)++[\])}}]")
 
 
 def is_list_text(text: str) -> bool:
     """Returns whether the text is a list of quoted members, or an empty one."""
     return _LIST.fullmatch(text) is not None
+
+
+def holds_lists(sample: Iterable[str | None]) -> bool:
+    """Returns whether a sample of a column has a list with a member, or nothing but empty lists.
+
+    One list is enough, since among plain values it would otherwise become a group of its own in silence.
+    """
+    texts = {text for text in sample if text and not is_missing_mark(text)}
+    lists = list(filter(is_list_text, texts))
+    return any(map(quoted_members, lists)) or 0 < len(lists) == len(texts)
+
+
+def list_among(levels: Collection[str]) -> str | None:
+    """Returns a level that seems to be a list. Tuples and lists of numbers count only if their lengths differ."""
+    if found := next((text for text in levels if is_list_text(text) and quoted_members(text)), None):
+        return found
+    by_length = {len(_ITEM.findall(text)): text for text in levels if _SEQUENCE.fullmatch(text)}
+    return by_length[max(by_length)] if len(by_length) > 1 else None
 
 
 def quoted_members(text: str) -> list[str]:

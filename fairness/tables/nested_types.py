@@ -31,10 +31,15 @@ def shape_hint(name: str, type_name: str) -> str:
     """Returns a sentence, after a space, on what takes a column of this type, or an empty text if nothing does."""
     if is_vector(type_name):
         return " Only predicted_variables takes a vector, as its one column."
+    if type_name in ("array<float>", "array<double>"):
+        return (
+            " A list of probabilities can be the one column of predicted_variables."
+            " For anything else, make a column of one item with sql."
+        )
     if is_plain_list(type_name):
         return (
-            " A list can be a sensitive_variable, or if it holds probabilities, the one column of predicted_variables."
-            f" Elsewhere, name one of its members, as in {quoted(f'{name}: member')}."
+            " A list can be a sensitive_variable. As response, by or control_variable, name one of its members,"
+            f" as in {quoted(f'{name}: member')}."
         )
     if first := re.match("struct<([^:]+):", type_name):
         return f" Name one of its fields, as in {quoted(f'{name}.{first[1]}')}."

@@ -107,7 +107,7 @@ class TextOrigin:
             numbers.
         money: The columns in which amounts such as `$5` were read as numbers.
         not_from_text: The positions of columns that were not read from a text file, in a table that also has such.
-        lists: The positions of a text file's columns whose sample holds lists, such as `['a', 'b']`.
+        lists: The positions of the text columns whose sample holds lists, such as `['a', 'b']`.
     """
 
     as_typed_positions: Mapping[int, int] = field(default_factory=dict)

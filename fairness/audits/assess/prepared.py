@@ -20,6 +20,7 @@ class Prepared(Generic[Opened]):
         scans: How often the step read the table.
         selected: The name of an added column that is true for the rows that are predicted as the event.
         tables: Result tables that the step made.
+        members: The variables that stand for members of a list. Such a one may have a single group.
     """
 
     table: Opened
@@ -28,3 +29,4 @@ class Prepared(Generic[Opened]):
     scans: int = 0
     selected: str | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    members: frozenset[str] = frozenset()

@@ -148,7 +148,7 @@ def _summarize(
     last = select_top(scored.table, settings, scored.columns)
     settings = last.settings
     scanner = first_scan(engine, last.table, settings, replace(scored.columns, selected=last.selected))
-    summary = validated_summary(scanner, settings)
+    summary = validated_summary(scanner, settings, prepared.members)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
     reference_levels(summary, settings.reference_level)
     planned_checks(summary, settings.checks)

@@ -79,6 +79,10 @@ def with_members(table: LocalTable, position: int, members: Mapping[str, Collect
     return _with_parts(table, position, list(members), flags)
 
 
+def has_false(table: LocalTable, position: int) -> bool:
+    return any(values.false_count for values in _values(table, position))
+
+
 def _with_parts(
     table: LocalTable, position: int, names: Sequence[str], parts: Callable[[pa.Array], list[pa.Array]]
 ) -> LocalTable:

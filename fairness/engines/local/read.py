@@ -29,7 +29,7 @@ def _from_memory(table: MemoryTable) -> LocalTable:
         wanted = table.rows.select(positions).rename_columns([f"c{position}" for position in positions])
         return enlarged(wanted.to_batches(BATCH_ROWS), BATCH_ROWS // 4)
 
-    schema = replace(schema_of(table.rows.schema), source_names=table.source_names)
+    schema = replace(schema_of(table.rows.schema), text=table.text, source_names=table.source_names)
     return LocalTable(schema, table.source, batches, table.rows.num_rows)
 
 

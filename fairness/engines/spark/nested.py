@@ -62,6 +62,10 @@ def with_members(table: SparkTable, position: int, members: Mapping[str, Collect
     return with_spark_columns(table, list(members), flags, rows=rows)
 
 
+def has_false(table: SparkTable, position: int) -> bool:
+    return not table.by_position.where(~sf.col(f"c{position}")).isEmpty()
+
+
 def _vectors(table: SparkTable, position: int) -> tuple[DataFrame, str, str]:
     """Returns the rows, SQL over them for the length of a list or vector, and SQL for its item at `{place}`."""
     kind, column = table.frame.schema[position].dataType, sf.col(f"c{position}")

@@ -54,7 +54,7 @@ def _open_dataframe(given: object, request: ReadRequest) -> SparkTable:
 def _from_memory(table: MemoryTable) -> SparkTable:
     """Hands a table in memory to Spark."""
     frame, zones = arrow_to_spark(spark_session(), table.rows), time_zones(table.rows.schema)
-    return SparkTable(frame, frame.columns, table.source, zones=zones, source_names=table.source_names)
+    return SparkTable(frame, frame.columns, table.source, table.text, zones, table.source_names)
 
 
 def _open_named(name: str, request: ReadRequest) -> SparkTable:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from fairness.core.text_values import is_code, is_missing_mark, is_number, is_percentage
-from fairness.tables.list_texts import is_list_text
+from fairness.tables.list_texts import holds_lists
 from fairness.tables.request import ReadRequest
 from fairness.tables.schema import ColumnType, TextOrigin
 
@@ -51,12 +51,8 @@ def text_origin(
         return _are_mostly_numbers(_without_missing(samples[position]) or _without_missing(read_on(position)))
 
     copies = {position: width + place for place, position in enumerate(numbers)}
-    lists = [position for position, sample in samples.items() if _are_lists(sample)]
+    lists = [position for position, sample in samples.items() if holds_lists(sample)]
     return TextOrigin(copies, mostly_numbers, lists=lists)
-
-
-def _are_lists(sample: Sequence[str | None]) -> bool:
-    return any(sample) and {is_list_text(text) for text in _without_missing(set(sample))} == {True}
 
 
 def _are_mostly_numbers(values: Sequence[str]) -> bool:

@@ -17,6 +17,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.core.findings import Finding, Severity
 from fairness.stats.estimate import FloatArray
+from fairness.tables.list_texts import list_among
 from fairness.tables.text.totals import TOTALS_LABEL
 
 # Losing this share of the rows, of the events, or of one group's rows may change the conclusions.
@@ -34,6 +35,7 @@ def data_findings(measured: MetricValues, *, misread: bool) -> Iterator[Finding]
     """Yields warnings and notes on lost rows and on the set-up. With `misread`, a low AUC is already reported."""
     yield from _lost_rows(measured.summary, measured.settings)
     yield from _join_findings(measured.summary)
+    yield from _lists_as_groups(measured.summary)
     if measured.summary.design.classifies and len(measured.summary.cells):
         warnings = _set_up_warnings(measured, misread)
         yield from (replace(warning, severity=Severity.DATA_WARNING, rank=_SET_UP_RANK) for warning in warnings)
@@ -57,6 +59,13 @@ def totals_findings(summary: Summary, read_options: Mapping[str, str]) -> Iterat
     for variable, level in dict.fromkeys(levels):
         if TOTALS_LABEL.match(level):
             yield Finding("totals_as_group", {"level": level}, Severity.DATA_WARNING, variable, _SET_UP_RANK)
+
+
+def _lists_as_groups(summary: Summary) -> Iterator[Finding]:
+    """Yields a warning for each variable with a level that is a list written as text, which no sample showed."""
+    for variable, positions in summary.variables.items():
+        if level := list_among([summary.groups[at].level for at in positions]):
+            yield Finding("lists_as_groups", {"level": level}, Severity.DATA_WARNING, variable, _SET_UP_RANK)
 
 
 def _set_up_warnings(measured: MetricValues, misread: bool) -> Iterator[Finding]:

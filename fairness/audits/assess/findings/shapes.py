@@ -7,4 +7,6 @@ SENTENCES = {
     "the first of them, 0. If the model predicts 1, set event=1.",
     "list_as_variables": "{subject} holds lists, and was assessed as {members:#variable}, one for each member. "
     "A row may be in several, so their groups overlap.",
+    "lists_as_groups": "{subject} has lists written as text, such as {level}, so each combination was counted as a "
+    "group. To assess each member, store the column as lists, or make them with sql and from_json.",
 }

@@ -1,5 +1,6 @@
 """Refuses a table whose values contradict the settings, showing the values that were found."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ _MAX_EXACT_COUNT = 2**53
 _ROUNDING = 1e-6
 
 
-def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
+def validated_summary(scanner: Scanner, settings: AssessSettings, members: Collection[str] = ()) -> Summary:
     """Returns the Summary of a first scan, with notes on what is unusual. Raises InputError on what is wrong."""
     counts, roles = scanner.counts, scanner.counts.roles
     if counts.totals.empty:
@@ -43,7 +44,7 @@ def validated_summary(scanner: Scanner, settings: AssessSettings) -> Summary:
     if not roles.design.classifies and roles.task_is_inferred:
         _confirm_regression(totals, scanner)
     summary = summary_from(counts, settings)
-    _check_groups(summary)
+    _check_groups(summary, members)
     _check_curve_sizes(summary, settings)
     return replace(summary, notes=(*notes, *counts.grouping.notes))
 
@@ -69,8 +70,8 @@ def _check_curve_sizes(summary: Summary, settings: AssessSettings) -> None:
             )
 
 
-def _check_groups(summary: Summary) -> None:
-    """Raises unless each variable has rows that can be assessed in two groups or more."""
+def _check_groups(summary: Summary, members: Collection[str]) -> None:
+    """Raises unless each variable has rows that can be assessed in two groups or more, or is one of `members`."""
     used = summary.rows_used
     for variable, positions in summary.variables.items():
         if used[positions].sum() > _MAX_EXACT_COUNT:
@@ -80,7 +81,7 @@ def _check_groups(summary: Summary) -> None:
             causes = [f"{counted(count, 'row')} with {LEFT_OUT_REASONS[why]}" for why, count in lost.items() if count]
             raise InputError(f"No row can be assessed: the table has {listed(causes)}.")
         levels = {summary.groups[at].level for at in positions if summary.groups[at].compared and used[at] > 0}
-        if len(levels) < 2 and variable not in summary.crossings:
+        if len(levels) < 2 and variable not in summary.crossings and variable not in members:
             found = values_found(summary.rows_by_level(variable))
             hint = "" if summary.groups[positions[-1]].compared else " Set missing_level to compare missing values."
             raise InputError(

@@ -1,6 +1,6 @@
 """Turns a list column into a sensitive variable for each member, and rewrites the settings that name the column."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, islice, product
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS, CROSS, crossed_names
@@ -26,6 +26,7 @@ def unpack_lists(table: Opened, settings: AssessSettings) -> Prepared[Opened]:
     """Returns the table with a column `column: member` for each member that is used. Each list costs one pass."""
     schema, notes, variables = table.schema, list[Finding](), dict[str, list[Member]]()
     uses, pools = _uses_of_lists(schema, settings), dict(settings.pool)
+    in_every_row = set[str]()
     for position, named in uses.items():
         column = schema.names[position]
         of_column = [pools.pop(name) for name in list(pools) if same_name(name, column)]
@@ -37,7 +38,11 @@ def unpack_lists(table: Opened, settings: AssessSettings) -> Prepared[Opened]:
         if taken := next(filter(schema.has, used), None):
             raise InputError(f"The table has both the list {quoted(column)} and a column {quoted(taken)}. Rename one.")
         spellings = {variable: each.spellings for variable, each in used.items()}
-        table = nested_functions(table).with_members(table, position, spellings)
+        functions = nested_functions(table)
+        table = functions.with_members(table, position, spellings)
+        for variable, each in used.items():
+            if each.may_be_in_every_row and not functions.has_false(table, table.schema.position(variable, "")):
+                in_every_row.add(variable)
         if level_key(column) in variables:
             notes.append(Finding("list_as_variables", {"members": len(used)}, subject=column))
     if not uses:
@@ -47,16 +52,18 @@ def unpack_lists(table: Opened, settings: AssessSettings) -> Prepared[Opened]:
         **{setting: _names(name, variables)[0] for setting, name in single.items() if name},
         "sensitive_variable": [each for name in settings.sensitive_variable for each in _names(name, variables)],
         "intersections": _intersections(settings, variables),
-        "reference_level": _references(settings, variables),
+        "reference_level": _references(settings, variables, in_every_row),
         "checks": [each for text in settings.checks for each in _checks(text, variables)],
         "pool": pools,
     }
-    return Prepared(table, settings.model_copy(update=update), tuple(notes), scans=len(uses))
+    members_used = frozenset(member.variable for found in variables.values() for member in found)
+    return Prepared(table, settings.model_copy(update=update), tuple(notes), scans=len(uses), members=members_used)
 
 
 def _uses_of_lists(schema: Schema, settings: AssessSettings) -> dict[int, list[tuple[str, str, str | None]]]:
     """Returns for the position of each list its uses: a setting, the name in it, and the member, or None for all."""
     uses: dict[int, list[tuple[str, str, str | None]]] = {}
+    pooled = dict[int, str]()
     for setting, name in settings.columns_read:
         candidates = (name, *(each for each in outer_names(name) if name[len(each)] == ":"))
         if (column := next(filter(schema.has, candidates), None)) is None:
@@ -66,10 +73,17 @@ def _uses_of_lists(schema: Schema, settings: AssessSettings) -> dict[int, list[t
             continue
         member = None if column == name else name[len(column) + 1 :]
         if member is None and setting not in ("sensitive_variable", "intersections", "pool"):
-            hint = shape_hint(name, "array<string>")
+            if setting == "response" and position in schema.text.lists:
+                # A label such as ['spam'] is still a label.
+                continue
+            hint = shape_hint(name, "array<string>" if position in schema.text.lists else schema.type_names[position])
             raise InputError(f"{setting} needs one value in each row, but column {quoted(name)} holds lists.{hint}")
-        if setting != "pool":
+        if setting == "pool":
+            pooled[position] = name
+        else:
             uses.setdefault(position, []).append((setting, name, member))
+    if unused := [name for position, name in pooled.items() if position not in uses]:
+        raise InputError(f"pool names {quoted(unused[0])}, which groups no rows. Add it to sensitive_variable.")
     return uses
 
 
@@ -99,7 +113,7 @@ def _intersections(settings: AssessSettings, variables: _Variables) -> list[str]
     return list(dict.fromkeys(each for names in crossings for each in _crossed(names, variables)))
 
 
-def _references(settings: AssessSettings, variables: _Variables) -> list[str]:
+def _references(settings: AssessSettings, variables: _Variables, in_every_row: Collection[str]) -> list[str]:
     """Returns `reference_level`, in which a member has the level that is given for it or its list, or else false."""
     compared = {level_key(name): variables.get(level_key(name), ()) for name in settings.sensitive_variable}
     # By the key of each variable or list, and under the empty text for a level that applies to all that have it.
@@ -118,7 +132,7 @@ def _references(settings: AssessSettings, variables: _Variables) -> list[str]:
     for name, members in compared.items():
         for member in members:
             level = levels.get(level_key(member.variable)) or levels.get(name) or levels[""]
-            if not (member.may_be_in_every_row and level == "false"):
+            if not (member.variable in in_every_row and level == "false"):
                 kept.append(f"{member.variable}={level}")
     return kept
 
