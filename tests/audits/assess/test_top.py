@@ -2,15 +2,19 @@
 
 import json
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import brentq
+from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import fairness
 from fairness.audits.assess.top import cells
+from fairness.cli.main import main
 
 SETTINGS = {"sensitive_variable": "g", "response": "y", "event": 1, "score": "s", "higher_score_means": "event"}
 PROBABILITY = {"score": None, "higher_score_means": None, "predicted_variables": "s"}
@@ -217,3 +221,64 @@ def test_recorded_settings_run_again(tmp_path, within):
     again = fairness.assess_bias(**json.loads(json.dumps(dict(first.settings))))
     for name in ("top_cutoffs", "group_metrics"):
         pd.testing.assert_frame_equal(again.tables[name], first.tables[name])
+
+
+def test_a_job_file_and_flags_give_the_same_top(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = applicants()
+    table.to_csv("in.csv", index=False)
+    lines = [f"{name}: {value}" for name, value in SETTINGS.items()] + ["table: in.csv", "mlflow: false"]
+    (tmp_path / "cutoff.yaml").write_text("\n".join([*lines, "cutoff: 0"]))
+    (tmp_path / "top.yaml").write_text("\n".join([*lines, "top: 20%", "top_within: job", "pool: {g: {bc: [b, c]}}"]))
+    flags = ["--top", "20%", "--top-within", "job", "--pool", "g: bc=b,c"]
+    for name, given in (("top", []), ("cutoff", flags)):
+        assert main(["assess", "--config", f"{name}.yaml", "--output", name, *given]) == 0
+        assert_same_counts(fairness.load(name), marked(table.replace(["b", "c"], "bc"), "20%", ["job"]))
+        assert "Cutoffs of the top" in (tmp_path / name / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "to_job",
+    [
+        lambda number: number % 2 == 0,
+        lambda number: (number / 10).astype(np.float32).mask(number == 0),
+        lambda number: pd.to_datetime(number, unit="D").dt.date,
+        lambda number: number.astype(str).astype("category"),
+    ],
+    ids=["boolean", "float", "date", "category"],
+)
+def test_jobs_of_any_type_and_decimal_scores(engine, to_job):
+    table = applicants().assign(job=lambda rows: to_job(rows["f"]), s=lambda rows: rows["s"].round(2))
+    decimals = table.assign(s=[Decimal(f"{score:.2f}") for score in table["s"]])
+    rows = marked(table.assign(job=table["job"].astype(str)), "20%", ["job"])
+    assert_same_counts(assess(decimals, top="20%", top_within="job"), rows)
+
+
+@pytest.mark.parametrize("within", [[], ["job"]])
+@pytest.mark.parametrize("events", [["late"], ["late", "lost"]])
+def test_of_several_probabilities_those_of_the_event_are_ranked(engine, events, within):
+    table, levels = applicants(), ["paid", "late", "lost"]
+    table[levels] = np.random.default_rng(0).multinomial(20, [0.5, 0.3, 0.2], len(table)) / 20
+    table["status"] = np.random.default_rng(1).choice(levels, len(table))
+    settings = {**PROBABILITY, "predicted_variables": levels, "response_levels": levels, "response": "status"}
+    result = assess(table, **settings, event=events, top="20%", top_within=next(iter(within), None))
+    table = table.assign(s=table[events].sum(axis=1).round(9), y=table["status"].isin(events))
+    assert_same_counts(result, marked(table, "20%", within))
+
+
+@pytest.mark.parametrize(("shift", "minority"), [(0, 0.06), (0.5, 0.3)])
+def test_intervals_hold_although_the_top_ties_the_rows_together(shift, minority):
+    """Each value of `by` is one simulated audit, with skewed scores and three jobs of which each takes its own top."""
+    random, runs, rows = np.random.default_rng(8), 200, 600
+    is_b, job = random.random(runs * rows) < minority, random.choice(3, runs * rows, p=[0.7, 0.2, 0.1])
+    table = pd.DataFrame({"g": np.where(is_b, "b", "a"), "job": job, "run": np.arange(runs * rows) // rows})
+    table["s"] = np.exp(random.normal(job - shift * is_b))
+    result = assess(table, response=None, event=None, top="20%", top_within="job", by="run", reference_level="a")
+    found = result.tables["comparisons"].query("metric == 'selection_rate' and level == 'b'")
+    cutoff = brentq(lambda at: (1 - minority) * norm.sf(at) + minority * norm.sf(at + shift) - 0.2, -5, 5)
+    gap = norm.sf(cutoff + shift) - norm.sf(cutoff)
+    covered = ((found["difference_low"] <= gap) & (gap <= found["difference_high"])).mean()
+    seen = ((found["difference_high"] < 0) | (found["difference_low"] > 0)).mean()
+    assert len(found) == runs
+    assert covered >= 0.92
+    assert seen >= 0.9 if shift else seen <= 0.08

@@ -45,6 +45,10 @@ class ScoreCounts:
 
     def with_rows(self, key: IntArray, score: FloatArray, copies: FloatArray) -> "ScoreCounts":
         """Returns the counts with a batch's ranked rows, which `rows` already includes."""
+        if len(self.rows) == 1 and len(score) > self.deepest:
+            # Each row counts once at least, so the lower scores cannot matter, and need no sorting later.
+            kept = score >= np.partition(score, -int(self.deepest))[-int(self.deepest)]
+            key, score, copies = key[kept], score[kept], copies[kept]
         return replace(self, parts=(*self.parts, _summed({"key": key, "rows": copies, "low": score, "high": score}, 0)))
 
     def __add__(self, other: "ScoreCounts") -> "ScoreCounts":
