@@ -20,7 +20,8 @@ def overall(measured: MetricValues) -> pd.DataFrame:
     everyone = measure(measured.summary.as_one_group(), measured.settings, {})
     per_group_only = {metric.name for metric in AGAINST_BACKGROUND}
     names = [name for name in everyone.metrics if name not in per_group_only]
-    values, reasons = ({name: found[name] for name in names} for found in (everyone.values, everyone.reasons))
+    values = {name: everyone.values[name] for name in names}
+    reasons = {name: everyone.reasons[name] for name in names}
     if "auc" in values and measured.summary.cells.is_open.any():
         for name, value in _ranking_metrics(everyone, _narrowest_cells(measured.summary)).items():
             values[name] = np.where(np.isnan(values[name]), np.nan, value)
