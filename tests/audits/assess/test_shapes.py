@@ -217,9 +217,9 @@ def test_a_stored_model_reads_nested_features(engine, tmp_path):
 
 def test_where_and_sql_read_nested_fields(spark):
     table = FLAT[["y"]].assign(user=NESTED.user, probability=list(MATRIX))
-    result = assess(table, sensitive_variable="user.g", where="user.age > 30", sql="p = probability[1]")
+    result = assess(table, sensitive_variable="user.g", where="user.age > 30", sql="probability[1] AS p")
     assert_measures(result, FLAT[FLAT.age > 30], "user.g")
-    result = assess(table, predicted_variables="probability", sql="g = user.home.g")
+    result = assess(table, predicted_variables="probability", sql="user.home.g AS g")
     assert_measures(result)
 
 

@@ -220,7 +220,7 @@ def test_bands_in_brackets_stay_groups(tmp_path):
 
 def test_a_list_from_sql(spark):
     rows = ROWS.assign(tags=ROWS.tags.map("|".join))
-    result = assess(rows, sensitive_variable="each", sql="each = split(tags, '[|]')")
+    result = assess(rows, sensitive_variable="each", sql="split(tags, '[|]') AS each")
     assert_measures(result, "each: Black", HAS.Black)
 
 
