@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import functions as sf
+from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import BooleanType
 
 from fairness.engines.batch_columns import BatchColumns
@@ -27,5 +27,5 @@ def with_marks_on_spark(
         ]
         return pd.Series(mark(pa.record_batch(arrays, list(types))))
 
-    marked = sf.pandas_udf(marks, BooleanType())(*map(sent_expression, columns.values()))  # type: ignore[call-overload]
+    marked = pandas_udf(marks, BooleanType())(*map(sent_expression, columns.values()))  # type: ignore[call-overload]
     return with_spark_columns(table, [name], [marked])

@@ -188,6 +188,10 @@ def test_jobs_may_be_numbers_and_more_than_a_variable_may_have(engine):
     ("settings", "words"),
     [
         ({"top": 200, "top_within": "job"}, "takes every row for job 'pilot'"),
+        (
+            {"top": "20%", "top_within": "w", "bands": {"w": list(np.arange(1, 100) / 20)}},
+            "to whole rows for each w, which",
+        ),
         ({"top": 5_000}, "The top 5000 takes every row, so"),
         ({"top": "20%", "top_within": "g"}, "within each g, which is also compared"),
     ],

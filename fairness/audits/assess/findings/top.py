@@ -1,5 +1,6 @@
-"""Findings on what `top` selected: ties, jobs with too few rows, and rows without a job."""
+"""Findings on what `top` selected: ties, rounding, jobs with too few rows, and rows without a job."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -18,6 +19,8 @@ SENTENCES = {
     "top_ties": "Rows that tie with the last one in the top {top} are all included, so it has {selected:#row} instead "
     "of {places:,}{most}. If ties were broken when the decisions were made, assess those with decision.",
     "top_most_ties": ". Ties add the most for {where}: {rows:#row}",
+    "top_rounded": "The top {top} is rounded up to whole rows for each {columns}, which makes it {share:share} of the "
+    "rows used.",
     "top_takes_all": "The top {top} takes every row{where}, so the scores decide nothing for {rows:#row}, "
     "{share:share} of those used.",
     "top_in": " for {contests:first 3}",
@@ -47,6 +50,9 @@ def top_findings(cutoffs: pd.DataFrame, settings: AssessSettings, roles: Roles) 
     if added := int(tied.sum()):
         most = Finding("top_most_ties", {"where": where(int(tied.argmax())), "rows": tied.max()}) if columns else None
         yield finding("top_ties", added, selected=selected, places=selected - added, most=most)
+    wanted = int(cutoffs["wanted"].sum())
+    if settings.top_share and (added := wanted - math.ceil(settings.top_share * used)) >= _MANY * selected:
+        yield finding("top_rounded", added, columns=list(columns.values()), share=wanted / used)
     whole = cutoffs[cutoffs["wanted"] >= cutoffs["rows"]]
     if rows := int(whole["rows"].sum()):
         some = Finding("top_in", {"contests": list(map(where, whole.index))}) if len(whole) < len(cutoffs) else None
