@@ -45,13 +45,9 @@ def score_range(table: LocalTable, column: Field) -> ScoreRange | None:
     def of_batch(batch: pa.RecordBatch) -> ScoreRange | None:
         scores = as_doubles(batch, column)
         scores = scores[np.isfinite(scores)]
-        return ScoreRange(scores.min(), scores.max(), (np.floor(scores) == scores).all()) if len(scores) else None
+        return ScoreRange.of_scores(scores) if len(scores) else None
 
-    found = list(filter(None, in_parallel(of_batch, table.batches(positions_of([column])))))
-    if not found:
-        return None
-    lows, highs, whole = zip(*found, strict=True)
-    return ScoreRange(float(min(lows)), float(max(highs)), all(whole))
+    return ScoreRange.of_parts(filter(None, in_parallel(of_batch, table.batches(positions_of([column])))))
 
 
 @dataclass

@@ -4,7 +4,7 @@ The number never falls as the score rises. Its high bits count the cutoffs at or
 across one. Its low bits are the score's position on a very fine scale, and clearing some of them makes wider cells.
 
     probability p:  position = (p^(1/4) - (1 - p)^(1/4) + 1) * 2^40
-    score s:        as a probability, with p = (s - least score) / (greatest score - least score)
+    score s:        as a probability, with p = ScoreScale.fraction_of_range(s)
     amount a:       position = 2^45 + sign(a) * ln(1 + 1e9 |a|) * 2^36
 
 Fourth roots give narrow cells near 0 and 1, as a logit would, at a fraction of a logarithm's cost.

@@ -46,7 +46,10 @@ def fraction_of_range_sql(design: Design, score: str) -> str:
     """Returns SQL for where a classifier's score lies in its range, from 0 to 1."""
     if design.scale is None:
         return score
-    return f"least(greatest(({score} - {design.scale.oriented_range[0]!r}D) / {design.scale.width!r}D, 0D), 1D)"
+    distance, spread = f"({score} - {design.scale.center!r}D)", f"{design.scale.spread!r}D"
+    squeezed = f"signum({distance}) * (1D - {spread} / ({spread} + abs({distance})))"
+    start, length = design.scale.squeezed_range
+    return f"least(greatest(({squeezed} - {start!r}D) / {length!r}D, 0D), 1D)"
 
 
 def meets_sql(design: Design, cutoff: float) -> str:

@@ -9,7 +9,7 @@ from pyspark.sql import functions as sf
 from fairness.audits.assess.scan.counts import Counts
 from fairness.audits.assess.scan.splitting import EVERY_SCORE, TINY, needs_log_scale
 from fairness.audits.assess.scan.terms import Product, cell_sums, moment_sums
-from fairness.audits.assess.score_scale import ScoreRange
+from fairness.audits.assess.score_scale import BAND_OFFSET, BANDS_PER_LOG, ScoreRange
 from fairness.audits.assess.spark_scan.cells import fraction_of_range_sql, score_sql
 from fairness.audits.assess.spark_scan.rows import PreparedRows
 from fairness.audits.assess.spark_scan.sums import SCORE_RANGE, aggregates, sum_sql
@@ -29,8 +29,10 @@ def score_range(table: SparkTable, column: Field) -> ScoreRange | None:
     """Reads one column, and returns the range of its finite scores, or None if it has none."""
     # Spark ranks NaN above infinity, so this leaves out both.
     scores = table.by_position.select(as_doubles(column, "score").alias("s")).where("abs(s) < double('inf')")
-    low, high, whole = scores.selectExpr("min(s)", "max(s)", "bool_and(rint(s) = s)").collect()[0]
-    return None if low is None else ScoreRange(low, high, whole)
+    band_sql = f"if(s = 0D, 0L, bigint(signum(s)) * (floor({BANDS_PER_LOG}D * ln(abs(s))) + {BAND_OFFSET}L))"
+    sums = map(sf.expr, ("count(1)", "min(s)", "max(s)", "bool_and(rint(s) = s)"))
+    found = scores.groupBy(sf.expr(band_sql).alias("band")).agg(*sums).collect()
+    return ScoreRange.of_parts(ScoreRange(low, high, whole, ((band, rows),)) for band, rows, low, high, whole in found)
 
 
 @dataclass
