@@ -65,7 +65,7 @@ def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
 
 def _repeats(field: FieldInfo) -> bool:
     """Returns whether the field's flag may be given several times."""
-    one_or_several = list in map(get_origin, get_args(field.annotation))
+    one_or_several = any(get_origin(form) is list for form in get_args(field.annotation))
     return one_or_several or get_origin(field.annotation) in (list, dict)
 
 

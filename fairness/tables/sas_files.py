@@ -8,8 +8,8 @@ import pandas as pd
 from fairness.core.provenance import SourceRecord
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
-from fairness.tables.driver_files import check_cells, check_size, translate_damage_errors
 from fairness.tables.arrow_columns import from_pandas
+from fairness.tables.driver_files import check_cells, check_size, translate_damage_errors
 from fairness.tables.in_memory import MemoryTable
 from fairness.tables.request import ReadRequest
 

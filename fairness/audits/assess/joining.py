@@ -13,7 +13,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.shapes.unpacking import with_nested_fields
 from fairness.audits.assess.summary import Summary
 from fairness.core.logs import log_step
-from fairness.core.provenance import JoinRecord
+from fairness.core.provenance import JoinRecord, SourceRecord
 from fairness.core.redaction import redact
 from fairness.core.text_values import level_key
 from fairness.core.wording import counted, listed, quoted
@@ -104,8 +104,9 @@ class Join(Generic[Opened]):
         rows = int(summary.rows_used[groups].sum())
         unmatched = 0 if summary.unmatched is None else int(summary.unmatched[groups].sum())
         content = [self._counts.rows, summary.groups, summary.rows_read.tolist(), unmatched]
+        source: SourceRecord = redact(self.table.source)
         return {
-            **redact(self.table.source),
+            **source,
             "schema": {schema.names[position]: schema.type_names[position] for position in self._given},
             "rows_read": self._counts.rows + sum(self.table.skipped.values()),
             "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],

@@ -16,8 +16,8 @@ from fairness.audits.assess.prepared import Prepared
 from fairness.audits.assess.preparing import leaves_where_to_reader, prepare
 from fairness.audits.assess.read_request import read_request
 from fairness.audits.assess.scan.refinement import refine
-from fairness.audits.assess.scan.scanning import first_scan
 from fairness.audits.assess.scan.validation import validated_summary
+from fairness.audits.assess.scanning import first_scan
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term

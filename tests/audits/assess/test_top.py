@@ -286,3 +286,10 @@ def test_intervals_hold_although_the_top_ties_the_rows_together(shift, minority)
     assert len(found) == runs
     assert covered >= 0.92
     assert seen >= 0.9 if shift else seen <= 0.08
+
+
+@pytest.mark.parametrize(("top", "status"), [("20%", "inconclusive"), ("10%", "pass")])
+def test_a_gate_does_not_pass_because_ties_take_everyone(top, status):
+    rows = pd.DataFrame({"g": ["a", "b"] * 2, "s": [1, 1, 0, 0], "n": [1_000, 1_000, 9_000, 9_000]})
+    settings = {"response": None, "event": None, "favorable": "event", "frequency": "n"}
+    assert assess(rows, **settings, top=top, checks="disparate_impact >= 0.8").verdict == status

@@ -7,11 +7,11 @@ import numpy as np
 from fairness.audits.assess.measures.applicable import OUTCOMES_PENDING, awaits_outcomes
 from fairness.audits.assess.measures.gaps import Gap, Gaps
 from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
-from fairness.audits.assess.measures.metrics import needs_response
+from fairness.audits.assess.measures.metrics import NOT_SELECTED, SELECTED, needs_response
 from fairness.audits.assess.measures.misreading import Misreading
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
 from fairness.audits.assess.settings import CHECKED
-from fairness.audits.assess.summary import Summary, divide
+from fairness.audits.assess.summary import Summary, Term, divide
 from fairness.core.checks import Check, Measurement, parse_check
 from fairness.core.text_values import level_key
 from fairness.core.wording import listed, quoted
@@ -57,10 +57,18 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             interval=(gap.low, gap.high),
             labels={"by_value": summary.groups[0].by_value, "variable": variable, "base": base, "compare": compare},
             family=variable,
-            incomplete=f"{listed(left_out)} could not be compared" if left_out else "",
+            incomplete=f"{listed(left_out)} could not be compared" if left_out else _top_takes_all(measured, check),
             at_best=misread.at_best if misread else "pass",
             pending=pending,
         )
+
+
+def _top_takes_all(measured: MetricValues, check: Check) -> str:
+    """Returns why a gap proves nothing if `top` chose nobody over anybody, as when most scores tie. Else no text."""
+    if not (measured.settings.top and check.metric in BIAS_METRICS):
+        return ""
+    has_both = all(measured.stats.count(boxes, Term.ROWS).any() for boxes in (SELECTED, NOT_SELECTED))
+    return "" if has_both else "the top takes every row"
 
 
 def _is_pending(measured: MetricValues, variable: str, name: str, gap: Gap) -> bool:
