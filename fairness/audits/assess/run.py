@@ -16,8 +16,8 @@ from fairness.audits.assess.prepared import Prepared
 from fairness.audits.assess.preparing import leaves_where_to_reader, prepare
 from fairness.audits.assess.read_request import read_request
 from fairness.audits.assess.scan.refinement import refine
-from fairness.audits.assess.scan.scanning import first_scan
 from fairness.audits.assess.scan.validation import validated_summary
+from fairness.audits.assess.scanning import first_scan
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term
@@ -148,7 +148,7 @@ def _summarize(
     last = select_top(scored.table, settings, scored.columns)
     settings = last.settings
     scanner = first_scan(engine, last.table, settings, replace(scored.columns, selected=last.selected))
-    summary = validated_summary(scanner, settings)
+    summary = validated_summary(scanner, settings, prepared.members)
     # These raise on a misspelled level or variable, which is better found before the table is read again.
     reference_levels(summary, settings.reference_level)
     planned_checks(summary, settings.checks)
