@@ -5,7 +5,7 @@ Some setting names mean the same in every audit that has them, and are not decla
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 import pandas as pd
@@ -44,6 +44,54 @@ class Sampling:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a comparison judges and words the figures of one result.
+
+    Attributes:
+        labels: The reader's words for each metric.
+        families: The gaps to judge. Those of one family tend to move together, so only the first that moved is put
+            into words. Without families, every gap is judged by itself.
+        performance: The model's figures over all rows, with `metric`, `value`, and any of `by_value`, `ci_low`,
+            `ci_high` and a `note`.
+        ideals: The best value of each metric in `performance`. One without an ideal is shown and not judged.
+        both_sides: A clause over `before` and `after`, each a mapping of `performance`, that every verdict gives.
+        contrasts: Each group against its `reference`, in the metric behind the first family, in long form.
+        contrasts_are_ratios: Whether those are ratios, and not differences.
+        degenerate: Why small gaps are no merit of this model, as in "gives everyone the same decision".
+        undrawn: The headline metrics that would mislead for this result.
+        number_format: The format of the figures.
+    """
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    families: Sequence[Sequence[str]] = ()
+    performance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ideals: Mapping[str, float] = field(default_factory=dict)
+    both_sides: str = ""
+    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contrasts_are_ratios: bool = False
+    degenerate: str = ""
+    undrawn: Collection[str] = ()
+    number_format: str = ".3g"
+
+    def label(self, metric: str) -> str:
+        """Returns the reader's words for a metric."""
+        return self.labels.get(metric, metric.replace("_", " "))
+
+
+@dataclass(frozen=True)
+class Histograms:
+    """The distribution of each group's scores.
+
+    Attributes:
+        bins: `bin_low`, `bin_high` and `share` by group, in rising order, with the group's `n` and `effective_n`.
+        scale: What the scores are, in words. Only those on one scale are compared. Without bins, it says why.
+    """
+
+    bins: pd.DataFrame
+    scale: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuditDeclaration:
     """How the results of one audit are stored and compared.
 
@@ -64,6 +112,8 @@ class AuditDeclaration:
         measured_on: What exact figures were measured on, in words.
         task: Returns the kind of prediction that was audited. Runs of different tasks cannot be compared.
         input_hashes: Returns, under a label, the hash of each input that can change while its setting stays the same.
+        reading: Returns how to judge and word a result's figures.
+        histograms: Returns the distributions of a result's scores. None if the audit keeps none.
         named_by: The settings that can name an MLflow run. The first that holds text is used.
     """
 
@@ -81,6 +131,8 @@ class AuditDeclaration:
     measured_on: str = "these inputs"
     task: Callable[[Tables], str] = lambda tables: ""
     input_hashes: Callable[[Result], Mapping[str, object]] = lambda result: {}
+    reading: Callable[[Result], Reading] = lambda result: Reading()
+    histograms: Callable[[Result], Histograms] | None = None
     named_by: Sequence[str] = ()
 
     def long_form(self, result: Result, kinds: Sequence[str]) -> pd.DataFrame:

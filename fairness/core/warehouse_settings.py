@@ -19,7 +19,7 @@ def _as_period(value: object) -> object:
 class WarehouseSettings(Settings):
     warehouse: Operational[Text | None] = None
     """The catalog schema that the result tables go to. It needs audit_name and period."""
-    audit_name: Text | None = None
+    audit_name: Subject[Text | None] = None
     """The name that an audit keeps from run to run."""
     period: Subject[Annotated[str, BeforeValidator(_as_period)] | None] = None
     """What this run covers, such as 2026-03-31. It labels the result and filters no rows."""

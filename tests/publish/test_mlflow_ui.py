@@ -59,4 +59,4 @@ def test_two_runs_are_compared_by_name_figure_and_report(server, browser, publis
     page.get_by_text("fairness-report.html").first.click()
     for side in (0, 1):
         expect(page.frame_locator("iframe").nth(side).locator("h1")).to_contain_text("Bias assessment", timeout=120_000)
-    assert fairness.compare_runs(runs).findings[0] == "No gap changed."
+    assert fairness.compare_runs(runs).findings[0].endswith("no gap changed.")

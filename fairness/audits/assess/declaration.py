@@ -6,6 +6,7 @@ import pandas as pd
 
 from fairness.audits.assess.measures.metrics import needs_response
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
+from fairness.audits.assess.reading import histograms, reading
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.declaration import GROUP_KEYS, AuditDeclaration, Sampling, Tables, melted
 from fairness.core.result import Result
@@ -59,7 +60,7 @@ ASSESS = AuditDeclaration(
     stored_kinds=("bias", "max_difference", "group", "difference", "ratio", "impact", "data_quality", "overall"),
     compared_kinds=("bias", "group"),
     overall_kind="overall",
-    headline_metrics=("selection_rate", "fpr", "fnr", "auc", "mean_error"),
+    headline_metrics=("favorable_rate", "selection_rate", "fpr", "fnr", "auc", "mean_error"),
     ratios=(DISPARATE_IMPACT.name,),
     rates_behind=metrics_behind,
     set_aside=_set_aside,
@@ -70,5 +71,7 @@ ASSESS = AuditDeclaration(
         data_settings=("where", "table"),
     ),
     task=lambda tables: "classification" if "selection_rate" in tables["group_metrics"] else "regression",
+    reading=reading,
+    histograms=histograms,
     named_by=("model_table", "table"),
 )

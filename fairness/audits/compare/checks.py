@@ -1,4 +1,4 @@
-"""Judges checks such as `equalized_odds_change <= 0.02` on the last run's changes."""
+"""Judges checks such as `equalized_odds_change <= 0.02` and `psi <= 0.1` on the change between two runs."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -6,34 +6,66 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairness.audits.declaration import AuditDeclaration
-from fairness.core.checks import Measurement, evaluate_checks, parse_check
-from fairness.core.result import Result
+from fairness.audits.compare.measures import estimated_metrics
+from fairness.audits.compare.movements import MISSING
+from fairness.audits.compare.step import Step
+from fairness.core.checks import Check, Measurement, evaluate_checks, parse_check
 from fairness.core.text_values import level_key
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
 
-_SUFFIX = "_change"
-# The level of the rows without a sensitive value, which no check judges.
-_MISSING = "(missing)"
+_SUFFIX, _PSI = "_change", "psi"
 _GROUP_COLUMNS = ["by_value", "variable", "level"]
-_COLUMNS = ("check", "variable", "status", "value", "ci_low", "ci_high", "limit", "note")
+_COLUMNS = ("check", "variable", "status", "value", "ci_low", "ci_high", "limit", "note", "metric")
 
 
-def change_measurements(
-    text: str, changes: pd.DataFrame, audit: AuditDeclaration, estimated: Collection[str], runs: tuple[Result, Result]
-) -> Iterator[Measurement]:
-    """Yields a measurement for each change that the check `text` names.
+def check_table(texts: Sequence[str], step: Step) -> pd.DataFrame:
+    """Returns the `checks` table. If a run's predictions cannot be trusted, every check fails."""
+    metrics = [metric.lower() + _SUFFIX for metric in step.changes["metric"].unique()]
+    measurements: list[Measurement] = []
+    for text in texts:
+        check = parse_check(text, [*([_PSI] if step.audit.histograms else []), *metrics])
+        found = _psi_measurements(check, step) if check.metric == _PSI else _change_measurements(check, step)
+        measurements += [replace(each, labels={**each.labels, "check": text}) for each in found]
+    if misread := listed(step.misread):
+        measurements = [replace(each, at_best="fail", labels={**each.labels, "note": misread}) for each in measurements]
+    return evaluate_checks(measurements, _COLUMNS)
 
-    The metrics in `estimated`, in lower case, are judged on their intervals, and others on the change itself.
-    `runs` are the earlier and the later result.
-    """
-    check = parse_check(text, [metric.lower() + _SUFFIX for metric in changes["metric"].unique()])
-    judged = changes[(changes["metric"].str.lower() + _SUFFIX == check.metric) & (changes["level"] != _MISSING)]
+
+def _named_rows(check: Check, rows: pd.DataFrame) -> pd.DataFrame:
+    """Returns the rows of the check's variable, without the group that has no sensitive value."""
+    rows = rows[rows["level"] != MISSING]
     if check.variable:
-        judged = judged[judged["variable"].map(level_key) == level_key(check.variable)]
-    if judged.empty:
-        raise InputError(f"The check {quoted(text)} names a variable that neither run has.")
+        rows = rows[rows["variable"].map(level_key) == level_key(check.variable)]
+    if rows.empty:
+        raise InputError(f"The check {quoted(check.text)} names a variable that neither run has.")
+    return rows
+
+
+def _psi_measurements(check: Check, step: Step) -> Iterator[Measurement]:
+    """Yields a measurement for each group's PSI. One that may be too low cannot pass."""
+    shifts = step.score_shifts
+    shifts = shifts[~shifts["level"].str.contains(f" x {MISSING}", regex=False)]
+    shifts = shifts[~shifts["level"].str.startswith(f"{MISSING} x ")]
+    # Without any histogram there is one row, which says why and stands for every variable.
+    for row in (_named_rows(check, shifts) if shifts["variable"].any() else shifts).itertuples():
+        subject = ", ".join(filter(None, (row.by_value, row.variable, row.level)))
+        yield Measurement(
+            check,
+            row.psi,
+            note=row.note if np.isnan(row.psi) else "",
+            interval=(row.psi_low, row.psi_high) if step.separate else None,
+            labels={"variable": subject, "ci_low": row.psi_low, "ci_high": row.psi_high},
+            family=row.variable,
+            incomplete=row.note,
+        )
+
+
+def _change_measurements(check: Check, step: Step) -> Iterator[Measurement]:
+    """Yields a measurement for each change that the check names, with its interval if it has sampling error."""
+    changes, audit, runs = step.changes, step.audit, step.results
+    judged = _named_rows(check, changes[changes["metric"].str.lower() + _SUFFIX == check.metric])
+    estimated = estimated_metrics(audit.sampling if step.separate else None, *runs)
     on_interval = check.metric.removesuffix(_SUFFIX) in estimated
     before, after = (_group_keys(audit.set_aside(run, judged["metric"].iloc[0])) for run in runs)
     newly_set_aside = after - before
@@ -47,24 +79,19 @@ def change_measurements(
         pending = row.note.startswith("undefined") and all(audit.is_pending(run, row.metric) for run in lacking)
         why_not = f"{row.note}, whose outcomes are pending" if pending else row.note
         subject = ", ".join(filter(None, (row.by_value, row.variable, row.level)))
+        flattered = step.reading.degenerate and (not row.level or row.metric in audit.headline_metrics)
+        incomplete = f"the model {step.reading.degenerate}" if flattered else ""
         yield Measurement(
             check,
             row.change,
             note=why_not if np.isnan(row.change) else "no interval is known" if lacks_interval else "",
             interval=(row.change_low, row.change_high) if on_interval else None,
             # An exact change shows no interval.
-            labels={"check": text, "variable": subject, "ci_low": row.change_low, "ci_high": row.change_high},
+            labels={"variable": subject, "ci_low": row.change_low, "ci_high": row.change_high},
             family=row.variable if row.by_value else None,
-            incomplete=f"{listed(map(quoted, lost))} can no longer be compared" if lost else "",
+            incomplete=f"{listed(map(quoted, lost))} can no longer be compared" if lost else incomplete,
             pending=pending,
         )
-
-
-def check_table(measurements: Sequence[Measurement], misread: str) -> pd.DataFrame:
-    """Returns the `checks` table. If `misread` says why a run's predictions cannot be trusted, every check fails."""
-    if misread:
-        measurements = [replace(each, at_best="fail", labels={**each.labels, "note": misread}) for each in measurements]
-    return evaluate_checks(measurements, _COLUMNS)
 
 
 def _group_keys(groups: pd.DataFrame) -> set[tuple[str, ...]]:
@@ -75,6 +102,6 @@ def _group_keys(groups: pd.DataFrame) -> set[tuple[str, ...]]:
 
 def _lost_groups(changes: pd.DataFrame, rates: Collection[str], newly_set_aside: set[tuple[str, ...]]) -> list[str]:
     """Returns the groups that counted in a gap in the earlier run only. In the later run they might have widened it."""
-    groups = changes[~changes["level"].isin(["", _MISSING]) & changes["metric"].isin(rates) & changes["before"].notna()]
+    groups = changes[~changes["level"].isin(["", MISSING]) & changes["metric"].isin(rates) & changes["before"].notna()]
     is_set_aside = [tuple(map(level_key, row)) in newly_set_aside for row in groups[_GROUP_COLUMNS].to_numpy()]
     return list(groups.loc[groups["after"].isna() | np.array(is_set_aside, dtype=bool), "level"].unique())

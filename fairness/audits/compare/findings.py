@@ -1,13 +1,18 @@
-"""A comparison's findings: what makes the runs unlike each other, then what changed in the last run."""
+"""A comparison's findings and their words: what makes the runs unlike each other, and what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
+from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE
+from fairness.audits.compare.score_shifts import NOTABLE_PSI
+from fairness.audits.declaration import Reading
+from fairness.core.checks import check_label
 from fairness.core.findings import Finding, Severity, Wording
+from fairness.core.wording import counted, format_number
 
-# The terminal shows a dozen findings, and the warnings need room too.
-_MAX_CHANGES = 6
+Row = Mapping[Any, Any]
 
 WORDING = Wording(
     {
@@ -23,11 +28,46 @@ WORDING = Wording(
         "setting": "{setting} ({before:short}, then {after:short})",
         "groups_differ": "Groups that {status} in {run}: {groups}. A gap can move for that reason alone.",
         "group": "{prefix}{level:quoted}",
-        "no_change": "No gap changed.",
-        "no_common_gap": "The last two runs have no gap in common.",
-        "change": "{subject} {direction} from {before:.3g} in {baseline} to {after:.3g} in {run}{interval}.",
-        "significant": ", a change of {change_low:.3g} to {change_high:.3g}, which is beyond chance",
-        "not_significant": ", a change of {change_low:.3g} to {change_high:.3g}, which may be chance",
+        "degenerate": "Warning: in {run} the model {reason}, so smaller gaps are no repair.",
+        "degenerate_baseline": "Warning: in {run} the model {reason}, so its small gaps are no standard.",
+        "verdict": "From {baseline} to {run}, {answer}{sides}.",
+        "sides": "; {text}",
+        "verdict_failed": "the check {check} fails{for_whom}{others}{worst}",
+        "other_failures": " (one of {count:#failure})",
+        "and_worst": ", and {change}",
+        "verdict_untrusted": "no change can be trusted",
+        "verdict_degenerate": "the model ended up broken: it {reason}",
+        "verdict_worse": "{what} got worse{change}{gain}",
+        "verdict_drift": "nothing got {surely}worse, but since {first} {change}",
+        "verdict_better": "{what} got better and nothing got {surely}worse{change}",
+        "gain": ", while {change}",
+        "detail": ": {change}",
+        "verdict_chance": "no change in fairness or performance is statistically significant",
+        "verdict_unchanged": "no gap changed",
+        "verdict_slight": "no gap got noticeably worse or better",
+        "verdict_no_common_gap": "no gap can be compared",
+        "movement": "{the} {figure} {moved} from {before} to {after}{by}",
+        "contrast": "{the} {metric} of {level:quoted} {moved} from {before} to {after} times that of "
+        "{reference:quoted}{by}",
+        "change": "{movement}, a change of {change}{interval}{surely}.{ends}",
+        "interval": " ({low} to {high})",
+        "significant": ", which is statistically significant",
+        "may_be_chance": ", which may be chance",
+        "ends": " It is now between {base:quoted} and {compare:quoted}.",
+        "none_worse": "Nothing is {surely}worse than in {baseline}.",
+        "none_better": "Nothing is {surely}better than in {baseline}.",
+        "no_repair": "Nothing counts as better, since the model {reason}.",
+        "at_a_price": "This came at a price: {changes}.",
+        "more": "And {count:,} more, in the table {table}.",
+        "failed_check": "{check} fails{for_whom}: {figure}.",
+        "check_figure": "{name} is {value}{interval}{note}",
+        "named_check": "{check}{for_whom}{note}",
+        "no_failure": "No check fails.",
+        "inconclusive": "Inconclusive: {checks:first 3}.",
+        "drift_check": ("Since {first}: {check} fails{for_whom}, though not against {baseline}; {figure}."),
+        "score_shift": "Since {baseline}, the population stability index (PSI) is above {limit} for {groups:first 4}.",
+        "shifted_group": "{name} ({psi:.2f}{interval})",
+        "psi_interval": ", {psi_low:.2f} to {psi_high:.2f}",
         "no_sampling": "Changes are as observed on {measured_on}, and have no intervals.",
         "separate_data": (
             "The last two runs are taken to be on separate data. Rows that they share make the intervals too wide: "
@@ -42,7 +82,7 @@ WORDING = Wording(
 
 
 def warning(kind: str, **figures: object) -> Finding:
-    """Returns a finding on the runs themselves. However many there are, all of them come before the changes."""
+    """Returns a finding on the runs themselves, which comes before those on the changes."""
     return Finding(kind, figures, Severity.SIGNIFICANT)
 
 
@@ -51,6 +91,8 @@ def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame) -> Iterato
     for (baseline, run), rows in settings[settings["changes_meaning"]].groupby(["baseline", "run"], sort=False):
         changed = [Finding("setting", row) for row in rows.to_dict("records")]
         yield warning("settings_differ", baseline=baseline, run=run, settings=changed)
+    # Rows without a sensitive value count in no gap.
+    groups = groups[~groups["level"].astype(str).str.contains(MISSING, regex=False)]
     for (run, status), rows in groups.groupby(["run", "status"], sort=False):
         named = [
             Finding("group", {"prefix": f"{row.by_value} {row.variable} ".lstrip(), "level": row.level})
@@ -59,18 +101,88 @@ def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame) -> Iterato
         yield warning("groups_differ", status=status, run=run, groups=named)
 
 
-def change_findings(gaps: pd.DataFrame) -> Iterator[Finding]:
-    """Yields the largest changes in the last run's gaps, starting with those that are statistically significant."""
-    moved = gaps[gaps["change"].abs() > 0]
-    if moved.empty:
-        yield Finding("no_change" if gaps["change"].notna().any() else "no_common_gap", severity=Severity.MEASURED)
-    significant = (moved["change_low"] > 0) | (moved["change_high"] < 0)
-    moved = moved.assign(significant=significant, size=moved["change"].abs())
-    for row in moved.sort_values(["significant", "size"], ascending=False).head(_MAX_CHANGES).to_dict("records"):
-        interval = Finding("significant" if row["significant"] else "not_significant", row)
-        figures = row | {
-            "direction": "rose" if row["change"] > 0 else "fell",
-            "interval": interval if pd.notna(row["change_low"] + row["change_high"]) else None,
-        }
-        subject = " ".join(filter(None, (row["by_value"], row["variable"], row["metric"])))
-        yield Finding("change", figures, Severity.MEASURED, subject)
+def movement_clause(row: Row, reading: Reading, prefix: str | None = None) -> Finding:
+    """Returns a clause on how a figure moved. With a `prefix` it starts a sentence, and else its variable follows."""
+    figures = {
+        **row,
+        **{name: format_number(row[name], reading.number_format) for name in ("before", "after")},
+        "metric": reading.label(row["metric"]),
+        "moved": "rose" if row["change"] > 0 else "fell",
+        "the": "the" if prefix is None else f"{prefix}: the" if prefix else "The",
+        "by": f" ({subject})" if prefix is None and (subject := _subject(row)) else "",
+    }
+    if row["kind"] == PERFORMANCE:
+        figures["figure"] = f"overall {row['figure']}"
+    return Finding("contrast" if row["kind"] == CONTRAST and reading.contrasts_are_ratios else "movement", figures)
+
+
+def change_finding(row: Row, reading: Reading, first: str = "") -> Finding:
+    """Returns a sentence with a figure's change, its interval and how sure it is: since the run `first`, if given."""
+    change, low, high = (_signed(row[name], reading.number_format) for name in ("change", "change_low", "change_high"))
+    is_tested = pd.notna(row["p_adjusted"]) or row["effect"] == CHANCE
+    prefix = ", ".join(filter(None, (first and f"Since {first}", _subject(row))))
+    figures = {
+        "movement": movement_clause(row, reading, prefix),
+        "change": change,
+        "interval": _interval(low, high) if pd.notna(row["change_low"] + row["change_high"]) else None,
+        "surely": Finding("may_be_chance" if row["effect"] == CHANCE else "significant") if is_tested else None,
+        "ends": Finding("ends", row) if row["base"] and row["compare"] and row["after"] else None,
+    }
+    return Finding("change", figures)
+
+
+def check_figures(row: Row, reading: Reading) -> dict[str, object]:
+    """Returns the words for a row of `checks`: the `check`, `for_whom` it was judged, and its `figure`."""
+    is_psi = row["metric"] == "psi"
+    label = "PSI" if is_psi else f"change in {reading.label(row['metric'].removesuffix('_change'))}"
+    value, low, high = (
+        format_number(row[name], ".3g" if is_psi else "+.3g") for name in ("value", "ci_low", "ci_high")
+    )
+    figures = {
+        "name": "it" if is_psi else "the change",
+        "value": value,
+        "interval": _interval(low, high) if row["ci_low"] < row["ci_high"] else None,
+        "note": f"; {row['note']}" if row["note"] else "",
+    }
+    return {
+        "check": f"“{check_label(row['check'], {row['metric']: label})}”",
+        "for_whom": f" for {row['variable']}" if row["variable"] else "",
+        "figure": Finding("check_figure", figures) if pd.notna(row["value"]) else f"it {row['note']}",
+    }
+
+
+def inconclusive_finding(checks: pd.DataFrame, reading: Reading) -> Finding:
+    """Returns one sentence for these inconclusive checks, which names each once."""
+    named = []
+    for _, rows in checks.groupby("check", sort=False):
+        figures, notes = check_figures(rows.iloc[0].to_dict(), reading), set(rows["note"])
+        if len(rows) > 1:
+            figures["for_whom"] = f" for {counted(len(rows), 'figure')}"
+        note = notes.pop() if len(notes) == 1 else ""
+        named.append(Finding("named_check", {**figures, "note": f" ({note})" if note else ""}))
+    return Finding("inconclusive", {"checks": named})
+
+
+def score_shift_finding(groups: pd.DataFrame, baseline: str) -> Finding:
+    """Returns a sentence that names the groups whose scores shifted."""
+    named = []
+    for row in groups.to_dict("records"):
+        interval = Finding("psi_interval", row) if pd.notna(row["psi_low"]) else None
+        name = Finding("group", {"prefix": f"{_subject(row)} ", "level": row["level"]})
+        named.append(Finding("shifted_group", {**row, "name": name, "interval": interval}))
+    return Finding("score_shift", {"baseline": baseline, "limit": NOTABLE_PSI, "groups": named})
+
+
+def _subject(row: Row) -> str:
+    """Returns a row's value of `by` and its variable."""
+    return ", ".join(filter(None, (row["by_value"], row["variable"])))
+
+
+def _signed(change: float, number_format: str) -> str:
+    """Returns a change with its sign. That of a percentage is in points."""
+    text = format_number(change, f"+{number_format}")
+    return text.replace("%", " points")
+
+
+def _interval(low: str, high: str) -> Finding:
+    return Finding("interval", {"low": low, "high": high})

@@ -2,77 +2,161 @@
 
 from functools import partial
 
-from fairness.audits.declaration import AuditDeclaration
-from fairness.core.layout import Layout, ShownTable, TrackedMetrics
-from fairness.core.views import Column, Dots, Lines, Section, TableView
+from fairness.audits.compare.movements import CONTRAST, GAP, PERFORMANCE
+from fairness.audits.compare.step import Step
+from fairness.core.layout import Block, Layout, TrackedMetrics
+from fairness.core.views import Column, Definition, Lines, Section, TableView, View
+
+# The opening's table should fit a screen. The section on changes has every row.
+_MAX_SUMMARY_ROWS = 16
+_HEADINGS = {"by_value": "for", "level": "group"}
+_PSI = Definition(
+    "PSI",
+    "The population stability index: how far a group's scores moved. By convention, up to 0.1 is stable and over 0.25 "
+    "a large shift. It does not say whether the shift is for the worse.",
+)
+_SIGNIFICANT = Definition(
+    "Statistically significant",
+    "Unlikely to be chance, allowing for the number of figures compared. An interval makes no such allowance, so it "
+    "can exclude zero for a change that may be chance.",
+)
 
 
-def _text(*names: str) -> list[Column]:
-    """Returns text columns that are headed by their own names."""
-    return [Column(name, name.replace("_", " ")) for name in names]
+def layout(last: Step, absent: list[str]) -> Layout:
+    """Returns the layout of a comparison that ends with this step. Its opening has the table only.
 
-
-def _change_columns(value: str, interval: str) -> list[Column]:
-    """Returns the columns of a change and of its interval's ends, `<interval>_low` and `<interval>_high`."""
-    headings = {value: "change", f"{interval}_low": "from", f"{interval}_high": "to"}
-    return [Column(name, heading, "+.3g") for name, heading in headings.items()]
-
-
-def layout(
-    audit: str, baseline: str, last: str, metrics: set[str], declared: AuditDeclaration, absent: list[str]
-) -> Layout:
-    """Returns the layout for a comparison whose last two runs have these `metrics`.
-
-    The groups' trend is drawn for each headline metric. `absent` are the key columns that these runs do not have.
+    `absent` are the key columns that these runs do not have.
     """
     keys = [key for key in ("by_value", "variable") if key not in absent]
     variable = [key for key in keys if key != "by_value"]
-    run, value = Column("run", "run"), Column("value", "value", ".3g")
-    checks = [*_text("check", "variable"), Column("status", "status", status=True)]
-    checks += [*_change_columns("value", "ci"), *_text("note")]
-    gaps = Dots(
-        table="gap_changes",
-        panels=keys,
-        label="metric",
-        value="change",
-        low="change_low",
-        high="change_high",
-        reference=0,
-        number_format="+.3g",
+    has_scores = bool(last.score_shifts["psi"].notna().any())
+    change = Column(
+        "value",
+        _with_interval("change or PSI" if has_scores else "change", last),
+        ".3g",
+        interval=("ci_low", "ci_high"),
     )
-    # Panels share a scale, on which a ratio near 1 would flatten the gaps.
-    ratios = metrics.intersection(declared.ratios)
-    trend = partial(Lines, table="history", panels=[*keys, "metric"], x=run, y=[value])
-    trends = [
-        trend(title=title, where={"level": [""], "metric": [*sorted(names)]}, low="ci_low", high="ci_high")
-        for title, names in (("Gaps between groups", metrics - ratios), ("Ratios between groups", ratios))
+    checks = [
+        *_text("check"),
+        Column("variable", "for"),
+        Column("status", "status", status=True),
+        change,
+        *_text("note"),
     ]
-    drawn = [name for name in declared.headline_metrics if name in metrics]
-    trends += [trend(title=f"{name} in each group", where={"metric": [name]}, label="level") for name in drawn]
-    differences = [
+    differences: list[View] = [
         TableView(table="groups", title="Groups", columns=_text("run", "by_value", "variable", "level", "status")),
         TableView(table="settings", title="Settings", columns=_text("run", "setting", "before", "after")),
         TableView(table="runs", title="Runs", columns=_text("run", "source", "date", "verdict")),
     ]
-    shown = [Column("before", "before", ".3g"), Column("after", "after", ".3g"), *_change_columns("change", "change")]
-    overall = TableView(
-        table="overall_changes",
-        title="All rows together",
-        where={"metric": [*drawn]},
-        columns=[*_text("by_value", "metric"), *shown, *_text("note")],
-    )
+    tracked = [TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")]
+    tracked += [TrackedMetrics("psi", "psi", [*variable, "level"], value="psi")] if has_scores else []
+    earlier, later = (result.settings.get("audit_name") for result in last.results)
+    subject = later if later and earlier == later else "two runs"
     return Layout(
-        title=f"Comparison of {audit} runs: {last} against {baseline}",
-        tracked=[TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")],
-        shown=[ShownTable("gap_changes", variable, "metric", "after", shown)],
+        title=f"Comparison of {subject}: {last.run.label} against {last.baseline.label}",
+        tracked=tracked,
+        shown=[],
+        opening=[Block(heading="Performance and fairness", views=[_summary(last, keys)])],
         sections=[
             Section("Checks", "Each judges a change in the last run.", [TableView(table="checks", columns=checks)]),
+            Section("Trend", "Each figure over the runs.", _trends(last, keys)),
+            Section("Changes", f"From {last.baseline.label} to {last.run.label}.", _changes(last, keys)),
             Section(
-                "Changes",
-                "The last run minus its baseline. A rise is for the worse in a gap, and for the better in a ratio.",
-                [gaps, overall],
+                "Stability of the scores", "How far each group's scores moved.", [_shifts(last)] if has_scores else []
             ),
-            Section("Trend", "Each figure over the runs.", [*trends]),
-            Section("What else differs", "Any of these can move a figure.", [*differences]),
+            Section("What else differs", "Any of these can move a figure.", differences),
         ],
+        definitions=[*([_SIGNIFICANT] if last.separate else []), *([_PSI] if has_scores else [])],
     )
+
+
+def _text(*names: str) -> list[Column]:
+    """Returns text columns that are headed by their own names, in the reader's words."""
+    return [Column(name, _HEADINGS.get(name, name)) for name in names]
+
+
+def _with_interval(heading: str, last: Step) -> str:
+    """Returns the heading of a column whose figures have intervals on separate data."""
+    return f"{heading} ({100 * last.confidence:g}% interval)" if last.separate else heading
+
+
+def _movement_columns(last: Step, keys: list[str]) -> list[Column]:
+    """Returns the columns of a table of movements: each figure before and after, its change and what that means."""
+    number_format = last.reading.number_format
+    return [
+        *_text("figure", *keys),
+        Column("before", last.baseline.label, number_format),
+        Column("after", last.run.label, number_format),
+        Column("change", _with_interval("change", last), f"+{number_format}", interval=("change_low", "change_high")),
+        Column("effect", "effect", status=True),
+        *_text("note"),
+    ]
+
+
+def _summary(last: Step, keys: list[str]) -> TableView:
+    """Returns the opening's table: the model's performance, and the leading gap of each family."""
+    rows, reading = last.movements, last.reading
+    gaps = list(dict.fromkeys(rows.loc[rows["kind"] == GAP, "metric"]))
+    leading = [next((name for name in family if name in gaps), "") for family in reading.families] or gaps
+    metrics = [*dict.fromkeys(rows.loc[rows["kind"] == PERFORMANCE, "metric"]), *filter(None, leading)]
+    caption = "Changes are in percentage points." if reading.number_format.endswith("%") else ""
+    if last.separate:
+        caption = (
+            "Worse and better mark changes that are statistically significant, given how many were tested. "
+            "A gap's interval allows for picking the furthest of the groups, so it can differ from one group's."
+        )
+    elif last.audit.sampling:
+        caption = "Both runs assessed the same rows, so a change is exact for those rows and is not tested for chance."
+    return TableView(
+        table="movements",
+        where={"kind": [PERFORMANCE, GAP], "metric": [*metrics]},
+        columns=_movement_columns(last, keys),
+        caption=caption,
+        max_rows=_MAX_SUMMARY_ROWS,
+    )
+
+
+def _changes(last: Step, keys: list[str]) -> list[View]:
+    """Returns the tables of all movements in fairness, with a panel for each variable."""
+    table = partial(TableView, table="movements", panels=keys, columns=_movement_columns(last, []))
+    return [
+        table(title="Each group against its reference", where={"kind": [CONTRAST]}),
+        table(title="The largest gaps", where={"kind": [GAP]}),
+    ]
+
+
+def _shifts(last: Step) -> TableView:
+    """Returns the table of each group's PSI."""
+    columns = [
+        *_text("by_value", "variable", "level"),
+        Column("n_before", f"rows in {last.baseline.label}", ",.0f"),
+        Column("n_after", f"rows in {last.run.label}", ",.0f"),
+        Column("psi", _with_interval("PSI", last), ".3f", interval=("psi_low", "psi_high")),
+        Column("noise", "expected by chance", ".3f"),
+    ]
+    return TableView(table="psi", columns=[*columns, *_text("note")])
+
+
+def _trends(last: Step, keys: list[str]) -> list[View]:
+    """Returns the charts of the gaps and of the groups' headline metrics. A line needs two points."""
+    reading, present = last.reading, list(dict.fromkeys(last.changes["metric"]))
+    gaps = [name for family in reading.families for name in family if name in present] or present
+    trend = partial(
+        Lines,
+        table="history",
+        x=Column("run", "run"),
+        y=[Column("value", "value", ".3g")],
+        names={"metric": {name: reading.label(name) for name in present}},
+    )
+    views: list[View] = []
+    # Panels share a scale, on which a ratio near 1 would flatten the gaps.
+    for title, is_ratio in (("Ratios between groups", True), ("Gaps between groups", False)):
+        names = [name for name in gaps if (name in last.audit.ratios) == is_ratio]
+        where = {"has_trend": [True], "level": [""], "metric": names}
+        views.append(trend(title=title, where=where, panels=[*keys, "metric"], low="ci_low", high="ci_high"))
+    for name in last.audit.headline_metrics:
+        if name in present and name not in reading.undrawn:
+            label = reading.label(name)
+            title = f"{label[0].upper()}{label[1:]} in each group"
+            views.append(trend(title=title, where={"has_trend": [True], "metric": [name]}, panels=keys, label="level"))
+    return views

@@ -1,7 +1,6 @@
 """Measures what changed from one run to another: its figures, its groups and its settings."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
-from fairness.audits.declaration import AuditDeclaration, Sampling, audited_model
+from fairness.audits.compare.filters import follows_period
+from fairness.audits.declaration import GROUP_KEYS, AuditDeclaration, Sampling, audited_model
 from fairness.core.redaction import redact
 from fairness.core.result import Result
 from fairness.core.settings import Effect
@@ -48,7 +48,7 @@ def estimated_metrics(sampling: Sampling | None, *results: Result) -> set[str]:
 def with_common_spellings(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     """Respells the names that are one group within a run, such as Male and MALE, as the last run spells them."""
     tables = list(tables)
-    for column in ("by_value", "variable", "level"):
+    for column in GROUP_KEYS:
         names = [set(table[column].dropna()) if column in table else set() for table in tables]
         spelling = {level_key(name): name for found in names for name in found}
         # A run that keeps two such names apart, as a probe does He and he, means different things by them.
@@ -56,7 +56,8 @@ def with_common_spellings(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
         renamed = {
             name: spelling[level_key(name)] for found in names for name in found if level_key(name) not in distinct
         }
-        tables = [table.replace({column: renamed}) for table in tables]
+        if renamed := {name: spelled for name, spelled in renamed.items() if name != spelled}:
+            tables = [table.replace({column: renamed}) for table in tables]
     return tables
 
 
@@ -134,14 +135,14 @@ def _groups(figures: pd.DataFrame) -> pd.DataFrame:
 def setting_changes(before: Result, after: Result, audit: AuditDeclaration) -> pd.DataFrame:
     """Returns the settings that differ between two runs, and whether each changes what the figures mean."""
     earlier, later = _settings_in_force(before, audit), _settings_in_force(after, audit)
-    periods = earlier.get("period"), later.get("period")
+    periods = str(earlier.get("period") or ""), str(later.get("period") or "")
     rows = []
     for name in earlier | later:
         effect = Effect.SUBJECT if name == _MODEL_VERSION else audit.settings.effect_of(name)
         if earlier.get(name) != later.get(name) and effect != Effect.NONE:
             old, new = _as_text(earlier.get(name)), _as_text(later.get(name))
-            follows_period = effect == Effect.FILTER and all(periods) and _differ_only_in(periods, old, new)
-            rows.append((name, old, new, effect != Effect.SUBJECT and not follows_period))
+            is_expected = effect == Effect.FILTER and all(periods) and follows_period(periods, old, new)
+            rows.append((name, old, new, effect != Effect.SUBJECT and not is_expected))
     table = pd.DataFrame(rows, columns=["setting", "before", "after", "changes_meaning"])
     return table.astype({"changes_meaning": bool})
 
@@ -159,13 +160,6 @@ def _settings_in_force(result: Result, audit: AuditDeclaration) -> dict[str, obj
     model = audited_model(result)
     version = model.get("version") or model.get("revision") or model.get("sha256")
     return {**result.settings, **redact(defaults), **audit.input_hashes(result), _MODEL_VERSION: version}
-
-
-def _differ_only_in(periods: tuple[object, object], old: str, new: str) -> bool:
-    """Returns whether `new` is `old` with the second period in some or all of the places of the first."""
-    one, other = (re.escape(str(period)) for period in periods)
-    pattern = f"(?:{one}|{other})".join(map(re.escape, old.split(str(periods[0]))))
-    return re.fullmatch(pattern, new) is not None
 
 
 def _as_text(value: object) -> str:

@@ -1,31 +1,25 @@
 """Runs a comparison: from the opened results to the Result that holds their changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import pandas as pd
 
 from fairness.audits.compare import measures
-from fairness.audits.compare.checks import change_measurements, check_table
-from fairness.audits.compare.findings import WORDING, change_findings, difference_findings
+from fairness.audits.compare.checks import check_table
+from fairness.audits.compare.findings import WORDING, difference_findings, warning
 from fairness.audits.compare.layout import layout
+from fairness.audits.compare.movements import judged
+from fairness.audits.compare.opening import Judged, opening
 from fairness.audits.compare.settings import CompareSettings
+from fairness.audits.compare.step import LabeledRun, Step
 from fairness.audits.declaration import AuditDeclaration
 from fairness.audits.registry import DECLARATIONS
-from fairness.core.findings import Finding, Severity
+from fairness.core.findings import MAX_LEADING_WARNINGS, Finding
 from fairness.core.provenance import Provenance, new_provenance
 from fairness.core.result import Result
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
-
-
-@dataclass(frozen=True)
-class LabeledRun:
-    """A result to compare, with its name in the comparison's tables and where it was found."""
-
-    label: str
-    source: str
-    result: Result
 
 
 class ComparisonProvenance(Provenance):
@@ -38,58 +32,98 @@ class ComparisonProvenance(Provenance):
 def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes: Sequence[Finding] = ()) -> Result:
     """Compares two or more runs with distinct labels, the oldest first. `notes` say how the runs were chosen.
 
-    The tables cover every run. The checks and the findings on changes concern the last run and its baseline.
+    The tables cover every run. The checks and the findings on changes concern the last run and its baseline, and those
+    on drift the last run and the first.
     """
     audit = _shared_declaration(runs)
-    aligned = measures.with_common_spellings([measures.compared_figures(run.result, audit) for run in runs])
-    figures = {run.label: table for run, table in zip(runs, aligned, strict=True)}
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for position, run in enumerate(runs[1:]):
-        baseline = runs[position if settings.against == "previous" else 0]
-        separate = measures.on_separate_data(baseline.result, run.result, audit.sampling, settings.data)
-        sides = figures[baseline.label], figures[run.label]
-        found = {
-            "changes": measures.figure_changes(*sides, separate=separate),
-            "groups": measures.group_changes(*sides),
-            "settings": measures.setting_changes(baseline.result, run.result, audit),
-        }
-        for name, table in found.items():
-            parts.setdefault(name, []).append(_labeled(table, baseline=baseline.label, run=run.label))
-    parts["history"] = [_labeled(table, run=label) for label, table in figures.items()]
+    figures = measures.with_common_spellings([measures.compared_figures(run.result, audit) for run in runs])
 
-    last = parts["changes"][-1]
-    pair = baseline.result, run.result
-    estimated = measures.estimated_metrics(audit.sampling if separate else None, *pair)
-    judged = [each for text in settings.checks for each in change_measurements(text, last, audit, estimated, pair)]
-    misread = [f"in {each.label}, {why}" for each in (baseline, run) if (why := each.result.provenance.get("misread"))]
-    described = [(each.label, each.source, each.result.provenance["date"], each.result.verdict) for each in runs]
-    tables = {
-        "gap_changes": last[last["level"] == ""].drop(columns="level").reset_index(drop=True),
-        **{name: _stacked(found) for name, found in parts.items()},
-        "runs": pd.DataFrame(described, columns=["run", "source", "date", "verdict"]),
-    }
-    if audit.overall_kind:
-        tables["overall_changes"] = measures.overall_changes(*pair, audit)
+    def step(start: int, end: int) -> Step:
+        return Step(audit, runs[start], runs[end], (figures[start], figures[end]), settings.data)
 
-    basis = "no_sampling" if audit.sampling is None else "separate_data" if separate else "same_data"
-    findings = [
-        *([Finding("misread", {"reasons": misread}, Severity.MISREAD_PREDICTIONS)] if misread else []),
-        *notes,
-        *difference_findings(tables["settings"], tables["groups"]),
-        *change_findings(tables["gap_changes"]),
-        Finding(basis, {"measured_on": audit.measured_on}),
-    ]
+    steps = [step(end - 1 if settings.against == "previous" else 0, end) for end in range(1, len(runs))]
+    last = steps[-1]
+    tables = _tables(runs, figures, steps)
+    recent, *since_first = _judge([last, *([step(0, -1)] if last.baseline is not runs[0] else [])], settings.checks)
+    for each, (moved, psi) in zip((recent, *since_first), (("movements", "psi"), ("drift", "drift_psi")), strict=False):
+        tables[moved] = _labeled(each.movements.drop(columns=["strength", "direction"]), each.step)
+        if audit.histograms:
+            tables[psi] = _labeled(each.step.score_shifts, each.step)
+
+    warnings, further = _warnings(last, notes, tables)
+    blocks = opening(warnings, recent, next(iter(since_first), None))
+    basis = "no_sampling" if audit.sampling is None else "separate_data" if last.separate else "same_data"
+    further.append(Finding(basis, {"measured_on": audit.measured_on}))
     unused = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     tables = {name: table.drop(columns=unused, errors="ignore") for name, table in tables.items()}
-    name, sources = run.result.audit, [each.source for each in runs]
+    laid_out = layout(last, unused)
     return Result(
         "compare",
-        tables | {"checks": check_table(judged, listed(misread))},
-        WORDING.sentences(findings),
+        tables | {"checks": recent.checks},
+        [*(sentence for block in blocks for sentence in block.sentences), *map(WORDING.sentence, further)],
         settings.model_dump(mode="json"),
-        ComparisonProvenance(**new_provenance(), compared=name, runs=sources),
-        _layout=layout(name, baseline.label, run.label, set(last["metric"]), audit, unused),
+        ComparisonProvenance(**new_provenance(), compared=last.run.result.audit, runs=[run.source for run in runs]),
+        _layout=settings.titled(replace(laid_out, opening=[*blocks, *laid_out.opening])),
     )
+
+
+def _tables(runs: Sequence[LabeledRun], figures: list[pd.DataFrame], steps: list[Step]) -> dict[str, pd.DataFrame]:
+    """Returns the tables of the runs' figures and of what changed in each step."""
+    last = steps[-1]
+    changes = _labeled(last.changes, last)
+    history = _stacked([table.assign(run=run.label)[["run", *table]] for run, table in zip(runs, figures, strict=True)])
+    described = [(run.label, run.source, run.result.provenance["date"], run.result.verdict) for run in runs]
+    tables = {
+        "gap_changes": changes[changes["level"] == ""].drop(columns="level").reset_index(drop=True),
+        "changes": _stacked([_labeled(each.changes, each) for each in steps]),
+        "groups": _stacked([_labeled(measures.group_changes(*each.figures), each) for each in steps]),
+        "settings": _stacked([_labeled(measures.setting_changes(*each.results, each.audit), each) for each in steps]),
+        "history": history.assign(has_trend=history.groupby(measures.KEYS)["value"].transform("count") > 1),
+        "runs": pd.DataFrame(described, columns=["run", "source", "date", "verdict"]),
+    }
+    if last.audit.overall_kind:
+        tables["overall_changes"] = measures.overall_changes(*last.results, last.audit)
+    return tables
+
+
+def _judge(steps: list[Step], checks: Sequence[str]) -> list[Judged]:
+    """Judges the last step and, if one is given, that from the first run. They share the risk of a false alarm."""
+    found = [(each.movements, each.separate) for each in steps]
+    moved = judged(found, steps[0].confidence, degenerate=bool(steps[0].reading.degenerate))
+    tables = [check_table(checks, steps[0])]
+    for since_first in steps[1:]:
+        tables.append(check_table([text for text in checks if _can_judge(text, since_first)], since_first))
+    return [Judged(*each) for each in zip(steps, moved, tables, strict=True)]
+
+
+def _can_judge(check: str, step: Step) -> bool:
+    """Returns whether either run of the step has the metric and the variable that a check names."""
+    try:
+        check_table([check], step)
+    except InputError:
+        return False
+    return True
+
+
+def _warnings(
+    last: Step, notes: Sequence[Finding], tables: dict[str, pd.DataFrame]
+) -> tuple[list[Finding], list[Finding]]:
+    """Returns the warnings that open the comparison, the latest run's first, and the others."""
+    found = [warning("misread", reasons=last.misread)] if last.misread else []
+    if last.reading.degenerate:
+        found.append(warning("degenerate", run=last.run.label, reason=last.reading.degenerate))
+    elif reason := last.baseline_reading.degenerate:
+        found.append(warning("degenerate_baseline", run=last.baseline.label, reason=reason))
+    found += notes
+    further = []
+    for finding in sorted(
+        difference_findings(tables["settings"], tables["groups"]),
+        key=lambda each: each.figures["run"] != last.run.label,
+    ):
+        # A group that came or went in an earlier run does not bear on the last change.
+        is_past = finding.kind == "groups_differ" and finding.figures["run"] != last.run.label
+        (further if is_past else found).append(finding)
+    return found[:MAX_LEADING_WARNINGS], [*found[MAX_LEADING_WARNINGS:], *further]
 
 
 def _shared_declaration(runs: Sequence[LabeledRun]) -> AuditDeclaration:
@@ -107,9 +141,9 @@ def _shared_declaration(runs: Sequence[LabeledRun]) -> AuditDeclaration:
     return audit
 
 
-def _labeled(table: pd.DataFrame, **labels: str) -> pd.DataFrame:
-    """Returns the table with a constant column for each label in front."""
-    return table.assign(**labels)[[*labels, *table.columns]]
+def _labeled(table: pd.DataFrame, step: Step) -> pd.DataFrame:
+    """Returns the table with the names of the step's two runs in front."""
+    return table.assign(baseline=step.baseline.label, run=step.run.label)[["baseline", "run", *table]]
 
 
 def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:

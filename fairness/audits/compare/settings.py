@@ -6,10 +6,11 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from fairness.core.checks import Checks
-from fairness.core.settings import Settings, Text
+from fairness.core.document_settings import DocumentSettings
+from fairness.core.settings import Text
 
 
-class CompareSettings(Settings):
+class CompareSettings(DocumentSettings):
     other_names: ClassVar[Mapping[str, str]] = {"check": "checks"}
 
     history: Text | None = None
@@ -21,6 +22,6 @@ class CompareSettings(Settings):
     data: Literal["same", "separate"] | None = None
     """Whether the runs assessed the same rows. Inferred from their counts when not given."""
     checks: Checks = Field(default_factory=list)
-    """Limits on the last run's change, such as equalized_odds_change <= 0.02."""
+    """Limits on the last run's change, such as equalized_odds_change <= 0.02 or psi <= 0.1."""
     strict: bool = False
     """Let an inconclusive check fail the run too."""

@@ -2,10 +2,21 @@
 
 import pandas as pd
 
-from fairness.audits.declaration import AuditDeclaration, Tables, melted
+from fairness.audits.declaration import AuditDeclaration, Reading, Tables, melted
 from fairness.audits.fillmask.settings import FillMaskSettings
 
 _DIVERGENCE_KEYS = {"template": "variable", "arm_a": "level", "arm_b": "reference"}
+_READING = Reading(
+    labels={
+        "signal": "divergence between subjects",
+        "noise": "divergence between templates",
+        "signal_to_noise": "signal-to-noise ratio",
+        "order_signal": "change of order between subjects",
+        "order_noise": "change of order between templates",
+        "js": "divergence",
+    },
+    families=[("signal", "order_signal")],
+)
 
 
 def _mean_divergences(tables: Tables) -> pd.DataFrame:
@@ -25,5 +36,6 @@ FILL_MASK = AuditDeclaration(
     compared_kinds=("stability", "mean_divergence"),
     headline_metrics=("js",),
     measured_on="these sentences",
+    reading=lambda result: _READING,
     named_by=("model",),
 )

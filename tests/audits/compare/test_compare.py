@@ -52,7 +52,7 @@ def test_folders_are_compared_and_a_regression_exits_3(champion, later, tmp_path
     fairness.save(later, "new")
     flags = ["--check", "demographic_parity_change <= 0.05", "--no-mlflow", "--output", "versus"]
     assert main(["compare", "old", "new", *flags]) == 3
-    assert "g demographic_parity rose from 0.02 in old to 0.3 in new" in capsys.readouterr().out
+    assert "g: the selection rate of 'b' fell from 0.960 to 0.400 times that of 'a'" in capsys.readouterr().out
     assert "<svg" in (tmp_path / "versus/report.html").read_text()
 
 
@@ -130,7 +130,7 @@ def test_a_regression_is_not_compared_with_a_classification(champion):
 
 
 def test_a_history_outlasts_late_logging_and_stray_runs(mlflow_client, capfd):
-    audit = text_audit([], audit_name="chat")
+    audit = text_audit(["die Ana"], audit_name="chat")
     ids = [
         fairness.log_to_mlflow(altered(audit, {"date": f"2026-04-0{day}T00:00:00+00:00"}, period=period), experiment=to)
         for period, day, to in (("2026-03", 2, "a"), ("2026-03", 1, "a"), ("2026-02", 3, "b"), (None, 4, "a"))

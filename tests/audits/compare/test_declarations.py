@@ -56,10 +56,13 @@ def test_two_results_of_a_new_audit_are_compared():
     assert result.tables["changes"][["level", "change"]].to_numpy().tolist() == [["", 5], ["a", 0], ["b", 5]]
     assert result.tables["checks"]["status"].tolist() == ["fail", "pass", "pass"]
     assert result.findings == [
-        "wait_gap rose from 4 in run 1 to 9 in run 2.",
+        "From run 1 to run 2, the check “change in wait gap ≤ 4” fails, and the wait gap rose from 4 to 9.",
+        "“change in wait gap ≤ 4” fails: the change is +5.",
+        "The wait gap rose from 4 to 9, a change of +5.",
+        "Nothing is better than in run 1.",
         "Changes are as observed on these queues, and have no intervals.",
     ]
-    assert "wait in each group" in result._report_html()
+    assert "Wait in each group" in result._report_html()
 
 
 @pytest.mark.parametrize("ratios", [[], ["wait_gap"]])
