@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from fairness.core.checks import status_counts
 from fairness.core.report.drawing import draw_opening
 from fairness.core.report.tables import SIGNS, TablePanel
 from fairness.core.result import Result
@@ -47,6 +48,8 @@ def _opening(result: Result) -> Iterator[str]:
             yield f"**{for_markdown(block.heading)}**"
         for sentence in block.sentences:
             yield f"**{for_markdown(sentence)}**" if block.role == "verdict" else _item(sentence)
+        if block.role == "verdict" and result.verdict:
+            yield f"Verdict: {result.verdict}. Checks: {status_counts(result.tables['checks']['status'])}."
         for drawn in views:
             for panel in drawn.tables:
                 yield _table(panel)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from fairness.audits.assess.measures.applicable import mean_score_name, metrics_for
 from fairness.audits.assess.measures.disparities import outcome_of
-from fairness.audits.assess.measures.impact import FOUR_FIFTHS, better_scores
+from fairness.audits.assess.measures.impact import FOUR_FIFTHS
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES, left_out_reasons, title_of
+from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES, better_scores, left_out_reasons, title_of
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.score_sections import SIZE, score_sections
 from fairness.audits.assess.summary import Summary
@@ -204,14 +204,15 @@ def _rate_sections(measured: MetricValues, metrics: list[str]) -> list[Section]:
 
 
 def _impact_section(measured: MetricValues) -> Section:
-    better, classifies = better_scores(measured), measured.summary.design.classifies
+    design = measured.summary.design
+    better, classifies = better_scores(design, measured.settings), design.classifies
     side = "below" if better == "lower" else "above"
     rate, ratio = ("scoring_rate", "scoring_ratio") if better else ("above_median_rate", "above_median_ratio")
     ratios = Bars(
         table="impact", panels=["variable"], size=SIZE, label="level", value="impact_ratio", reference=FOUR_FIFTHS,
         number_format=".3f", caption="The dashed line is four fifths.",
     )
-    what = "Each group's rate of the favourable decision (of selection, when favorable is not set)"
+    what = f"Each group's {measured.metrics[outcome_of(measured).metric].label if classifies else 'share above the median'}"
     if better and not classifies:
         ratios = replace(ratios, value=ratio)
         what = f"Each group's share {side} the median, which is the favourable side,"
@@ -220,11 +221,11 @@ def _impact_section(measured: MetricValues) -> Section:
         columns=[_GROUP, Column("n", "rows", ",.0f"), Column("share", "share", ".1%"), Column("rate", "rate", ".1%"),
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
                  Column("z", "z", ".2f"), Column(rate, f"{side} median", ".1%"),
-                 Column(ratio, "its ratio", ".3f"), Column("set_aside", "set aside", once=True),
+                 Column(ratio, "its ratio", ".3f"),
                  Column("unknown", "rows whose group is unknown", ",.0f", once=True), Column("note", "note")],
     )
-    return Section("Impact ratios", f"{what} over the highest group's. These figures are no finding of legal "
-                   "compliance.", [figures, ratios])
+    return Section("Impact ratios", f"{what} over the highest group's, whichever is the reference. These figures "
+                   "are no finding of legal compliance.", [figures, ratios])
 
 
 def _left_out_section(measured: MetricValues) -> Section:

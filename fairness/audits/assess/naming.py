@@ -31,7 +31,9 @@ def title_of(design: Design, settings: AssessSettings) -> str:
         rule += "" if design.cutoff_varies else f" (cutoff {settings.cutoff:.6g})"
     else:
         rule = f"at cutoff {cutoff_text(settings.cutoff)}"
-    if design.scale:
+    if better := better_scores(design, settings) if design.scale else None:
+        rule += f"; a {better} score is better for the person"
+    elif design.scale:
         rule += f"; a {'higher' if design.sign > 0 else 'lower'} score means the event"
     return f"{title}, {rule}"
 
@@ -49,6 +51,15 @@ def any_of(values: Sequence[str]) -> str:
 def better_amount(design: Design, settings: AssessSettings) -> str | None:
     """Returns `higher` or `lower` if amounts are assessed, and `favorable` says which are good for the person."""
     return settings.favorable if not design.classifies and settings.favorable in ("higher", "lower") else None
+
+
+def better_scores(design: Design, settings: AssessSettings) -> str | None:
+    """Returns whether `higher` or `lower` scores or amounts are good for the person, or None if that is not known."""
+    if not design.classifies:
+        return better_amount(design, settings)
+    if design.hard_decisions or not settings.favorable_side:
+        return None
+    return "higher" if (settings.favorable_side == "event") == (design.sign > 0) else "lower"
 
 
 def _is_recorded_amount(design: Design, settings: AssessSettings) -> bool:

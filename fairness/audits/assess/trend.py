@@ -19,8 +19,8 @@ from fairness.core.wording import shortened
 
 # What fits the opening: charts, failed checks in a list, and failing values in full.
 _MAX_CHARTS, _MAX_FAILURES, _MAX_FAILING_VALUES = 6, 12, 2
-# Up to this many values, the report's charts cover them all. More would bury the featured ones.
-_MAX_CHARTED_VALUES = 4
+# Up to this many values, the report's sections cover them all. More would bury the featured ones.
+_MAX_DETAILED_VALUES = 4
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class ByValues:
         return cls(name, values, periods, featured)
 
     @property
-    def charted(self) -> list[str]:
-        """The values that the report's charts cover."""
-        return self.values if len(self.values) <= _MAX_CHARTED_VALUES else [*self.featured]
+    def detailed(self) -> list[str]:
+        """The values that the report's sections cover."""
+        return self.values if len(self.values) <= _MAX_DETAILED_VALUES else [*self.featured]
 
 
 def trend_views(measured: MetricValues, tables: Mapping[str, pd.DataFrame], by: ByValues) -> list[View]:
@@ -111,16 +111,16 @@ def gaps_section(measured: MetricValues, by: ByValues) -> Section:
     shown = ("demographic_parity", "equalized_odds", "predictive_parity")
     gaps = _gap_view(by, [name for name in shown if not measured.why_no_gap(BIAS_METRICS[name].metrics)], measured)
     sentence = f"Each value of {by.name} is assessed by itself. At 0 the groups are equal."
-    if by.charted != by.values:
-        sentence += " The charts further down show only the values of the opening, and the saved tables have all."
+    if by.detailed != by.values:
+        sentence += " The sections further down show only the values of the opening, and the saved tables have all."
     return Section(f"Gaps by {by.name}", sentence, [replace(gaps, reference=0)])
 
 
 def for_each_value(view: View, by: ByValues) -> View:
-    """Returns the view with a panel for each value, the featured ones first, or for a plain table with a column."""
+    """Returns the view with a panel for each value in detail, or for a plain table with a column."""
     if isinstance(view, TableView) and not view.panels:
         return replace(view, columns=[Column("by_value", by.name), *view.columns])
-    where = {**view.where, "by_value": [*by.charted]}
+    where = {**view.where, "by_value": [*by.detailed]}
     return replace(view, panels=["by_value", *view.panels], prefixes={"by_value": by.name}, where=where)
 
 

@@ -12,6 +12,7 @@ from fairness.core.checks import Status, status_counts
 from fairness.core.layout import Layout
 from fairness.core.provenance import Provenance, rows_line
 from fairness.core.report.drawing import beyond_opening, draw, draw_opening
+from fairness.core.report.scale import MISSING
 from fairness.core.report.tables import SIGNS
 from fairness.core.wording import for_terminal
 
@@ -34,7 +35,11 @@ def report_html(
 ) -> str:
     """Returns the report as one self-contained HTML page."""
     sections = [(each, views) for each in layout.sections if (views := draw(each.views, tables, layout.labels))]
-    record = {"Provenance": provenance, "Settings": {**settings, "notes": None}}
+    # A setting keeps its name, by which the run can be repeated.
+    record = {
+        "Provenance": [(name.replace("_", " "), text) for name, text in _flatten(provenance)],
+        "Settings": list(_flatten({**settings, "notes": None})),
+    }
     return _template().render(
         layout=layout,
         byline=[part for part in (rows_line(provenance), provenance.get("date", "")[:10]) if part],
@@ -45,9 +50,10 @@ def report_html(
         passed=passed,
         statuses=status_counts(tables["checks"]["status"]) if verdict else "",
         signs=SIGNS,
+        missing=MISSING,
         max_findings=MAX_FINDINGS,
         sections=sections,
-        record={heading: list(_flatten(entries)) for heading, entries in record.items()},
+        record=record,
     )
 
 

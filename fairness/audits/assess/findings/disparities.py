@@ -70,6 +70,7 @@ class PairWriter:
         counts_decisions = metric == outcome.metric == "favorable_rate" and fewer >= 2 and not measured.settings.weight
         figures = {
             "metric": measured.metrics[metric].label,
+            "is_outcome": metric == outcome.metric,
             "level": measured.level(group),
             "reference": measured.level(base),
             "value": measured.values[metric][group],

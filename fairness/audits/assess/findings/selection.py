@@ -110,10 +110,10 @@ def _further(findings: list[Finding], verdict: Finding, crossings: Collection[st
 
 
 def _topic(finding: Finding) -> Hashable:
-    """Returns what a finding is about: one group's figure, or else its kind within its variable."""
+    """Returns what a finding is about: one group's outcome, a gap in errors, or else its kind within its variable."""
     pair = finding.figures.get("reason", finding.figures.get("pair"))
     if isinstance(pair, Finding) and pair.kind == "pair":
-        return finding.subject, pair.figures["metric"], pair.figures["level"]
+        return finding.subject, *(("outcome", pair.figures["level"]) if pair.figures["is_outcome"] else ("gap", None))
     return finding.subject, finding.kind, finding.figures.get("check")
 
 

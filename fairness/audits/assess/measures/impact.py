@@ -7,7 +7,7 @@ from fairness.audits.assess.measures.gaps import first_highest
 from fairness.audits.assess.measures.group_tables import per_group_table
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.median import negated, pooled_medians, pools_of
-from fairness.audits.assess.naming import better_amount
+from fairness.audits.assess.naming import better_scores
 from fairness.audits.assess.summary import TIE, Summary, add_up, divide
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 from fairness.stats.pairs import pooled_z
@@ -35,7 +35,10 @@ def impact(measured: MetricValues) -> pd.DataFrame:
     below_four_fifths[np.isnan(ratio) | (favorable is None)] = pd.NA
 
     # The cells hold the scores so that a higher one means the event, and these are in the table's own units.
-    cells, better = summary.cells if design.sign > 0 else negated(summary.cells), better_scores(measured)
+    cells, better = (
+        summary.cells if design.sign > 0 else negated(summary.cells),
+        better_scores(design, measured.settings),
+    )
     medians = None if design.hard_decisions else pooled_medians(cells, pools)
     good = pooled_medians(negated(cells), pools) if better == "lower" else medians if better else None
     above, scoring_rate = (each.above if each else blank for each in (medians, good))
@@ -78,16 +81,6 @@ def impact(measured: MetricValues) -> pd.DataFrame:
         "note": ["; ".join(note for note, applies in notes.items() if applies[at]) for at in range(stats.group_count)],
     }
     return per_group_table(summary, np.arange(stats.group_count), columns)[known].reset_index(drop=True)
-
-
-def better_scores(measured: MetricValues) -> str | None:
-    """Returns whether `higher` or `lower` scores or amounts are good for the person, or None if that is not known."""
-    design, favorable = measured.summary.design, measured.settings.favorable_side
-    if not design.classifies:
-        return better_amount(design, measured.settings)
-    if design.hard_decisions or not favorable:
-        return None
-    return "higher" if (favorable == "event") == (design.sign > 0) else "lower"
 
 
 def _over_the_highest(summary: Summary, rates: FloatArray, eligible: BoolArray) -> tuple[IntArray, FloatArray]:
