@@ -27,7 +27,7 @@ class _Span:
     def names(self) -> list[int | str]:
         """Its year, half, quarter, month, week and day, in the forms that a filter may use."""
         day, month = self.first, _MONTH_NAMES[self.first.month - 1]
-        parts = [(day.month + 5) // 6, (day.month + 2) // 3, day.month, month, month[:3]]
+        parts: list[int | str] = [(day.month + 5) // 6, (day.month + 2) // 3, day.month, month, month[:3]]
         return [day.year, *parts, *day.isocalendar()[:2], day.day]
 
 
@@ -59,8 +59,8 @@ def _moved_with(periods: tuple[str, str], old: str, new: str, *, is_time: bool) 
         return False
     if (one := _span(old)) and (other := _span(new)) and (is_time or one.months != _MONTHS_IN[""]):
         return _date_moved_with(start, end, one, other)
-    values = tuple(int(each) if each.isdecimal() else each for each in (old, new))
-    return (is_time or old.isalpha()) and values in zip(start.names, end.names, strict=True)
+    was, now = (int(each) if each.isdecimal() else each for each in (old, new))
+    return (is_time or old.isalpha()) and (was, now) in zip(start.names, end.names, strict=True)
 
 
 def _date_moved_with(start: _Span, end: _Span, old: _Span, new: _Span) -> bool:

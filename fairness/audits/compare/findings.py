@@ -1,18 +1,15 @@
 """A comparison's findings and their words: what makes the runs unlike each other, and what changed."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
-from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE
+from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE, Row
 from fairness.audits.compare.score_shifts import NOTABLE_PSI
 from fairness.audits.declaration import Reading
 from fairness.core.checks import check_label
 from fairness.core.findings import Finding, Severity, Wording
 from fairness.core.wording import counted, format_number
-
-Row = Mapping[Any, Any]
 
 WORDING = Wording(
     {
@@ -30,7 +27,8 @@ WORDING = Wording(
         "group": "{prefix}{level:quoted}",
         "degenerate": "Warning: in {run} the model {reason}, so smaller gaps are no repair.",
         "degenerate_baseline": "Warning: in {run} the model {reason}, so its small gaps are no standard.",
-        "verdict": "From {baseline} to {run}, {answer}{sides}.",
+        "verdict": "From {baseline} to {run}, {answer}{shifted}{sides}.",
+        "shifted": ", but the scores of {groups:#group} shifted",
         "sides": "; {text}",
         "verdict_failed": "the check {check} fails{for_whom}{others}{worst}",
         "other_failures": " (one of {count:#failure})",
@@ -47,7 +45,7 @@ WORDING = Wording(
         "verdict_slight": "no gap got noticeably worse or better",
         "verdict_no_common_gap": "no gap can be compared",
         "movement": "{the} {figure} {moved} from {before} to {after}{by}",
-        "contrast": "{the} {metric} of {level:quoted} {moved} from {before} to {after} times that of "
+        "contrast": "{the} {metric} for {level:quoted} {moved} from {before} to {after} times that for "
         "{reference:quoted}{by}",
         "change": "{movement}, a change of {change}{interval}{surely}.{ends}",
         "interval": " ({low} to {high})",
@@ -66,8 +64,8 @@ WORDING = Wording(
         "inconclusive": "Inconclusive: {checks:first 3}.",
         "drift_check": ("Since {first}: {check} fails{for_whom}, though not against {baseline}; {figure}."),
         "score_shift": "Since {baseline}, the population stability index (PSI) is above {limit} for {groups:first 4}.",
-        "shifted_group": "{name} ({psi:.2f}{interval})",
-        "psi_interval": ", {psi_low:.2f} to {psi_high:.2f}",
+        "shifted_group": "{name} at {psi:.3f}{interval}",
+        "psi_interval": " ({psi_low:.3f} to {psi_high:.3f})",
         "no_sampling": "Changes are as observed on {measured_on}, and have no intervals.",
         "separate_data": (
             "The last two runs are taken to be on separate data. Rows that they share make the intervals too wide: "
@@ -111,6 +109,8 @@ def movement_clause(row: Row, reading: Reading, prefix: str | None = None) -> Fi
         "the": "the" if prefix is None else f"{prefix}: the" if prefix else "The",
         "by": f" ({subject})" if prefix is None and (subject := _subject(row)) else "",
     }
+    if prefix is None and pd.notna(row["p_adjusted"]) and row["effect"] != CHANCE:
+        figures["moved"] += " significantly"
     if row["kind"] == PERFORMANCE:
         figures["figure"] = f"overall {row['figure']}"
     return Finding("contrast" if row["kind"] == CONTRAST and reading.contrasts_are_ratios else "movement", figures)
@@ -131,12 +131,19 @@ def change_finding(row: Row, reading: Reading, first: str = "") -> Finding:
     return Finding("change", figures)
 
 
+def check_words(row: Row, reading: Reading) -> str:
+    """Returns the check in a row of `checks` in the reader's words."""
+    label = "PSI" if row["metric"] == "psi" else f"change in {reading.label(row['metric'].removesuffix('_change'))}"
+    return check_label(row["check"], {row["metric"]: label})
+
+
 def check_figures(row: Row, reading: Reading) -> dict[str, object]:
     """Returns the words for a row of `checks`: the `check`, `for_whom` it was judged, and its `figure`."""
     is_psi = row["metric"] == "psi"
-    label = "PSI" if is_psi else f"change in {reading.label(row['metric'].removesuffix('_change'))}"
+    # A limit is written as a plain number, so the figure is not given as a percentage.
+    number_format = "+.3f" if reading.number_format.endswith("%") else f"+{reading.number_format}"
     value, low, high = (
-        format_number(row[name], ".3g" if is_psi else "+.3g") for name in ("value", "ci_low", "ci_high")
+        format_number(row[name], ".3f" if is_psi else number_format) for name in ("value", "ci_low", "ci_high")
     )
     figures = {
         "name": "it" if is_psi else "the change",
@@ -145,7 +152,7 @@ def check_figures(row: Row, reading: Reading) -> dict[str, object]:
         "note": f"; {row['note']}" if row["note"] else "",
     }
     return {
-        "check": f"“{check_label(row['check'], {row['metric']: label})}”",
+        "check": f"“{check_words(row, reading)}”",
         "for_whom": f" for {row['variable']}" if row["variable"] else "",
         "figure": Finding("check_figure", figures) if pd.notna(row["value"]) else f"it {row['note']}",
     }

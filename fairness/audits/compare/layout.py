@@ -2,8 +2,12 @@
 
 from functools import partial
 
-from fairness.audits.compare.movements import CONTRAST, GAP, PERFORMANCE
+import pandas as pd
+
+from fairness.audits.compare.findings import check_words
+from fairness.audits.compare.movements import CONTRAST, GAP, MISSING, PERFORMANCE
 from fairness.audits.compare.step import Step
+from fairness.core.checks import STATUSES
 from fairness.core.layout import Block, Layout, TrackedMetrics
 from fairness.core.views import Column, Definition, Lines, Section, TableView, View
 
@@ -22,43 +26,35 @@ _SIGNIFICANT = Definition(
 )
 
 
-def layout(last: Step, absent: list[str]) -> Layout:
+def layout(last: Step, judged: pd.DataFrame, absent: list[str]) -> Layout:
     """Returns the layout of a comparison that ends with this step. Its opening has the table only.
 
-    `absent` are the key columns that these runs do not have.
+    `judged` is the table `checks`, and `absent` are the key columns that these runs do not have.
     """
     keys = [key for key in ("by_value", "variable") if key not in absent]
     variable = [key for key in keys if key != "by_value"]
     has_scores = bool(last.score_shifts["psi"].notna().any())
-    change = Column(
-        "value",
-        _with_interval("change or PSI" if has_scores else "change", last),
-        ".3g",
-        interval=("ci_low", "ci_high"),
-    )
-    checks = [
-        *_text("check"),
-        Column("variable", "for"),
-        Column("status", "status", status=True),
-        change,
-        *_text("note"),
-    ]
     differences: list[View] = [
         TableView(table="groups", title="Groups", columns=_text("run", "by_value", "variable", "level", "status")),
-        TableView(table="settings", title="Settings", columns=_text("run", "setting", "before", "after")),
+        TableView(
+            table="settings",
+            title="Settings",
+            without={"setting": ["period"]},
+            columns=_text("run", "setting", "before", "after"),
+        ),
         TableView(table="runs", title="Runs", columns=_text("run", "source", "date", "verdict")),
     ]
     tracked = [TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")]
     tracked += [TrackedMetrics("psi", "psi", [*variable, "level"], value="psi")] if has_scores else []
     earlier, later = (result.settings.get("audit_name") for result in last.results)
-    subject = later if later and earlier == later else "two runs"
+    subject = f" of {later}" if later and earlier == later else ""
     return Layout(
-        title=f"Comparison of {subject}: {last.run.label} against {last.baseline.label}",
+        title=f"Comparison{subject}: {last.run.label} against {last.baseline.label}",
         tracked=tracked,
         shown=[],
         opening=[Block(heading="Performance and fairness", views=[_summary(last, keys)])],
         sections=[
-            Section("Checks", "Each judges a change in the last run.", [TableView(table="checks", columns=checks)]),
+            Section("Checks", "Each judges a change in the last run.", [_checks(last, judged)]),
             Section("Trend", "Each figure over the runs.", _trends(last, keys)),
             Section("Changes", f"From {last.baseline.label} to {last.run.label}.", _changes(last, keys)),
             Section(
@@ -78,6 +74,19 @@ def _text(*names: str) -> list[Column]:
 def _with_interval(heading: str, last: Step) -> str:
     """Returns the heading of a column whose figures have intervals on separate data."""
     return f"{heading} ({100 * last.confidence:g}% interval)" if last.separate else heading
+
+
+def _checks(last: Step, judged: pd.DataFrame) -> TableView:
+    """Returns the table of the checks, the failures first."""
+    number_format = ".3f" if last.reading.number_format.endswith("%") else last.reading.number_format
+    value = Column("value", _with_interval("value", last), number_format, interval=("ci_low", "ci_high"))
+    status = Column("status", "status", status=True)
+    return TableView(
+        table="checks",
+        where={"status": [*STATUSES]},
+        names={"check": {row["check"]: check_words(row, last.reading) for row in judged.to_dict("records")}},
+        columns=[*_text("check"), Column("variable", "for"), value, status, *_text("note")],
+    )
 
 
 def _movement_columns(last: Step, keys: list[str]) -> list[Column]:
@@ -119,8 +128,9 @@ def _summary(last: Step, keys: list[str]) -> TableView:
 def _changes(last: Step, keys: list[str]) -> list[View]:
     """Returns the tables of all movements in fairness, with a panel for each variable."""
     table = partial(TableView, table="movements", panels=keys, columns=_movement_columns(last, []))
+    left_out = "A group is left out if it is too small to judge, or has another reference in each run."
     return [
-        table(title="Each group against its reference", where={"kind": [CONTRAST]}),
+        table(title="Each group against its reference", where={"kind": [CONTRAST]}, caption=left_out),
         table(title="The largest gaps", where={"kind": [GAP]}),
     ]
 
@@ -148,15 +158,24 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
         y=[Column("value", "value", ".3g")],
         names={"metric": {name: reading.label(name) for name in present}},
     )
+    unknown = [level for level in last.changes["level"].unique() if MISSING in level]
     views: list[View] = []
     # Panels share a scale, on which a ratio near 1 would flatten the gaps.
     for title, is_ratio in (("Ratios between groups", True), ("Gaps between groups", False)):
         names = [name for name in gaps if (name in last.audit.ratios) == is_ratio]
-        where = {"has_trend": [True], "level": [""], "metric": names}
+        where: dict[str, list[str | bool | int | float]] = {"has_trend": [True], "level": [""], "metric": [*names]}
         views.append(trend(title=title, where=where, panels=[*keys, "metric"], low="ci_low", high="ci_high"))
     for name in last.audit.headline_metrics:
         if name in present and name not in reading.undrawn:
             label = reading.label(name)
             title = f"{label[0].upper()}{label[1:]} in each group"
-            views.append(trend(title=title, where={"has_trend": [True], "metric": [name]}, panels=keys, label="level"))
+            views.append(
+                trend(
+                    title=title,
+                    where={"has_trend": [True], "metric": [name]},
+                    without={"level": unknown},
+                    panels=keys,
+                    label="level",
+                )
+            )
     return views

@@ -1,6 +1,7 @@
 """Judges whether each figure got worse or better between two runs: the tables `movements` and `drift`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from fairness.audits.declaration import FIGURE_COLUMNS, AuditDeclaration, Readin
 from fairness.core.result import Result
 from fairness.core.wording import format_number, quoted
 from fairness.stats.pairs import holm
+
+Row = Mapping[Any, Any]
 
 # The kinds of figure: the model's over all rows, a group against its reference, and the gap across a variable.
 PERFORMANCE, CONTRAST, GAP = "performance", "contrast", "gap"
@@ -128,7 +131,7 @@ def _with_one_interval(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{end: twins[end].reindex(rows.index).fillna(rows[end]) for end in ends})
 
 
-def _direction(row: dict, reading: Reading, audit: AuditDeclaration) -> str:
+def _direction(row: Row, reading: Reading, audit: AuditDeclaration) -> str:
     """Returns whether a figure moved away from its ideal or towards it, or nothing if that cannot be said."""
     is_ratio = reading.contrasts_are_ratios if row["kind"] == CONTRAST else row["metric"] in audit.ratios
     ideal = reading.ideals.get(row["metric"]) if row["kind"] == PERFORMANCE else float(is_ratio)
@@ -145,10 +148,10 @@ def _direction(row: dict, reading: Reading, audit: AuditDeclaration) -> str:
     return WORSE if now > was * (_MAX_OVERSHOOT if has_crossed else 1) else BETTER
 
 
-def _figure_label(row: dict, reading: Reading) -> str:
+def _figure_label(row: Row, reading: Reading) -> str:
     """Returns a figure's name in the reader's words."""
     label = reading.label(row["metric"])
     if row["kind"] != CONTRAST:
         return label
     relation = "over" if reading.contrasts_are_ratios else "minus"
-    return f"{label} of {quoted(row['level'])} {relation} that of {quoted(row['reference'])}"
+    return f"{label} for {quoted(row['level'])} {relation} that for {quoted(row['reference'])}"

@@ -7,7 +7,6 @@ import pandas as pd
 
 from fairness.audits.compare.findings import (
     WORDING,
-    Row,
     change_finding,
     check_figures,
     inconclusive_finding,
@@ -15,7 +14,7 @@ from fairness.audits.compare.findings import (
     score_shift_finding,
 )
 from fairness.audits.compare.measures import KEYS
-from fairness.audits.compare.movements import BETTER, CHANCE, PERFORMANCE, WORSE, distinct
+from fairness.audits.compare.movements import BETTER, CHANCE, PERFORMANCE, WORSE, Row, distinct
 from fairness.audits.compare.score_shifts import shifted_groups
 from fairness.audits.compare.step import Step
 from fairness.core.findings import Finding
@@ -49,7 +48,7 @@ class Judged:
         order = pd.DataFrame(
             {"check": pd.factorize(rows["check"])[0], "within": -(rows["value"] - rows["limit"]).abs()}
         )
-        return rows.loc[order.sort_values(["check", "within"]).index].to_dict("records")
+        return list(rows.loc[order.sort_values(["check", "within"]).index].to_dict("records"))
 
     @property
     def surely(self) -> str:
@@ -63,7 +62,7 @@ def opening(warnings: Sequence[Finding], last: Judged, since_first: Judged | Non
     shifted = shifted_groups(last.step.score_shifts, last.step.confidence)
     return [
         Block(heading="Read this first", role="warning", sentences=_words(warnings)),
-        Block(role="verdict", sentences=_words([_verdict(last, since_first, drifted)])),
+        Block(role="verdict", sentences=_words([_verdict(last, since_first, drifted, len(shifted))])),
         _block("Failed checks", _failed_checks(last)),
         _block("What got worse", _worse(last, _drift(last, since_first, drifted) if since_first else [])),
         _block("What got better", _better(last)),
@@ -85,8 +84,8 @@ def _capped(findings: list[Finding], table: str) -> list[Finding]:
     return findings if left <= 1 else [*findings[:-left], Finding("more", {"count": left, "table": table})]
 
 
-def _verdict(last: Judged, since_first: Judged | None, drifted: list[Row]) -> Finding:
-    """Returns the one sentence that answers whether the last run is worse."""
+def _verdict(last: Judged, since_first: Judged | None, drifted: list[Row], shifted: int) -> Finding:
+    """Returns the one sentence that answers whether the last run is worse. The scores of `shifted` groups moved."""
     step, reading = last.step, last.step.reading
     overall = last.movements[last.movements["kind"] == PERFORMANCE]
     sides = None
@@ -101,9 +100,9 @@ def _verdict(last: Judged, since_first: Judged | None, drifted: list[Row]) -> Fi
         sides = Finding("sides", {"text": reading.both_sides.format(**shown)})
     first = since_first.step.baseline.label if since_first else ""
     answer = _answer(last, first, drifted)
-    return Finding(
-        "verdict", {"baseline": step.baseline.label, "run": step.run.label, "answer": answer, "sides": sides}
-    )
+    is_quiet = answer.kind in ("verdict_chance", "verdict_slight", "verdict_unchanged")
+    clauses = {"sides": sides, "shifted": Finding("shifted", {"groups": shifted}) if shifted and is_quiet else None}
+    return Finding("verdict", {"baseline": step.baseline.label, "run": step.run.label, "answer": answer, **clauses})
 
 
 def _answer(last: Judged, first: str, drifted: list[Row]) -> Finding:

@@ -56,7 +56,7 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
     further.append(Finding(basis, {"measured_on": audit.measured_on}))
     unused = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     tables = {name: table.drop(columns=unused, errors="ignore") for name, table in tables.items()}
-    laid_out = layout(last, unused)
+    laid_out = layout(last, recent.checks, unused)
     return Result(
         "compare",
         tables | {"checks": recent.checks},
@@ -115,7 +115,7 @@ def _warnings(
     elif reason := last.baseline_reading.degenerate:
         found.append(warning("degenerate_baseline", run=last.baseline.label, reason=reason))
     found += notes
-    further = []
+    further: list[Finding] = []
     for finding in sorted(
         difference_findings(tables["settings"], tables["groups"]),
         key=lambda each: each.figures["run"] != last.run.label,

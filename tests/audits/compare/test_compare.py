@@ -52,7 +52,7 @@ def test_folders_are_compared_and_a_regression_exits_3(champion, later, tmp_path
     fairness.save(later, "new")
     flags = ["--check", "demographic_parity_change <= 0.05", "--no-mlflow", "--output", "versus"]
     assert main(["compare", "old", "new", *flags]) == 3
-    assert "g: the selection rate of 'b' fell from 0.960 to 0.400 times that of 'a'" in capsys.readouterr().out
+    assert "g: the selection rate for 'b' fell from 0.960 to 0.400 times that for 'a'" in capsys.readouterr().out
     assert "<svg" in (tmp_path / "versus/report.html").read_text()
 
 

@@ -40,7 +40,7 @@ def test_failed_checks_come_first_then_worse_then_better():
     opening = [sentence for sentences in said.values() for sentence in sentences]
     assert result.findings[: len(opening)] == opening
     assert said["verdict"][0].startswith("From 2026-01 to 2026-02, the check “change in demographic parity gap ≤ 0.01”")
-    assert said["What got worse"][0].startswith("g: the favourable rate of 'b' fell")
+    assert said["What got worse"][0].startswith("g: the favourable rate for 'b' fell")
     # The ratio, the gap in rates and the gap in mean prediction are one movement.
     assert not any(word in " ".join(said["What got worse"]) for word in ("disparate", "demographic", "prediction", "_"))
     assert all(text in result._report_html() for text in ("<h1>February</h1>", "Risk"))
@@ -125,7 +125,7 @@ def test_slow_drift_is_a_finding_against_the_first_run():
     runs = [assess({"a": (1000, 2000 + at), "b": (980 - 30 * at, 1990)}, period=f"2026-{at + 1:02}") for at in range(9)]
     result = fairness.compare_runs(runs, checks="demographic_parity_change <= 0.06")
     assert result.verdict == "pass"
-    assert "nothing got significantly worse, but since 2026-01 the selection rate of 'b' fell" in result.findings[0]
+    assert "nothing got significantly worse, but since 2026-01 the selection rate for 'b' fell" in result.findings[0]
     assert "≤ 0.06” fails for g, though not against 2026-08" in blocks(result)["What got worse"][-1]
     row = result.tables["drift"].set_index("metric").loc["demographic_parity"]
     assert row.change == pytest.approx((1000 / 2008 - 740 / 1990) - (1000 / 2000 - 980 / 1990))

@@ -39,7 +39,7 @@ def test_psi_equals_that_of_the_rows(weight):
         sizes = [rows.w.sum() ** 2 / (rows.w**2).sum() if weight else len(rows) for rows in (old, new)]
         assert row.noise == pytest.approx(7 * (1 / sizes[0] + 1 / sizes[1]), rel=0.2 if weight else 1e-9)
     assert result.tables["checks"]["status"].tolist() == ["pass", "fail"]
-    assert any("(PSI) is above 0.1 for g 'b' (" in finding for finding in result.findings)
+    assert any("(PSI) is above 0.1 for g 'b' at " in finding for finding in result.findings)
 
 
 def test_each_value_of_by_has_its_own_psi():
@@ -128,3 +128,10 @@ def test_false_alarms_and_false_passes_are_rare(sizes, skewed):
 def test_a_thousand_rows_tell_a_stable_score_from_a_shifted_one(skewed):
     assert verdicts(0, (1000, 1000), skewed)[1] >= 0.99
     assert verdicts(0.5, (1000, 1000), skewed)[0] >= 0.9
+
+
+def test_psi_goes_to_mlflow_beside_the_changes(mlflow_client):
+    result = compared(rows_of(0), rows_of(1, power=2))
+    metrics = mlflow_client.get_run(fairness.log_to_mlflow(result)).data.metrics
+    assert metrics["psi/g/b"] == result.tables["psi"].set_index("level")["psi"]["b"]
+    assert "change/g/demographic_parity" in metrics
