@@ -80,12 +80,12 @@ def _checks(last: Step, judged: pd.DataFrame) -> TableView:
     """Returns the table of the checks, the failures first."""
     number_format = ".3f" if last.reading.number_format.endswith("%") else last.reading.number_format
     value = Column("value", _with_interval("value", last), number_format, interval=("ci_low", "ci_high"))
-    status = Column("status", "status", status=True)
+    limit, status = Column("limit", "limit", "g"), Column("status", "status", status=True)
     return TableView(
         table="checks",
         where={"status": [*STATUSES]},
         names={"check": {row["check"]: check_words(row, last.reading) for row in judged.to_dict("records")}},
-        columns=[*_text("check"), Column("variable", "for"), value, status, *_text("note")],
+        columns=[*_text("check"), Column("variable", "for"), value, limit, status, *_text("note")],
     )
 
 
