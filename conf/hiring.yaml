@@ -9,4 +9,5 @@ top_within: job
 favorable: event
 # Groups with under 2% of the candidates are listed, but get no impact ratio.
 min_impact_share: 0.02
+title: Bias audit of the screening tool
 output: results/hiring

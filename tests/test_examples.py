@@ -65,7 +65,7 @@ def test_an_assessment_finds_the_planted_bias(folder, job, monkeypatch, request)
 
 def test_the_lending_job_gives_the_approval_rates_of_the_joined_tables(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    assert main(["assess", "--config", "conf/lending.yaml", "--no-mlflow"]) == 0
+    assert main(["assess", "--config", "conf/lending.yaml", "--no-mlflow"]) == 3
     rows = pd.read_parquet("demo/applications.parquet").merge(
         pd.read_csv("demo/demographics.csv"), left_on="application_id", right_on="id"
     )
@@ -87,6 +87,14 @@ def test_the_hiring_job_gives_the_selection_rates_of_each_jobs_top_fifth(folder,
     assert impact.loc[("sex", "Female"), "below_four_fifths"]
 
 
+def test_the_monthly_job_fails_in_december_alone(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["assess", "--config", "conf/monthly.yaml", "--no-mlflow"]) == 3
+    result = fairness.load("results/monthly")
+    assert result.tables["checks"].query("status != 'pass'")["by_value"].tolist() == ["2025-12"]
+    assert "fails for sex in month 2025-12" in result.findings[0]
+
+
 def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", "conf/nightly.yaml", "--param", "RUN_DATE=2026-03-31", "--no-mlflow"]) == 0
@@ -97,7 +105,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 
 def test_every_job_file_is_run_by_some_test():
-    others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml"}
+    others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 

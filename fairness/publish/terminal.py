@@ -127,7 +127,9 @@ def _check_line(check: pd.Series) -> str:
     low, high = check.get("ci_low", 0), check.get("ci_high", 0)
     if low < high:
         line += f" ({format_number(low, '.3g')} to {format_number(high, '.3g')})"
-    return f"{line}, {check['note']}" if check.get("note") and "variable" not in check else line
+    # A variable's note mostly explains its figure, which the report has room for. This one explains its status.
+    is_needed = "variable" not in check or str(check.get("note")).startswith("met, but")
+    return f"{line}, {check['note']}" if check.get("note") and is_needed else line
 
 
 def _table(shown: ShownTable, heading: str, rows: pd.DataFrame) -> Table:

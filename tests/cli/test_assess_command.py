@@ -26,7 +26,7 @@ def test_flags_to_terminal_folder_and_mlflow(mlflow_client, capsys):
     (run,) = mlflow_client.search_runs([mlflow_client.get_experiment_by_name("fairness").experiment_id])
     assert run.data.metrics["bias/country/demographic_parity"] == 0.5
     assert fairness.load("out").provenance["input"]["rows_used"] == 4
-    for part in ("5 rows read, 4 used", "100.0 points", str(Path("out").absolute()), run.info.run_id):
+    for part in ("5 rows read, 4 used", "50.0% for [red]a[/b]", str(Path("out").absolute()), run.info.run_id):
         assert part in shown
     # Levels are shown, not obeyed as markup or as terminal codes.
     assert "[red]a[/b]" in shown

@@ -70,17 +70,15 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     digits, checks_of = ratio_format(tables["disparities"]), dict(list(checks.groupby("by_value")))
     findings: dict[str | None, list[Finding]] = {None: list(_whole_table_findings(summary, settings, misreading))}
     for value, each in measured.items():
-        own, writer = tables_by_value[value], PairWriter(each, digits)
-        own_misreading = None if misread[value] is misreading else misread[value]
-        findings.setdefault(value, []).extend([
-            *(misreading_findings(summary.design, settings, own_misreading) if own_misreading else ()),
-            *data_findings(each, misread=misread[value] is not None),
-            *check_findings(writer, bias[value], checks_of.get(value, checks), own["disparities"]),
-            *disparity_findings(writer, own["disparities"]),
-            *gap_findings(each, families),
-            *controlled_findings(each, own),
-            *four_fifths_findings(own["impact"]),
-        ])  # fmt: skip
+        own, writer, found = tables_by_value[value], PairWriter(each, digits), findings.setdefault(value, [])
+        found += data_findings(each, misread=misread[value] is not None)
+        found += check_findings(writer, bias[value], checks_of.get(value, checks), own["disparities"])
+        if misread[value] is not misreading:
+            # This value's gaps may be inverted, and must not be mistaken for those of the others.
+            found += misreading_findings(summary.design, settings, misread[value])
+            continue
+        found += [*disparity_findings(writer, own["disparities"]), *gap_findings(each, families)]
+        found += [*controlled_findings(each, own), *four_fifths_findings(own["impact"])]
     is_untrusted = misreading is not None and misreading.at_best == "fail"
     chosen = select(findings, settings.by, summary.crossings, untrusted=is_untrusted)
 

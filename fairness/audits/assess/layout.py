@@ -12,7 +12,7 @@ from fairness.audits.assess.score_sections import SIZE, score_sections
 from fairness.audits.assess.summary import Summary
 from fairness.audits.assess.trend import ByValues, for_each_value, gaps_section
 from fairness.core.checks import check_label
-from fairness.core.layout import Layout, TrackedMetrics
+from fairness.core.layout import Layout, ShownTable, TrackedMetrics
 from fairness.core.views import Bars, Column, Definition, Dots, HeatMap, Section, TableView, View
 
 _VARIABLE, _GROUP = Column("variable", "variable"), Column("level", "group")
@@ -79,7 +79,7 @@ def layout_of(measured: MetricValues, whole: Summary, by: ByValues | None) -> La
             TrackedMetrics("group", "group_metrics", ["variable", "level"]),
             TrackedMetrics("overall", "overall", []),
         ],
-        shown=[],
+        shown=[ShownTable("group_metrics", ["variable"], "level", "n", columns)] if design.response and not by else [],
         sections=sections,
         definitions=_glossary(measured),
         labels=labels | GAP_NAMES | _OTHER_LABELS,

@@ -37,7 +37,9 @@ def opening_of(
 
     groups = _groups_view(measured, ratio_format, _variables_in_order(tables["disparities"], chosen.variable))
     verdict = Block(role="verdict", sentences=sentences(chosen.verdict))
-    if by is None:
+    if chosen.verdict.kind == "untrusted":
+        middle = [verdict]
+    elif by is None:
         middle = [replace(verdict, views=[groups])]
     else:
         middle = [replace(verdict, views=trend_views(measured, tables, by)), failing_values_block(tables["checks"], by)]

@@ -28,7 +28,7 @@ SENTENCES = {
     "differs": "{level:short} ({subject}) differs from {reference:short}{when}, and the gap is statistically "
     "significant: the {metric} is {value:{format}} against {base:{format}}, {size}{shortfall}.",
     "no_clear_gap": "No gap in the {metric} is statistically significant: the largest is in {subject}{when}, where "
-    "{pair}.",
+    "{pair}, which may be chance.",
     "pair": "the {metric} is {value:{format}} for {level:short} against {base:{format}} for {reference:short}, "
     "{size}{shortfall}",
     "ratio": "a ratio of {ratio:{format}} ({interval})",

@@ -16,6 +16,7 @@ SENTENCES = {
     "untrusted": "No conclusion can be drawn until the predictions are read as they were meant.",
     "nothing_to_report": "No gap by {variables:short} is statistically significant.",
 }
+_ON_OUTCOME = ("worse", "reference_is_worse", "differs")
 _NOT_MEASURED = ("no_gap", "no_reference")
 
 
@@ -47,11 +48,11 @@ def select(
     if count := sum(each.severity == Severity.FURTHER_DATA_WARNING for each in found):
         warnings.append(Finding("more_warnings", {"count": count}))
     candidates = [each for each in found if each.severity > Severity.DATA_WARNING]
-    best = min(candidates, key=_verdict_rank)
+    best = min([Finding("untrusted"), *candidates], key=_verdict_rank)
     verdict = Finding("untrusted") if untrusted else best
     # The largest gap that may be chance can be the verdict, but is no finding beside one.
     rest = [each for each in candidates if each.kind != "no_clear_gap" and each is not verdict]
-    last = [] if untrusted else _nothing_to_report(candidates)
+    last = [] if untrusted else _nothing_to_report([each for of_value in findings.values() for each in of_value])
     further = [] if untrusted else _further(rest, verdict, crossings)[: MAX_FURTHER - len(last)]
     return Selection(
         warnings=[_placed(each, by) for each in warnings],
@@ -68,7 +69,7 @@ def _verdict_rank(finding: Finding) -> tuple[int, float]:
     kinds = (
         finding.kind == "check_fails",
         finding.severity == Severity.FAILED_CHECK,
-        finding.kind in ("worse", "reference_is_worse", "differs"),
+        finding.kind in _ON_OUTCOME,
         finding.kind == "gap" and finding.severity == Severity.SIGNIFICANT,
         finding.kind == "no_clear_gap",
         finding.kind in _NOT_MEASURED,
@@ -87,9 +88,11 @@ def _nothing_to_report(findings: list[Finding]) -> list[Finding]:
     reported = {
         each.subject
         for each in findings
-        if each.kind in _NOT_MEASURED or (each.severity <= Severity.SIGNIFICANT and each.kind != "check_inconclusive")
+        if each.kind in (*_NOT_MEASURED, *_ON_OUTCOME)
+        or (each.kind in ("gap", "controlled") and each.severity == Severity.SIGNIFICANT)
+        or _affected(each)
     }
-    quiet = [each.subject for each in findings if each.kind == "no_clear_gap" and each.subject not in reported]
+    quiet = [*{each.subject: None for each in findings if each.kind == "no_clear_gap" and each.subject not in reported}]
     return [Finding("nothing_to_report", {"variables": quiet})] if quiet and (reported or len(quiet) > 1) else []
 
 

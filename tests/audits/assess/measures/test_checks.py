@@ -41,9 +41,7 @@ def test_a_check_fails_when_no_by_value_can_be_judged(months, statuses):
     assert checks["status"].tolist() == statuses
 
 
-@pytest.mark.parametrize(("extremes", "doubted"), [({"c": (2, 2), "d": (1, 4)}, True), ({"c": (1900, 2000)}, False)])
-def test_disparate_impact_lends_no_certainty_to_a_tiny_pair(extremes, doubted):
+@pytest.mark.parametrize("extremes", [{"c": (2, 2), "d": (1, 4)}, {"c": (19, 20)}])
+def test_the_verdict_lends_no_certainty_to_a_tiny_pair(extremes):
     findings = assessed(decisions({"a": (1600, 2000), "b": (800, 2000)} | extremes), favorable="event").findings
-    [sentence] = [finding for finding in findings if "disparate impact is" in finding]
-    assert "over all groups" in sentence
-    assert ("These two may differ by chance" in sentence) == doubted
+    assert findings[0].startswith("b (g) is worse off than a, and the gap is statistically significant")

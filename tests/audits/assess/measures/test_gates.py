@@ -155,6 +155,6 @@ def test_the_month_that_failed_leads_the_findings_of_twenty():
     ]
     rows = pd.DataFrame(counts, columns=["month", "g", "p", "n"])
     findings = assess_bias(rows, **SCORED, **IMPACT_CHECK, frequency="n", by="month").findings
-    assert all("g is missing" in finding for finding in findings[:4])
-    assert findings[4].startswith("[month 20] g: the selection rate is 50.00% for a against 3.85% for b")
-    assert sum("g is missing" in finding for finding in findings) == 20
+    assert findings[0].startswith("[month 20 (and likewise 1, 2, 3 and 16 more)] g is missing in 1,000 rows, 40%")
+    assert "fails for g in month 20: the favourable rate is 3.8% for b against 50.0% for a" in findings[1]
+    assert sum("g is missing" in finding for finding in findings) == 1

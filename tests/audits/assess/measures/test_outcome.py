@@ -92,10 +92,10 @@ def test_disparate_impact_follows_the_favorable_decision(favorable, expected):
     assert ("selection rates" in note(result, "disparate_impact")) == (favorable is None)
 
 
-def test_findings_lead_with_false_positives_when_the_event_is_bad():
-    boxes = {"a": (9, 2, 1, 8), "b": (1, 1, 9, 9)}
-    assert "true positive rate" in outcome(boxes).findings[0]
-    assert "false positive rate" in outcome(boxes, favorable="non_event").findings[0]
+@pytest.mark.parametrize(("favorable", "harm"), [("non_event", "false positive"), ("event", "true positive")])
+def test_the_first_gap_in_errors_is_among_those_whose_outcome_was_good(favorable, harm):
+    findings = outcome({"a": (90, 30, 10, 70), "b": (50, 5, 50, 95)}, favorable=favorable).findings
+    assert next(each for each in findings if each.startswith("By g")).startswith(f"By g, the {harm} rate (")
 
 
 @pytest.mark.parametrize(("cutoff", "words"), [(0.9, "No row"), (1, "No row"), (0.1, "Every row"), (0, "Every row")])

@@ -32,7 +32,7 @@ def test_past_decisions_are_audited_without_a_response(loans):
     assert groups["selection_rate"].tolist() == groups["favorable_rate"].tolist() == close(rates.tolist())
     assert result.tables["checks"][["status", "value"]].iloc[0].tolist() == ["fail", close(rates.b / rates.a)]
     assert result._layout.title == "Bias assessment of status (favourable: Approved or Counteroffer)"
-    assert result.findings[0].startswith(f"g: the rate of Approved or Counteroffer is {rates.a:.2%} for a against")
+    assert result.findings[0].count(f"the rate of Approved or Counteroffer is {rates.b:.1%} for b against")
     assert not any("predict" in finding for finding in result.findings)
 
 
@@ -42,7 +42,8 @@ def test_decisions_against_an_outcome_are_worded_by_their_values(loans):
     declined = (loans.status == "Declined")[loans.y == 0].groupby(loans.g).mean()
     assert result.tables["group_metrics"]["fpr"].tolist() == close(declined.tolist())
     assert result.tables["group_metrics"]["log_loss"].isna().all()
-    assert any("the rate of decisions other than Approved or Counteroffer is" in each for each in result.findings)
+    assert "the rate of Approved or Counteroffer is" in result.findings[0]
+    assert "selection rate" not in result._report_html()
     backwards = assess_bias(loans, **DECISION, **outcome, favorable="event").findings[0]
     assert "status = 'Approved' or 'Counteroffer' was read as predicting y = '1'. Check that favorable_dec" in backwards
 
@@ -64,8 +65,8 @@ def test_a_value_in_a_heading_cannot_steer_the_terminal(loans, capsys):
 @pytest.mark.parametrize(("favorable", "worse_off", "side"), [("lower", "b", "lt"), ("higher", "a", "gt")])
 def test_an_amount_goes_by_its_name_and_says_who_is_worse_off(loans, favorable, worse_off, side):
     result = assess_bias(loans, sensitive_variable="g", predicted_variables="rate", favorable=favorable)
-    assert result.findings[0].startswith(f"g: the mean rate is {loans.rate[loans.g == 'b'].mean():.4g} for b against")
-    assert result.findings[0].endswith(f"A {favorable} rate is better, so {worse_off} is worse off.")
+    assert result.findings[0].startswith(f"{worse_off} (g) is worse off than ")
+    assert f"the mean rate is {loans.rate[loans.g == worse_off].mean():.4g} against" in result.findings[0]
     assert len(result.findings) == 1
     assert "mean prediction" not in result._report_html()
     expected = getattr(loans.rate, side)(loans.rate.median()).groupby(loans.g).mean()

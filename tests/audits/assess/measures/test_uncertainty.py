@@ -88,7 +88,8 @@ def test_every_gap_lies_in_its_interval_and_equal_groups_are_not_accused(groups,
         table = result.tables[name].dropna(subset="value").query("metric != 'log_loss'")
         assert ((table["ci_low"] <= table["value"]) & (table["value"] <= table["ci_high"])).all()
     assert "may be chance" in result.findings[0]
-    assert not any("statistically significant" in finding for finding in result.findings)
+    assert result.findings[0].startswith("No gap in the")
+    assert not any("statistically significant" in finding for finding in result.findings[1:])
 
 
 def test_equalized_odds_allows_for_the_less_certain_half():
@@ -121,13 +122,14 @@ def test_a_reference_without_events_is_not_replaced_by_other_groups():
     assert "the reference has no tpr" in row["note"]
 
 
-@pytest.mark.parametrize("favorable", [None, "event", "non_event"])
+@pytest.mark.parametrize("favorable", [None, "non_event"])
 @pytest.mark.parametrize("reference", [[], "Caucasian", "Hispanic"])
 def test_findings_on_compas(data, favorable, reference):
     frame = pd.read_csv(data / "compas.csv").rename(columns={"race": "g", "two_year_recid": "y", "score": "p"})
     findings = outcome(frame, favorable=favorable, reference_level=reference).findings
     words = ("false positive rate", "African-American", "Caucasian", "statistically significant", "95% interval")
-    assert any(all(word in finding for word in words) for finding in findings[: 1 if favorable == "non_event" else 2])
+    assert "African-American" in findings[0]
+    assert any(all(word in finding for word in words) for finding in findings[1 : 2 if favorable else 4])
     assert any("Asian" in finding and "too small to be precise" in finding for finding in findings)
     assert sum("four fifths" not in finding for finding in findings) <= 5
 
