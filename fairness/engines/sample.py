@@ -8,7 +8,8 @@ The rows are never sorted. A pass counts them in cells of hashes that start with
 each picked rank. Further passes split those cells until few rows are left in them, and a last one fetches these.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,8 @@ _FILTER_BITS = 24
 # Arbitrary bits that stand for a null.
 _NULL = np.uint64(0x9E3779B97F4A7C15)
 _NO_ROWS = np.zeros(0, np.int64)
+Copies = Callable[[pa.RecordBatch], IntArray]
+"""Returns the number of rows that each row of a batch stands for, from its values alone."""
 
 
 @dataclass(frozen=True)
@@ -43,20 +46,27 @@ class Sample:
     table_rows: int
 
 
-def sample_rows(table: Table, columns: BatchColumns, size: int, seed: int) -> Sample | None:
+def sample_rows(
+    table: Table, columns: BatchColumns, size: int, seed: int, copies: Copies | None = None
+) -> Sample | None:
     """Returns `size` rows drawn without replacement, all rows if there are no more, or None if there are none.
 
     The same values in `columns` and the same seed give the same sample. It takes two passes up to a million rows or
     so, and one more for each factor of 16 at most. Call it within `TableReader.scan`.
+
+    With `copies`, the sample is that of the table in which each row is repeated so often, which may be not at all.
+    A row can then be drawn several times, and each time stands for one copy.
     """
     if not 1 <= size <= MAX_SAMPLE_ROWS:
         raise InputError(f"A sample can have from 1 to {MAX_SAMPLE_ROWS:,} rows, but {size:,} were asked for.")
-    cells = _Cells(np.zeros(1, np.int64), 0)
+    cells = _Cells(np.zeros(1, np.int64), 0, copies)
     tally = add_up(table, columns, cells.count_parts)
     if tally is None:
         return None
     counts = tally.counts()
     total = int(counts.sum())
+    if not total:
+        return None
     ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
     while True:
         cells, ranks, rows_left = cells.narrowed(counts, ranks)
@@ -83,18 +93,22 @@ class _Tally:
     """How many rows lie in each of `size` parts: those that are `counted`, and those whose parts are `listed`.
 
     A batch has far fewer rows than there are parts, so its rows are only listed until there are enough to count.
+    `copies` has the number of rows that each listed one stands for, unless that is always 1.
     """
 
     size: int
     listed: tuple[IntArray, ...]
     counted: tuple[IntArray, ...] = ()
+    copies: tuple[IntArray, ...] = ()
 
     def counts(self) -> IntArray:
         """Returns the number of rows in each part."""
-        return sum(self.counted, np.bincount(np.concatenate([_NO_ROWS, *self.listed]), minlength=self.size))
+        copies = np.concatenate(self.copies) if self.copies else None
+        listed = np.bincount(np.concatenate([_NO_ROWS, *self.listed]), copies, self.size)
+        return sum(self.counted, listed.astype(np.int64, copy=False))
 
     def __add__(self, other: "_Tally") -> "_Tally":
-        both = _Tally(self.size, self.listed + other.listed, self.counted + other.counted)
+        both = _Tally(self.size, self.listed + other.listed, self.counted + other.counted, self.copies + other.copies)
         is_small = sum(map(len, both.listed)) < self.size and len(both.counted) < 2
         return both if is_small else _Tally(self.size, (), (both.counts(),))
 
@@ -130,6 +144,7 @@ class _Cells:
 
     starts: IntArray
     bits: int
+    copies: Copies | None
 
     @property
     def bits_of_split(self) -> int:
@@ -138,23 +153,28 @@ class _Cells:
 
     def count_parts(self, batch: pa.RecordBatch) -> _Tally:
         """Returns the number of the batch's rows in each part of each cell."""
-        _, hashes, cells = self._rows_within(batch)
+        rows, hashes, cells = self._rows_within(batch)
         split = self.bits_of_split
         parts = (hashes >> (_HASH_BITS - self.bits - split)) % (1 << split)
-        return _Tally(len(self.starts) << split, ((cells << split) + parts,))
+        copies = (self.copies(batch)[rows],) if self.copies else ()
+        return _Tally(len(self.starts) << split, ((cells << split) + parts,), copies=copies)
 
     def narrowed(self, counts: IntArray, ranks: IntArray) -> tuple["_Cells", IntArray, int]:
         """Returns the parts that hold `ranks`, the same ranks among the rows of only those, and the rows' number."""
         split, ends = self.bits_of_split, counts.cumsum()
         parts, places = np.unique(np.searchsorted(ends, ranks, "right"), return_inverse=True)
         kept_ends = counts[parts].cumsum()
-        cells = _Cells((self.starts[parts >> split] << split) + parts % (1 << split), self.bits + split)
+        cells = replace(
+            self, starts=(self.starts[parts >> split] << split) + parts % (1 << split), bits=self.bits + split
+        )
         return cells, ranks - (ends[parts] - kept_ends)[places], int(kept_ends[-1])
 
     def fetch(self, batch: pa.RecordBatch) -> _Rows:
         """Returns the batch's rows that lie in the cells."""
         rows, hashes, _ = self._rows_within(batch)
-        return _Rows(pa.table(batch.take(rows)), hashes, np.ones(len(rows), np.int64)).merged()
+        copies = self.copies(batch)[rows] if self.copies else np.ones(len(rows), np.int64)
+        kept = copies > 0
+        return _Rows(pa.table(batch.take(rows[kept])), hashes[kept], copies[kept]).merged()
 
     def _rows_within(self, batch: pa.RecordBatch) -> tuple[IntArray, IntArray, IntArray]:
         """Returns the positions of the rows that lie in the cells, their hashes, and the positions of their cells."""
