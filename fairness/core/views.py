@@ -112,6 +112,17 @@ class Bars(AxisView):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Waterfall(AxisView):
+    """A chart in which each value is a step that starts where the one above it ended.
+
+    `total` is a column that is true where the value is a level instead, whose bar starts from zero.
+    """
+
+    total: str
+    kind: Literal["waterfall"] = "waterfall"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Lines(BaseView):
     """Points joined in the table's order. A missing value breaks the line.
 
@@ -157,7 +168,7 @@ class HeatMap(BaseView):
     kind: Literal["heat_map"] = "heat_map"
 
 
-View = TableView | Dots | Bars | Lines | HeatMap
+View = TableView | Dots | Bars | Waterfall | Lines | HeatMap
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,17 @@ each picked rank. Further passes split those cells until few rows are left in th
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from fairness.engines.additive import add_up
-from fairness.engines.batch_columns import BatchColumns
+from fairness.engines.batch_columns import BatchColumns, BatchFunction, State
 from fairness.engines.table import Table
 from fairness.errors import InputError
-from fairness.stats.estimate import BoolArray, IntArray
+from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 
 # The counts of a pass then take at most 64 MB.
 MAX_SAMPLE_ROWS = 500_000
@@ -68,6 +69,56 @@ def sample_rows(
     if not total:
         return None
     ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
+    return Sample(_rows_at(table, columns, cells, counts, ranks, size, total), total)
+
+
+@dataclass(frozen=True)
+class Strata:
+    """A division of a table's rows into `count` parts. `of_rows` gives each row's part, and `copies` its number."""
+
+    count: int
+    of_rows: Callable[[pa.RecordBatch], IntArray]
+    copies: Copies
+
+    @property
+    def bits(self) -> int:
+        """The number of bits that tell the parts apart."""
+        return (self.count - 1).bit_length()
+
+
+@dataclass(frozen=True)
+class StratifiedSample:
+    """Some rows of each stratum. `stands_for` is the number of the table's rows for which each of them stands."""
+
+    rows: pa.Table
+    stands_for: FloatArray
+
+
+def sample_strata(
+    table: Table, columns: BatchColumns, strata: Strata, size: int, seed: int, along: BatchFunction[State]
+) -> tuple[StratifiedSample, State]:
+    """Returns `size` rows of each stratum, or all of a smaller one, drawn as `sample_rows` draws them.
+
+    The first pass also adds up `along`, as `add_up` would, which saves the caller a pass. The caller must have seen
+    that the table has a row with a copy.
+    """
+    cells = _Cells(np.zeros(1, np.int64), 0, strata.copies, strata)
+    first = add_up(table, columns, lambda batch: _Both(along(batch), cells.count_parts(batch)))
+    if first is None or not (counts := first.tally.counts()).any():
+        raise _changed_error()
+    random, sizes = np.random.default_rng(seed), counts.reshape(1 << strata.bits, -1).sum(axis=1)
+    taken, starts = np.minimum(sizes, size), sizes.cumsum() - sizes
+    ranks = np.concatenate(
+        [random.choice(sizes[at], taken[at], replace=False) + starts[at] for at in taken.nonzero()[0]]
+    )
+    rows = _rows_at(table, columns, cells, counts, ranks, len(ranks), int(sizes.max()) * len(sizes))
+    return StratifiedSample(rows, np.repeat(sizes / taken.clip(min=1), taken)), first.state
+
+
+def _rows_at(
+    table: Table, columns: BatchColumns, cells: "_Cells", counts: IntArray, ranks: IntArray, size: int, total: int
+) -> pa.Table:
+    """Returns the rows at `ranks`. No range of hashes is fuller than it would be with `total` rows spread evenly."""
     while True:
         cells, ranks, rows_left = cells.narrowed(counts, ranks)
         # Beside its picked row, a cell holds only those distinct rows that the hash puts there by chance.
@@ -81,7 +132,7 @@ def sample_rows(
     if fetched is None or fetched.counts.sum() != rows_left:
         raise _changed_error()
     fetched = fetched.merged()
-    return Sample(fetched.rows.take(np.searchsorted(fetched.counts.cumsum(), ranks, "right")), total)
+    return fetched.rows.take(np.searchsorted(fetched.counts.cumsum(), ranks, "right"))
 
 
 def _changed_error() -> InputError:
@@ -114,6 +165,17 @@ class _Tally:
 
 
 @dataclass(frozen=True)
+class _Both(Generic[State]):
+    """The caller's state and the counts of one pass."""
+
+    state: State
+    tally: _Tally
+
+    def __add__(self, other: "_Both[State]") -> "_Both[State]":
+        return _Both(self.state + other.state, self.tally + other.tally)
+
+
+@dataclass(frozen=True)
 class _Rows:
     """Rows with their hashes, and how often each occurs. `merged_size` is their number after the last merge."""
 
@@ -140,11 +202,15 @@ class _Rows:
 
 @dataclass(frozen=True)
 class _Cells:
-    """Ranges of hashes, in order. Each has the hashes whose first `bits` bits are one of `starts`."""
+    """Ranges of hashes, in order. Each has the hashes whose first `bits` bits are one of `starts`.
+
+    With `strata`, a hash starts with the row's stratum, so that the rows of a stratum have neighbouring ranks.
+    """
 
     starts: IntArray
     bits: int
     copies: Copies | None
+    strata: Strata | None = None
 
     @property
     def bits_of_split(self) -> int:
@@ -179,6 +245,8 @@ class _Cells:
     def _rows_within(self, batch: pa.RecordBatch) -> tuple[IntArray, IntArray, IntArray]:
         """Returns the positions of the rows that lie in the cells, their hashes, and the positions of their cells."""
         hashes = _row_hashes(batch)
+        if self.strata:
+            hashes = (self.strata.of_rows(batch) << (_HASH_BITS - self.strata.bits)) + (hashes >> self.strata.bits)
         rows = np.flatnonzero(self._filter[hashes >> (_HASH_BITS - min(self.bits, _FILTER_BITS))])
         starts = hashes[rows] >> (_HASH_BITS - self.bits)
         cells = np.searchsorted(self.starts, starts).clip(max=len(self.starts) - 1)
