@@ -27,13 +27,11 @@ def is_sas_file(text: object) -> bool:
     return isinstance(text, str) and "\n" not in text and text.strip().lower().endswith(".sas")
 
 
-class ScoringSettings(Settings):
+class ModelSettings(Settings):
     """The model, score code or SQL that makes the predictions, and where to write them."""
 
     model_table: Subject[Annotated[Any, BeforeValidator(_path_as_text)]] = None
     """A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also the object."""
-    features: Subject[Texts] = Field(default_factory=list)
-    """The model's input columns in training order, for a model that does not name them."""
     code: Subject[Text | None] = None
     """DATA-step score code, as text or a .sas file."""
     sql: Subject[Texts] = Field(default_factory=list)
@@ -86,8 +84,20 @@ class ScoringSettings(Settings):
                 "SQL": "sql",
             }
             raise ValueError(f"model_table_type {self.model_table_type} needs {needs[self.model_table_type]}.")
-        if self.features and self.way_of_scoring != "ASTORE":
-            raise ValueError("features are the inputs of a stored model, but model_table names none.")
         if self.scored_table and not (given or self.sql):
             raise ValueError("scored_table needs predictions to add: give model_table, code or sql.")
+        return self
+
+
+class ScoringSettings(ModelSettings):
+    """All that scoring needs. `features` stands apart because some audits give that name another meaning."""
+
+    features: Subject[Texts] = Field(default_factory=list)
+    """The model's input columns in training order, for a model that does not name them."""
+
+    @model_validator(mode="after")
+    def _features_need_model(self) -> Self:
+        """Refuses features without a model to give them to."""
+        if self.features and self.way_of_scoring != "ASTORE":
+            raise ValueError("features are the inputs of a stored model, but model_table names none.")
         return self

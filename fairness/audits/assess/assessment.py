@@ -48,7 +48,7 @@ class Assessment:
 def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     """Measures a Summary, judges the checks and words the findings."""
     references, misreading = reference_levels(summary, settings.reference_level), find_misreading(summary, settings)
-    parts = _by_value(_with_small_groups_marked(summary, settings.min_group_size))
+    parts = _by_value(with_small_groups_marked(summary, settings.min_group_size))
     measured = {value: measure(part, settings, references) for value, part in parts.items()}
     bias = {value: gaps.bias_gaps(each) for value, each in measured.items()}
     # One month's scores can be inverted even though the whole table's are not.
@@ -68,7 +68,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         tables["data_quality"] = pd.concat([tables["data_quality"], skipped], ignore_index=True)
 
     digits, checks_of = ratio_format(tables["disparities"]), dict(list(checks.groupby("by_value")))
-    findings: dict[str | None, list[Finding]] = {None: list(_whole_table_findings(summary, settings, misreading))}
+    findings: dict[str | None, list[Finding]] = {None: list(whole_table_findings(summary, settings, misreading))}
     for value, each in measured.items():
         own, writer, found = tables_by_value[value], PairWriter(each, digits), findings.setdefault(value, [])
         found += data_findings(each, misread=misread[value] is not None)
@@ -90,7 +90,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)
 
 
-def _whole_table_findings(
+def whole_table_findings(
     summary: Summary, settings: AssessSettings, misreading: Misreading | None
 ) -> Iterator[Finding]:
     """Yields the findings that do not belong to one value of `by`."""
@@ -132,7 +132,7 @@ def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> dict[str,
     }
 
 
-def _with_small_groups_marked(summary: Summary, min_group_size: int) -> Summary:
+def with_small_groups_marked(summary: Summary, min_group_size: int) -> Summary:
     """Returns the Summary with `too_small` set on the groups that have under `min_group_size` rows to assess."""
     if min_group_size == 1:
         return summary

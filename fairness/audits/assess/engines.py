@@ -34,6 +34,7 @@ class Engine(Generic[Opened]):
     lookup: Callable[[Opened, Sequence[Key], Sequence[int], Collection[int]], Lookup[Opened]]
     where: Callable[[Opened, str], Opened]
     add_sql_columns: Callable[[Opened, Sequence[str], Mapping[str, str]], Opened]
+    add_constant: Callable[[Opened, str, str, Field], Opened]
 
 
 def load_engine(name: EngineName) -> Engine[Any]:
@@ -43,7 +44,7 @@ def load_engine(name: EngineName) -> Engine[Any]:
 
 def _local() -> Engine[Any]:
     from fairness.audits.assess.local_scan.first_scan import first_scan
-    from fairness.audits.assess.local_scan.predictions import add_predictions
+    from fairness.audits.assess.local_scan.predictions import add_constant, add_predictions
     from fairness.audits.assess.local_scan.scanner import score_range
     from fairness.engines.local.join import LocalLookup
     from fairness.engines.local.read import read_table
@@ -62,6 +63,7 @@ def _local() -> Engine[Any]:
         lookup=LocalLookup,
         where=_has_no_sql,
         add_sql_columns=_has_no_sql,
+        add_constant=add_constant,
     )
 
 
@@ -71,7 +73,7 @@ def _has_no_sql(*_: object) -> NoReturn:
 
 def _spark() -> Engine[Any]:
     from fairness.audits.assess.spark_scan.first_scan import first_scan
-    from fairness.audits.assess.spark_scan.predictions import add_predictions, add_sql_columns, where
+    from fairness.audits.assess.spark_scan.predictions import add_constant, add_predictions, add_sql_columns, where
     from fairness.audits.assess.spark_scan.scanner import score_range
     from fairness.engines.spark.join import SparkLookup
     from fairness.engines.spark.read import read_table
@@ -90,4 +92,5 @@ def _spark() -> Engine[Any]:
         lookup=SparkLookup,
         where=where,
         add_sql_columns=add_sql_columns,
+        add_constant=lambda table, name, text, _: add_constant(table, name, text),
     )

@@ -1,178 +1,29 @@
-"""Runs an assessment from end to end: read, join, score, count, refine, measure."""
+"""Runs an assessment from end to end: the shared pipeline reduces the table to a Summary, which is then measured."""
 
-import hashlib
-import time
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import replace
-
-from fairness.audits.assess.assessment import assessment_of
-from fairness.audits.assess.engines import Engine, load_engine
-from fairness.audits.assess.joining import Join, join_request
-from fairness.audits.assess.measures.checks import planned_checks
-from fairness.audits.assess.measures.references import reference_levels
-from fairness.audits.assess.predictions import ScoredTable, ScoringPlan, already_scored
-from fairness.audits.assess.prepared import Prepared
-from fairness.audits.assess.preparing import leaves_where_to_reader, prepare
-from fairness.audits.assess.read_request import read_request
-from fairness.audits.assess.scan.refinement import refine
-from fairness.audits.assess.scan.validation import validated_summary
-from fairness.audits.assess.scanning import first_scan
+from fairness.audits.assess.assessment import Assessment, assessment_of
+from fairness.audits.assess.pipeline import Scanned, StartSpark, run_pipeline, start_spark
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.skipped_rows import skipped_by_value
-from fairness.audits.assess.summary import Summary, Term
-from fairness.audits.assess.top.selecting import select_top
 from fairness.core.logs import log_step
-from fairness.core.provenance import InputRecord, Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
-from fairness.engines.choice import EngineName, choose_engine, need_of_join_table
-from fairness.engines.reader import Opened, TableReader
-from fairness.engines.table import Table
-from fairness.scoring.source import ScoringSource
-from fairness.tables.location import is_catalog_name
-from fairness.tables.request import ReadRequest
 
 
-class AssessmentProvenance(Provenance):
-    """What an assessment also records. `scans` is how often the table was read, and `cells` the Summary's size.
-
-    `spark_version` is None on the local engine.
-    """
-
-    seconds: float
-    engine: str
-    spark_version: str | None
-    task: str
-    event: str | None
-    scans: int
-    cells: int
-
-
-def start_spark(settings: AssessSettings, *, show_logs: bool = False) -> None:
-    """Starts Spark unless it is running, with a catalog if the settings read from one or write to one."""
-    from fairness.engines.spark.session import spark_session
-
-    def in_catalog(*tables: object) -> bool:
-        return any(isinstance(name, str) and is_catalog_name(name) for name in tables)
-
-    reads, writes = in_catalog(settings.table, settings.join_table), in_catalog(settings.scored_table)
-    spark_session(needs_catalog=reads, writes_catalog=writes, show_logs=show_logs)
-
-
-def run_assessment(
-    settings: AssessSettings, frame: object = None, start: Callable[[AssessSettings], None] = start_spark
-) -> Result:
+def run_assessment(settings: AssessSettings, frame: object = None, start: StartSpark = start_spark) -> Result:
     """Returns the assessment of `settings.table`, or of the DataFrame `frame` if one is given.
 
     `start` starts Spark. It is called only if that is the engine, and one of the tables is a name or a path.
     """
-    given, request = settings.table if frame is None else frame, read_request(settings)
-    source = ScoringSource(settings)
-    engine = load_engine(_engine_name(settings, given, request, source))
-    if engine.name == "spark" and (settings.table or settings.scored_table or isinstance(settings.join_table, str)):
-        start(settings)
-    log_step("Opening the table")
-    request = request if leaves_where_to_reader(settings) else replace(request, where=None)
-    reader = TableReader(engine.read_table, given, request)
-    join = None if settings.join_table is None else Join(engine, settings)
-    started, at_start = time.monotonic(), new_provenance()
-    target = engine.target(settings.scored_table, settings.replace) if settings.scored_table else None
-    if target:
-        target.check(reader.table)
-    if target and join:
-        target.check(join.table)
-    with ExitStack() as cleanup:
-        scored, last, summary = reader.scan(
-            lambda table: _summarize(engine, table, settings, join, source, cleanup), join.locate if join else None
-        )
-        log_step("Measuring")
-        outcome = assessment_of(summary, last.settings)
-        # Last, so that bad input leaves no table behind.
-        if target and scored.output is not None:
-            log_step("Writing the scored table")
-            target.write(scored.output)
-    provenance: AssessmentProvenance = {
-        **at_start,
-        "seconds": round(time.monotonic() - started, 2),
-        "engine": engine.name,
-        "spark_version": engine.spark_version(reader.table),
-        "task": summary.design.task,
-        "event": summary.design.event,
-        "scans": last.scans,
-        "cells": len(summary.cells),
-    }
+    run = run_pipeline(settings, _measure, frame, start, refines=True)
+    outcome, provenance = run.value, run.provenance
     if outcome.misread:
         provenance["misread"] = outcome.misread
-    provenance["input"] = _describe_input(reader.table, summary)
-    if join:
-        provenance["join"] = join.record(summary)
-    if scored.model:
-        provenance["model"] = redact(scored.model)
-    predicted = settings.predicted_variables if settings.prediction_names else list(scored.columns.names)
-    resolved = {"predicted_variables": predicted, "task": scored.columns.task}
+    predicted = settings.predicted_variables if settings.prediction_names else list(run.predictions.names)
+    resolved = {"predicted_variables": predicted, "task": run.predictions.task}
     recorded = redact(settings.model_dump(mode="json") | resolved)
-    tables = {**outcome.tables, **last.tables}
+    tables = {**outcome.tables, **run.tables}
     return Result("assess", tables, outcome.findings, recorded, provenance, _layout=outcome.layout)
 
 
-def _engine_name(settings: AssessSettings, given: object, request: ReadRequest, source: ScoringSource) -> EngineName:
-    """Returns the engine that can read both tables and do the scoring."""
-    need = None if settings.join_table is None else need_of_join_table(settings.join_table, join_request(settings))
-    # Only a loaded model shows whether it needs Spark, so it is asked last, and not if Spark is chosen anyway.
-    is_spark = choose_engine(settings.engine, given, request, need) == "spark"
-    return "spark" if is_spark else choose_engine(settings.engine, given, request, source.spark_need())
-
-
-def _summarize(
-    engine: Engine[Opened],
-    table: Opened,
-    settings: AssessSettings,
-    join: Join[Opened] | None,
-    source: ScoringSource,
-    cleanup: ExitStack,
-) -> tuple[ScoredTable[Opened], Prepared[Opened], Summary]:
-    """Scores the rows and reduces them to a Summary. Also returns what was scanned, with the number of all scans.
-
-    The reader repeats this step if it has to correct the schema. `cleanup` releases what scoring has cached.
-    """
-    cleanup.close()
-    width, prepared = len(table.schema.names), prepare(engine, table, settings, join)
-    table, settings = prepared.table, prepared.settings
-    if settings.way_of_scoring == "NONE":
-        scored = already_scored(table, settings)
-    else:
-        # Of sql, only the predictions are left to make.
-        source = source if settings.has_model else ScoringSource(settings)
-        scored = engine.add_predictions(table, ScoringPlan(table.schema, settings, width), source, cleanup)
-    last = select_top(scored.table, settings, scored.columns)
-    settings = last.settings
-    scanner = first_scan(engine, last.table, settings, replace(scored.columns, selected=last.selected))
-    summary = validated_summary(scanner, settings, prepared.members)
-    # These raise on a misspelled level or variable, which is better found before the table is read again.
-    reference_levels(summary, settings.reference_level)
-    planned_checks(summary, settings.checks)
-    summary, scans = refine(summary, scanner, settings.n_bins)
-    if scored.output is not None and table.schema.is_guessed:
-        # The scored table has columns that the summary did not read, and both must hold the same rows.
-        engine.read_every_value(scored.output)
-    if settings.frequency:
-        table = table.with_frequency(table.field(settings.frequency, "frequency"))
-    summary = replace(summary, notes=prepared.notes + scored.notes + last.notes + summary.notes, skipped=table.skipped)
-    summary = replace(summary, skipped_by=skipped_by_value(table, settings, summary))
-    return scored, replace(last, scans=prepared.scans + last.scans + scans), summary
-
-
-def _describe_input(table: Table, summary: Summary) -> InputRecord:
-    """Returns the provenance of the table. Its digest includes the `repr` of the groups, so that is a stored format."""
-    first_variable = next(iter(summary.variables.values()))
-    read = summary.sums[Term.ROWS] + summary.all_left_out
-    # Six digits, because the last ones of a sum depend on the order of the rows.
-    content = [summary.groups, read.tolist(), [f"{total:.6g}" for total in summary.sums[Term.SCORE].ravel()]]
-    return {
-        **table.source,
-        "schema": dict(zip(table.schema.names, table.schema.type_names, strict=True)),
-        "rows_read": int(summary.rows_read[first_variable].sum()) + sum(summary.skipped.values()),
-        "rows_used": int(summary.rows_used[first_variable].sum()),
-        "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],
-    }
+def _measure(scanned: Scanned) -> Assessment:
+    log_step("Measuring")
+    return assessment_of(scanned.summary, scanned.settings)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_serializer, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, field_serializer, model_validator
 
 from fairness.audits.assess.grouping_settings import Bands, Crossings, Pools, crossed_names
 from fairness.audits.assess.parities import BIAS_METRICS
@@ -23,11 +23,22 @@ from fairness.scoring.settings import ScoringSettings
 # The scan makes a copy of each row for each variable, and the size of its plan grows with them.
 MAX_VARIABLES = 500
 EVENT_REQUIRED = "event is required with one predicted variable: say which level it predicts."
+SEVERAL_CONTROLS = (
+    "To adjust a gap for several columns, give them as features to `fairness explain`, or in Python to explain_gap"
+)
 CHECKED = (*BIAS_METRICS, "rows", "excluded_share", "unknown_share")
 _NEVER_BLANK = (
     *("where", "response", "event", "frequency", "weight", "missing_level", "table", "code", "scored_table"),
     *("score", "decision", "favorable_decision", "top_within", "join_table", "join_on"),
 )
+
+
+def _one_control(value: object) -> object:
+    """Returns a single column as it is, also if it came as a list of one."""
+    columns = as_list(value)
+    if len(columns) > 1:
+        raise ValueError(f"it takes one column. {SEVERAL_CONTROLS}")
+    return columns[0] if columns else value
 
 
 def _as_references(value: object) -> Sequence[object]:
@@ -42,23 +53,46 @@ def _as_location(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-class _AssessmentFields(Settings):
-    """The assessment's own settings. They are a base class so that they come first in the help and in a Result."""
+def _name_of_table(table: object) -> str | None:
+    """Returns a name for a DataFrame, which cannot be saved with the settings."""
+    return table if table is None or isinstance(table, str) else f"<{type(table).__name__} object>"
 
-    other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency", "check": "checks"}
+
+class TableSettings(Settings):
+    """The table and which of its rows count. It and the next classes are shared with the audits that build on this."""
 
     table: Subject[Text | None] = None
     """A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table."""
     where: RowFilter[Text | None] = None
     """A Spark SQL condition that picks the rows to assess."""
+
+
+class GroupSettings(Settings):
+    """The groups that are compared."""
+
     sensitive_variable: Texts = Field(min_length=1, max_length=MAX_VARIABLES)
     """The columns whose groups are compared."""
+    reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
+    """The group that the others are measured against: White, or per variable, race=White."""
+    missing_level: Text | None = None
+    """A name, such as Unknown, under which missing sensitive values are compared like any group."""
+    intersections: Crossings = Field(default_factory=list)
+    """Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all together."""
+    bands: Bands = Field(default_factory=dict)
+    """Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45."""
+    pool: Pools = Field(default_factory=dict)
+    """Levels to assess as one group, as race: Minority=Black,Hispanic."""
+    min_group_size: int = Field(default=1, ge=1)
+    """Groups with fewer rows are listed, but left out of gaps and checks."""
+
+
+class PredictionSettings(Settings):
+    """The response, the predictions, and how those become decisions."""
+
     response: Text | None = None
     """The column with the true outcome. Without it, only the metrics that need none are given."""
     event: Events = None
     """The response value of interest, or several. With one probability per level, the first level by default."""
-    labels_pending: Operational[bool] = False
-    """Allow a table in which no row has a response yet. Checks that need one are then inconclusive."""
     response_levels: Texts = Field(default_factory=list, max_length=1000)
     """The response's values, in the order of predicted_variables."""
     predicted_variables: Subject[Texts] = Field(default_factory=list)
@@ -76,66 +110,14 @@ class _AssessmentFields(Settings):
     """The values of decision that are good for the person."""
     task: Task | None = None
     """Inferred from event, response_levels and the response when not given."""
-    reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
-    """The group that the others are measured against: White, or per variable, race=White."""
     cutoff: float = 0.5
     """A probability at or above this predicts the event, and a score at or above it what a high score means."""
     top: Top | None = None
     """Instead of cutoff, the share or number of highest scores to take, as 20% or 500. Tied rows are all taken."""
     top_within: Text | None = None
     """A column, such as the job, within each value of which top is taken."""
-    n_bins: int = Field(default=20, ge=1, le=1000)
-    """The number of bins in the lift table."""
-    roc_step: float = Field(default=0.05, ge=0.0001, lt=1)
-    """The distance between the cutoffs of the roc table. For a score, it is a share of the range."""
-    selection_depth: float = Field(default=10, gt=0, le=100)
-    """The depth, in percent, at which group_metrics reports lift."""
-    frequency: Text | None = None
-    """A column that says how many times each row occurs."""
-    weight: Text | None = None
-    """A column that says how much each row counts for."""
     favorable: Literal["event", "non_event", "higher", "lower"] | None = None
     """Which predicted outcome is good for the person, or for amounts, which direction."""
-    missing_level: Text | None = None
-    """A name, such as Unknown, under which missing sensitive values are compared like any group."""
-    intersections: Crossings = Field(default_factory=list)
-    """Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all together."""
-    bands: Bands = Field(default_factory=dict)
-    """Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45."""
-    pool: Pools = Field(default_factory=dict)
-    """Levels to assess as one group, as race: Minority=Black,Hispanic."""
-    control_variable: Text | None = None
-    """A column within whose values the groups are also compared."""
-    by: Text | None = None
-    """A column, such as a month, for each value of which a separate assessment is made."""
-    checks: Operational[Checks] = Field(default_factory=list)
-    """Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8."""
-    confidence: float = Field(default=0.95, ge=0.5, le=0.9999)
-    """The confidence level of every interval and check."""
-    strict: Operational[bool] = False
-    """Let an inconclusive check fail the run too."""
-    min_group_size: int = Field(default=1, ge=1)
-    """Groups with fewer rows are listed, but left out of gaps and checks."""
-    min_impact_share: float = Field(default=0, ge=0, le=0.02)
-    """Groups with a smaller share of the rows are set aside from disparate_impact and the impact table."""
-    format: Text | None = None
-    """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
-    read_options: RowFilter[Pairs] = Field(default_factory=dict)
-    """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
-    join_table: Subject[Annotated[Any, BeforeValidator(_as_location)]] = None
-    """A second table, such as demographics, whose columns are added to the rows. It may hold each key only once."""
-    join_on: Texts = Field(default_factory=list)
-    """The key columns of the join. Where the two tables name one differently, write id=applicant_id."""
-    join_format: Text | None = None
-    """As format, for join_table."""
-    join_options: RowFilter[Pairs] = Field(default_factory=dict)
-    """As read_options, for join_table."""
-    engine: Operational[Literal["auto", "local", "spark"]] = "auto"
-    """What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark."""
-
-
-class AssessSettings(WarehouseSettings, DocumentSettings, ScoringSettings, _AssessmentFields):
-    """All the settings of an assessment: its own, and those of scoring, the report and the warehouse."""
 
     @property
     def events(self) -> list[str]:
@@ -159,6 +141,69 @@ class AssessSettings(WarehouseSettings, DocumentSettings, ScoringSettings, _Asse
         if self.decision and not self.response:
             return "event"
         return self.favorable and AMOUNT_SIDES.get(self.favorable, self.favorable)
+
+
+class _AssessmentFields(Settings):
+    """The settings that only an assessment has. They are a base class so that they keep their place in the help."""
+
+    labels_pending: Operational[bool] = False
+    """Allow a table in which no row has a response yet. Checks that need one are then inconclusive."""
+    control_variable: Annotated[Text | None, BeforeValidator(_one_control)] = None
+    """A column within whose values the groups are also compared."""
+    by: Text | None = None
+    """A column, such as a month, for each value of which a separate assessment is made."""
+    checks: Operational[Checks] = Field(default_factory=list)
+    """Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8."""
+    confidence: float = Field(default=0.95, ge=0.5, le=0.9999)
+    """The confidence level of every interval and check."""
+    strict: Operational[bool] = False
+    """Let an inconclusive check fail the run too."""
+    min_impact_share: float = Field(default=0, ge=0, le=0.02)
+    """Groups with a smaller share of the rows are set aside from disparate_impact and the impact table."""
+    n_bins: int = Field(default=20, ge=1, le=1000)
+    """The number of bins in the lift table."""
+    roc_step: float = Field(default=0.05, ge=0.0001, lt=1)
+    """The distance between the cutoffs of the roc table. For a score, it is a share of the range."""
+    selection_depth: float = Field(default=10, gt=0, le=100)
+    """The depth, in percent, at which group_metrics reports lift."""
+
+
+class ReadingSettings(Settings):
+    """How much each row counts, how the table is read, and what is joined to it."""
+
+    other_names: ClassVar[Mapping[str, str]] = {"freq": "frequency", "check": "checks"}
+
+    frequency: Text | None = None
+    """A column that says how many times each row occurs."""
+    weight: Text | None = None
+    """A column that says how much each row counts for."""
+    format: Text | None = None
+    """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
+    read_options: RowFilter[Pairs] = Field(default_factory=dict)
+    """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
+    join_table: Subject[Annotated[Any, BeforeValidator(_as_location), PlainSerializer(_name_of_table)]] = None
+    """A second table, such as demographics, whose columns are added to the rows. It may hold each key only once."""
+    join_on: Texts = Field(default_factory=list)
+    """The key columns of the join. Where the two tables name one differently, write id=applicant_id."""
+    join_format: Text | None = None
+    """As format, for join_table."""
+    join_options: RowFilter[Pairs] = Field(default_factory=dict)
+    """As read_options, for join_table."""
+    engine: Operational[Literal["auto", "local", "spark"]] = "auto"
+    """What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark."""
+
+
+class AssessSettings(
+    WarehouseSettings,
+    DocumentSettings,
+    ScoringSettings,
+    ReadingSettings,
+    _AssessmentFields,
+    PredictionSettings,
+    GroupSettings,
+    TableSettings,
+):
+    """All the settings of an assessment: its own, and those of scoring, the report and the warehouse."""
 
     @property
     def top_share(self) -> Fraction | None:
@@ -202,11 +247,6 @@ class AssessSettings(WarehouseSettings, DocumentSettings, ScoringSettings, _Asse
     def _cutoff_in_use(self, cutoff: float) -> float | None:
         """Returns None where no cutoff applies, so that saved settings do not contradict themselves."""
         return None if self.top or self.decision else cutoff
-
-    @field_serializer("join_table")
-    def _name_of_join_table(self, table: object) -> str | None:
-        """Returns a name for a DataFrame, which cannot be saved with the settings."""
-        return table if table is None or isinstance(table, str) else f"<{type(table).__name__} object>"
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:

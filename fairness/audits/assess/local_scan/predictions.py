@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
+import numpy as np
 import pyarrow as pa
 
 from fairness.audits.assess.predictions import ScoredTable, ScoringPlan
+from fairness.engines.local.appending import with_local_columns
 from fairness.engines.local.spill import Spill
 from fairness.engines.local.table import LocalTable
 from fairness.scoring.local.score import score
 from fairness.scoring.source import ScoringSource
-from fairness.tables.schema import ColumnType, Schema, TextOrigin
+from fairness.tables.arrow_types import schema_of
+from fairness.tables.schema import ColumnType, Field, Schema, TextOrigin
 
 _TEXT, _DOUBLE = (ColumnType.TEXT, "string"), (ColumnType.DOUBLE, "double")
 
@@ -45,3 +48,12 @@ def add_predictions(
 
     written = selected(plan.written, TextOrigin()) if source.settings.scored_table else None
     return plan.scored(predictions, selected(plan.assessed, plan.assessed_text), written)
+
+
+def add_constant(table: LocalTable, name: str, text: str, beside: Field) -> LocalTable:
+    """Returns the table with the new column `name`, which is `text` in every row. `beside` is read to count them."""
+
+    def constant(batch: pa.RecordBatch) -> list[pa.Array]:
+        return [pa.DictionaryArray.from_arrays(np.zeros(batch.num_rows, np.int32), [text])]
+
+    return with_local_columns(table, schema_of(pa.schema({name: pa.string()})), [beside.as_typed_position], constant)

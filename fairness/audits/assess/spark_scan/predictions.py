@@ -43,6 +43,11 @@ def add_sql_columns(table: SparkTable, sql: Sequence[str], outputs: Mapping[str,
     return with_spark_columns(table, list(outputs), list(map(sf.col, new)), rows=rows)
 
 
+def add_constant(table: SparkTable, name: str, text: str) -> SparkTable:
+    """Returns the table with the new column `name`, which is `text` in every row."""
+    return with_spark_columns(table, [name], [sf.lit(text)])
+
+
 def where(table: SparkTable, condition: str) -> SparkTable:
     """Returns the rows that meet a condition. Skipped rows lack any added columns, so any of them might meet it."""
     if table.as_read is None:

@@ -1,0 +1,1 @@
+"""The parts behind `fairness.audits.assess.interface`, for the audits that build on an assessment."""
