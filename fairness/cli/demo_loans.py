@@ -1,5 +1,7 @@
 """Makes the demo's synthetic loan table, and a model for it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
@@ -11,6 +13,8 @@ PLANTED_BIAS = (
     "In this made-up table every region and sex defaults alike, but the model adds 0.8 to the log-odds of "
     "applicants from the South. The audit should find a gap between regions, and next to none by sex."
 )
+ADDED_COLUMNS = ["branch_distance", "purpose", "channel"]
+"""The columns that the table of the first release lacks."""
 
 
 def make_loans(rows: int = 50_000) -> pd.DataFrame:
@@ -23,7 +27,7 @@ def make_loans(rows: int = 50_000) -> pd.DataFrame:
     log_odds = 6.2 - 0.9 * np.log(income) + 4.5 * debt_ratio + 0.6 * late_payments
     p_default = 1 / (1 + np.exp(-(log_odds + 0.8 * (region == "South"))))
     fair_limit = income * 0.4 * (1 - debt_ratio)
-    return pd.DataFrame(
+    loans = pd.DataFrame(
         {
             "region": region,
             "sex": random.choice(["Female", "Male"], rows),
@@ -38,6 +42,22 @@ def make_loans(rows: int = 50_000) -> pd.DataFrame:
             "predicted_limit": (fair_limit * np.where(region == "South", 0.85, 1)).round(),
         }
     )
+    return _with_proxy_and_weak_spot(loans)
+
+
+def _with_proxy_and_weak_spot(loans: pd.DataFrame) -> pd.DataFrame:
+    """Returns the loans with `ADDED_COLUMNS`. They have a generator of their own, so the others keep their values.
+
+    The distance to a branch, in kilometres, stands in for the South and says nothing of who defaults. Business loans
+    that came through a broker have about twice their share of the wrong decisions.
+    """
+    random, rows = np.random.default_rng(17), len(loans)
+    distance = random.lognormal(np.where(loans["region"] == "South", 3.2, 1.6), 0.5).round(1)
+    is_wrong = (loans["decision"] == "decline") != (loans["defaulted"] == 1)
+    kinds = np.array(list(product(["business", "car", "education", "home"], ["broker", "branch", "online"])))
+    is_weak = random.random(rows) < np.where(is_wrong, 0.08, 0.024)
+    purpose, channel = kinds[np.where(is_weak, 0, random.integers(1, len(kinds), rows))].T
+    return loans.assign(branch_distance=distance, purpose=purpose, channel=channel)
 
 
 def fit_model(loans: pd.DataFrame) -> Pipeline:
