@@ -6,6 +6,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from fairness.audits.assess.settings import SEVERAL_CONTROLS
 from fairness.core.settings import Settings
 from fairness.core.wording import quoted, suggestion
 from fairness.errors import InputError
@@ -14,6 +15,8 @@ from fairness.errors import InputError
 _SINGULAR = {name: name[:-1] for name in ("checks", "labels", "templates", "subjects", "targets")}
 # Lists whose flag may also be given without a value, which means "true".
 _VALUE_IS_OPTIONAL = ("intersections",)
+# What to do instead, for flags that people expect to take several values.
+_IF_REPEATED = {"control_variable": f" {SEVERAL_CONTROLS}."}
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,7 +45,7 @@ class _StoreOnce(argparse.Action):
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, flag: str | None = None
     ) -> None:
         if hasattr(namespace, self.dest):
-            raise InputError(f"{flag} takes one value, but is given twice.")
+            raise InputError(f"{flag} takes one value, but is given twice.{_IF_REPEATED.get(self.dest, '')}")
         setattr(namespace, self.dest, values)
 
 

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import Field
 from sklearn.linear_model import LogisticRegression
 
 import fairness
@@ -24,7 +25,7 @@ from fairness.errors import InputError
 
 
 class Ungrouped(RowAuditSettings):
-    features: Texts = ("id",)
+    features: Texts = Field(default_factory=lambda: ["id"])
 
     @property
     def own_columns(self):
