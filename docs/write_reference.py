@@ -9,6 +9,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.slices.settings import SlicesSettings
 from fairness.cli.destination import Destination
 from fairness.core.settings import Settings
 from fairness.core.warehouse_settings import WarehouseSettings
@@ -40,6 +41,7 @@ def with_current_tables(page: str) -> str:
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
         "fill-mask settings": _settings(FillMaskSettings),
+        "slices settings": _settings(SlicesSettings),
         "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),

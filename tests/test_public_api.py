@@ -8,6 +8,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.slices.settings import SlicesSettings
 
 
 def test_every_public_name_is_there_and_documented():
@@ -24,6 +25,7 @@ MODELS = {
     "assess_bias": AssessSettings,
     "audit_counterfactuals": CounterfactualSettings,
     "probe_fill_mask": FillMaskSettings,
+    "find_slices": SlicesSettings,
     "compare_runs": CompareSettings,
 }
 

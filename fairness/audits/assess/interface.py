@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fairness.audits.assess.shared.reading import RowReader as RowReader
     from fairness.audits.assess.shared.reading import RowValues as RowValues
     from fairness.audits.assess.shared.reading import level_names as level_names
+    from fairness.audits.assess.shared.row_metrics import RowMetric as RowMetric
+    from fairness.audits.assess.shared.row_metrics import row_metric as row_metric
     from fairness.audits.assess.shared.running import AuditRows as AuditRows
     from fairness.audits.assess.shared.running import Finished as Finished
     from fairness.audits.assess.shared.running import Variable as Variable
@@ -29,6 +31,7 @@ _LAZY = {
     "pipeline": ("AssessmentProvenance", "StartSpark", "start_spark"),
     "shared.findings": ("ROW_SENTENCES",),
     "shared.reading": ("RowReader", "RowValues", "level_names"),
+    "shared.row_metrics": ("RowMetric", "row_metric"),
     "shared.running": ("AuditRows", "Finished", "Variable", "run_on_rows"),
     "summary": ("MISSING_LEVEL", "Design"),
 }

@@ -19,7 +19,7 @@ def addends(
 
     @cache
     def term(key: SumKey) -> FloatArray:
-        values = np.asarray(_term(rows, key), dtype=np.float64)
+        values = term_values(rows, key)
         return values if center is None else values - center(key)
 
     # A row that is left out or refused for its frequency counts once.
@@ -31,6 +31,11 @@ def addends(
         factors = [*copies, *weights * product.of_weight, *(term(product.term) for _ in range(product.of_term))]
         found[name] = reduce(mul, factors) if factors else None
     return found
+
+
+def term_values(rows: Rows, key: SumKey) -> FloatArray:
+    """Returns each row's value of a term, as doubles."""
+    return np.asarray(_term(rows, key), dtype=np.float64)
 
 
 def _term(rows: Rows, key: SumKey) -> object:
