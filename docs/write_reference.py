@@ -8,6 +8,7 @@ from fairness.audits.assess.measures import metrics
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
+from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.cli.destination import Destination
@@ -41,6 +42,7 @@ def with_current_tables(page: str) -> str:
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
         "fill-mask settings": _settings(FillMaskSettings),
+        "explain settings": _settings(ExplainSettings),
         "slices settings": _settings(SlicesSettings),
         "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),

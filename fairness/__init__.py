@@ -10,7 +10,7 @@ from fairness.errors import InputError
 from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from fairness.api import assess_bias, audit_counterfactuals, compare_runs, find_slices, probe_fill_mask
+    from fairness.api import assess_bias, audit_counterfactuals, compare_runs, explain_gap, find_slices, probe_fill_mask
     from fairness.core.result import Result
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
@@ -22,6 +22,7 @@ __all__ = [
     "assess_bias",
     "audit_counterfactuals",
     "compare_runs",
+    "explain_gap",
     "find_slices",
     "load",
     "log_to_mlflow",
@@ -35,6 +36,7 @@ _MODULES = {
     "assess_bias": "fairness.api",
     "audit_counterfactuals": "fairness.api",
     "compare_runs": "fairness.api",
+    "explain_gap": "fairness.api",
     "find_slices": "fairness.api",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",

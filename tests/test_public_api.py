@@ -7,6 +7,7 @@ import fairness
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
+from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
 from fairness.audits.slices.settings import SlicesSettings
 
@@ -25,6 +26,7 @@ MODELS = {
     "assess_bias": AssessSettings,
     "audit_counterfactuals": CounterfactualSettings,
     "probe_fill_mask": FillMaskSettings,
+    "explain_gap": ExplainSettings,
     "find_slices": SlicesSettings,
     "compare_runs": CompareSettings,
 }

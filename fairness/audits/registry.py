@@ -5,7 +5,14 @@ A new audit adds one line here. A comparison has no figures of its own to store 
 
 from fairness.audits.assess.declaration import ASSESS
 from fairness.audits.counterfactual.declaration import COUNTERFACTUAL
+from fairness.audits.explain.declaration import EXPLAIN
 from fairness.audits.fillmask.declaration import FILL_MASK
 from fairness.audits.slices.declaration import SLICES
 
-DECLARATIONS = {"assess": ASSESS, "counterfactual": COUNTERFACTUAL, "slices": SLICES, "fill-mask": FILL_MASK}
+DECLARATIONS = {
+    "assess": ASSESS,
+    "explain": EXPLAIN,
+    "counterfactual": COUNTERFACTUAL,
+    "slices": SLICES,
+    "fill-mask": FILL_MASK,
+}

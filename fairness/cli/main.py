@@ -18,6 +18,7 @@ from fairness.version import VERSION
 # Each is a module of this package, with `add_arguments(parser)` and `run(flags)`, which returns the exit code.
 _COMMANDS = {
     "assess": "Measure how a model's predictions differ between groups.",
+    "explain": "Find what accounts for a gap, and which features stand in for a group.",
     "slices": "Search for the slices of a table in which a model is worst.",
     "counterfactual": "Test whether a name changes a moderation model's verdict.",
     "fill-mask": "Probe what a masked language model associates with a subject.",

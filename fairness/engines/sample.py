@@ -69,7 +69,7 @@ def sample_rows(
     if not total:
         return None
     ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
-    return Sample(_rows_at(table, columns, cells, counts, ranks, size, total), total)
+    return Sample(_rows_at(table, columns, cells, counts, ranks, size, total)[0], total)
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,14 @@ class Strata:
 
 @dataclass(frozen=True)
 class StratifiedSample:
-    """Some rows of each stratum. `stands_for` is the number of the table's rows for which each of them stands."""
+    """Some rows of each stratum. `stands_for` is the number of the table's rows for which each of them stands.
+
+    `passes` is how often the table was read to draw them.
+    """
 
     rows: pa.Table
     stands_for: FloatArray
+    passes: int
 
 
 def sample_strata(
@@ -111,20 +115,25 @@ def sample_strata(
     ranks = np.concatenate(
         [random.choice(sizes[at], taken[at], replace=False) + starts[at] for at in taken.nonzero()[0]]
     )
-    rows = _rows_at(table, columns, cells, counts, ranks, len(ranks), int(sizes.max()) * len(sizes))
-    return StratifiedSample(rows, np.repeat(sizes / taken.clip(min=1), taken)), first.state
+    rows, passes = _rows_at(table, columns, cells, counts, ranks, len(ranks), int(sizes.max()) * len(sizes))
+    return StratifiedSample(rows, np.repeat(sizes / taken.clip(min=1), taken), 1 + passes), first.state
 
 
 def _rows_at(
     table: Table, columns: BatchColumns, cells: "_Cells", counts: IntArray, ranks: IntArray, size: int, total: int
-) -> pa.Table:
-    """Returns the rows at `ranks`. No range of hashes is fuller than it would be with `total` rows spread evenly."""
+) -> tuple[pa.Table, int]:
+    """Returns the rows at `ranks`, and the number of passes that finding them took.
+
+    No range of hashes is fuller than it would be with `total` rows spread evenly.
+    """
+    passes = 1
     while True:
         cells, ranks, rows_left = cells.narrowed(counts, ranks)
         # Beside its picked row, a cell holds only those distinct rows that the hash puts there by chance.
         distinct_left = min(rows_left, len(cells.starts) * (1 + total / 2**cells.bits))
         if distinct_left <= max(3 * size, _ROWS_ALWAYS_FETCHED):
             break
+        passes += 1
         tally = add_up(table, columns, cells.count_parts)
         if tally is None or (counts := tally.counts()).sum() != rows_left:
             raise _changed_error()
@@ -132,7 +141,7 @@ def _rows_at(
     if fetched is None or fetched.counts.sum() != rows_left:
         raise _changed_error()
     fetched = fetched.merged()
-    return fetched.rows.take(np.searchsorted(fetched.counts.cumsum(), ranks, "right"))
+    return fetched.rows.take(np.searchsorted(fetched.counts.cumsum(), ranks, "right")), passes
 
 
 def _changed_error() -> InputError:

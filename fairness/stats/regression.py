@@ -55,6 +55,25 @@ class Moments(Generic[Key]):
         products = np.pad(self.products, (0, 1))[np.ix_(chosen, chosen)]
         return Moments(tuple(keys), products, np.append(self.origins, 0)[chosen], self.missing)
 
+    def renamed(self, names: Sequence[Key]) -> "Moments[Key]":
+        """Returns the moments with a new name for each column. Indicators that get the same name are added up."""
+        positions = {key: at for at, key in enumerate(dict.fromkeys(names))}
+        into = np.eye(len(positions))[[positions[name] for name in names]]
+        origins = np.zeros(len(positions))
+        origins[into.argmax(axis=1)] = self.origins
+        return Moments(tuple(positions), into.T @ self.products @ into, origins, self.missing)
+
+    def with_missing_at_means(self) -> "Moments[Key]":
+        """Returns the moments in which each missing value lies at its column's mean, whatever the order of the rows."""
+        is_moved = np.array([key in self.missing for key in self.keys]) & ~np.isnan(self.origins)
+        origins = self.origins + np.divide(self.products[0], self._present(), np.zeros(len(self.keys)), where=is_moved)
+        return Moments(self.keys, self._products_around(origins), origins, self.missing)
+
+    def without_origins(self, coefficients: FloatArray) -> FloatArray:
+        """Returns the coefficients with the intercept that the columns have as they were given."""
+        shifted = self.origins != 0
+        return np.append(coefficients[0] - coefficients[shifted] @ self.origins[shifted], coefficients[1:])
+
     def _present(self) -> FloatArray:
         """Returns the weight of the rows that have a value in each column."""
         weights = np.full(len(self.keys), self.products[0, 0])

@@ -1,0 +1,38 @@
+"""Runs an explanation from end to end: read, fit, measure, check."""
+
+import time
+
+from fairness.audits.assess.interface import AuditRows, StartSpark, run_on_rows, start_spark
+from fairness.audits.explain.checks import check_table, planned_checks
+from fairness.audits.explain.findings import Words, select_findings
+from fairness.audits.explain.fitting import Fitted, fit_all
+from fairness.audits.explain.layout import layout_of
+from fairness.audits.explain.measures import tables_of
+from fairness.audits.explain.sentences import WORDING
+from fairness.audits.explain.settings import ExplainSettings
+from fairness.core.checks import Check
+from fairness.core.logs import log_step
+from fairness.core.result import Result
+
+
+def run_explain(settings: ExplainSettings, frame: object = None, start: StartSpark = start_spark) -> Result:
+    """Returns the explanation of the gaps in `settings.table`, or in the DataFrame `frame` if one is given."""
+
+    def work(rows: AuditRows) -> tuple[list[tuple[Check, str]], Fitted]:
+        is_binary = settings.sets_cutoff or rows.design.hard_decisions
+        planned = planned_checks(settings.checks, [each.name for each in rows.variables], is_binary=is_binary)
+        return planned, fit_all(settings, rows, is_binary=is_binary)
+
+    started = time.monotonic()
+    done = run_on_rows(settings, work, frame, start)
+    planned, fitted = done.value
+    log_step("Measuring the proxies")
+    tables = tables_of(fitted, settings)
+    tables["checks"] = check_table(planned, tables, done.provenance.get("misread", ""))
+    chosen = select_findings(fitted, tables, settings, done.findings)
+    findings = list(map(WORDING.sentence, [*chosen.warnings, chosen.verdict, *chosen.others]))
+    provenance = done.provenance.copy()
+    provenance["scans"] += fitted.passes
+    provenance["seconds"] = round(time.monotonic() - started, 2)
+    layout = layout_of(settings, Words.of(fitted, settings), chosen)
+    return Result("explain", tables | done.tables, findings, done.settings, provenance, _layout=layout)

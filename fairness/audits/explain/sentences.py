@@ -1,0 +1,58 @@
+"""Puts each kind of finding of an explanation into words."""
+
+from fairness.audits.assess.interface import ROW_SENTENCES
+from fairness.core.findings import Wording
+
+_PAIR = "{level:quoted} against {reference:quoted}"
+_HIDES = "Adjusting for {it} may hide the very gap that is looked for, so run again without {it}."
+_SENTENCES = {
+    "masking": "{subject}: {features:quoted first 3} can stand in for "
+    + _PAIR
+    + " (AUC {auc:.2f}), and {accounts} for "
+    "{share} of that gap. " + _HIDES,
+    "remains": "{subject}: a statistically significant gap remains after adjusting for {features}: {target} is {size} "
+    "{direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; raw gap {raw})"
+    "{worse}.{others}",
+    "worse": ", so {group:quoted} is worse off",
+    "others": " One also remains for {groups:quoted first 3}.",
+    "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}{masked}, but the "
+    "data still allow one of up to {size} in {target}, for " + _PAIR + ".",
+    "masked": ", of which {features:quoted first 3} can stand in for the group",
+    "accounts": "{subject}: of the raw gap of {raw} for " + _PAIR + ", {parts}.",
+    "part": "{feature:quoted} accounts for {size} ({share:.0%})",
+    "odds": "{subject}: with the features held equal, the odds of {event} for {level:quoted} are {odds_ratio:.2f} times "
+    "those for {reference:quoted} ({odds_ratio_low:.2f} to {odds_ratio_high:.2f}), an average marginal effect of "
+    "{effect}.",
+    "proxy": "{subject}: {features:quoted first 5} can stand in for " + _PAIR + " (AUC up to {auc:.2f}).",
+    "joint_proxy": "{subject}: no feature alone is a strong proxy for " + _PAIR + ", but together they are (AUC "
+    "{auc:.2f}){share}.",
+    "joint_share": ", and they account for {share} of the raw gap",
+    "too_small": "{subject}: the gaps of {levels:quoted first 5} rest on too few rows for their HC1 intervals and "
+    "p-values to be trusted. Use the cautious intervals, or pool small groups.",
+    "too_few_for_proxies": "{subject}: proxies were not measured for {levels:quoted first 5}, since that takes {rows} "
+    "rows of both a group and its reference.",
+    "missing_values": "Values are missing in {features:first 5}. Those rows are kept, and marked by an indicator.",
+    "missing_in": "{feature:quoted} ({rows:#row})",
+    "constant": "A constant feature accounts for nothing, and is left out: {features:quoted}.",
+    "collinear": "{feature:quoted} is {partly}collinear with {others:quoted first 5}, so what they have in "
+    "common is credited to the latter. The adjusted gap is unaffected.",
+    "like_an_id": "{feature:quoted} has another whole number in every row, like an ID. If it is one, take it out of "
+    "features.",
+    "exact": "{subject}: the groups and features determine {target} exactly, so the intervals have no width.",
+    "separated": "{subject}: there is no odds ratio or marginal effect, because of separation: {features:quoted first 5} "
+    "can tell the outcome of some or all rows without error. The linear figures hold.",
+    "separated_by_all": "{subject}: there is no odds ratio or marginal effect, because of separation: the groups and "
+    "features can tell the outcome of some or all rows without error. The linear figures hold.",
+    "not_converged": "{subject}: there is no odds ratio or marginal effect, because the logit did not converge, which "
+    "points to separation or to extreme values. The linear figures hold.",
+    "one_sided": "{subject}: the outcome never varies within {levels:quoted first 5} (separation), so no odds ratio or "
+    "marginal effect exists for such a group. The linear figures hold.",
+    "undefined": "{subject}: {levels:quoted first 5} got no odds ratio, since the features stand in for such a group in "
+    "all the rows whose outcome is open.",
+    "certain": "{subject}: the outcome never varies in {levels:first 5} (separation). The logit takes it as certain "
+    "there, and rests on the other rows.",
+    "certain_level": "{feature:quoted} = {level:quoted} ({rows:#row})",
+    "check": "{subject}: the check {check:quoted} {status}{figures}{note}.",
+    "check_figures": " at {value:.3g} ({ci_low:.3g} to {ci_high:.3g})",
+}
+WORDING = Wording({**ROW_SENTENCES, **_SENTENCES})
