@@ -45,6 +45,7 @@ class Sample:
 
     rows: pa.Table
     table_rows: int
+    scans: int
 
 
 def sample_rows(
@@ -69,7 +70,8 @@ def sample_rows(
     if not total:
         return None
     ranks = np.random.default_rng(seed).choice(total, min(size, total), replace=False)
-    return Sample(_rows_at(table, columns, cells, counts, ranks, size, total)[0], total)
+    rows, passes = _rows_at(table, columns, cells, counts, ranks, size, total)
+    return Sample(rows, total, 1 + passes)
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,9 @@ def _spread(outcome: Outcome) -> Spread:
     # Heavy rows may vary more than the others.
     weighted = (sums.total(2, 2)[0, 0] - 2 * mean * sums.total(2, 1)[0, 0]) / squares + mean**2
     deviation, efficiency = math.sqrt(max(variance, weighted)), weight**2 / squares / rows
-    return Spread(outcome.center + mean, deviation, skewness, efficiency, metric.is_rate, metric.is_signed)
+    return Spread(
+        outcome.center + mean, deviation, skewness, outcome.skewness, efficiency, metric.is_rate, metric.is_signed
+    )
 
 
 def _detectable(outcome: Outcome, spread: Spread, confidence: float) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from fairness.audits.slices.describing import Described, as_sql, in_words
 from fairness.audits.slices.direction import Direction, direction_of
 from fairness.audits.slices.features import bins_of, cuts_of, feature_of, looks_like_id
 from fairness.audits.slices.passes import draw_rows, sum_slices
+from fairness.audits.slices.residuals import skewness_of, standardized
 from fairness.audits.slices.search import Finalists, Space, check_budget, count_candidates, search
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.audits.slices.sums import Sums
@@ -19,7 +20,7 @@ from fairness.engines.nested import nested_functions
 from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.stats.estimate import MIN_ROWS
-from fairness.tables.schema import Field
+from fairness.tables.schema import Field, same_name
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Outcome:
         center: The value from which the sums measure distances.
         searched: The number of rows that were searched, and `min_rows` the fewest of them in a slice.
         candidates: The number of conjunctions that were considered, and `cost` that of the longest.
+        skewness: That of the weighted values as the search saw them, positive in its direction.
         unsearched: The features on which no condition has enough rows, and `ids` those that look like an ID.
     """
 
@@ -44,10 +46,12 @@ class Outcome:
     min_rows: int
     candidates: int
     cost: float
+    skewness: float
     is_cut_short: bool
     unsearched: list[str]
     ids: list[str]
     excluded_share: float
+    scans: int
 
     @property
     def sign(self) -> int:
@@ -94,17 +98,29 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
         min_rows=min_rows,
         candidates=count_candidates(choices, settings.max_conditions),
         cost=space.cost(min(settings.max_conditions, np.count_nonzero(choices))),
+        skewness=skewness_of(np.multiply(*standardized(signed, rows.weight))),
         is_cut_short=finalists.is_cut_short,
         unsearched=[field.name for field, choice in zip(fields, choices, strict=True) if not choice],
         ids=[
             feature.field.name for feature, each in zip(features, values, strict=True) if looks_like_id(feature, each)
         ],
         excluded_share=table.excluded_share,
+        scans=drawn.scans + 1,
     )
 
 
 def _fields(table: Table, settings: SlicesSettings) -> list[Field]:
-    """Returns the features' columns, and raises if one is named twice."""
+    """Returns the features' columns. Raises if one is named twice, or is a list, which no `where` could name."""
+    schema = table.schema
+    lists = [name for name, kind in zip(schema.names, schema.type_names, strict=True) if kind.startswith("array<")]
+    lists += [schema.names[position] for position in schema.text.lists]
+    for name in settings.features:
+        is_member = ":" in name and not (table.as_read or schema).has(name)
+        if any(same_name(each, name.partition(":")[0] if is_member else name) for each in lists):
+            raise InputError(
+                f"features {quoted(name)} is a list or a member of one. "
+                "Make a plain column of it with sql, as in array_contains(tags, 'new') AS is_new."
+            )
     fields = [table.field(name, "features") for name in settings.features]
     if twice := next((field for at, field in enumerate(fields) if field in fields[:at]), None):
         raise InputError(f"features names {quoted(twice.name)} twice. Keep one.")

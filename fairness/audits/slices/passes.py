@@ -36,11 +36,11 @@ class MetricReader:
 
 @dataclass(frozen=True)
 class SearchedRows:
-    """A random part of the `of` rows that the metric counts. Each is one copy, and `columns` are their features."""
+    """A random part of the rows that the metric counts, each one copy, with their features and the passes it took."""
 
     rows: MetricRows
     columns: list[pa.Array]
-    of: int
+    scans: int
 
 
 def draw_rows(table: AuditRows, metric: RowMetric, fields: Sequence[Field], most: int, seed: int) -> SearchedRows:
@@ -55,7 +55,7 @@ def draw_rows(table: AuditRows, metric: RowMetric, fields: Sequence[Field], most
     batch = pa.record_batch({name: sample.rows[name].combine_chunks()[:count] for name in sample.rows.column_names})
     read = reader.read(batch)
     rows = MetricRows(np.ones(count), read.counted, read.weight, read.value)
-    return SearchedRows(rows, [batch[name] for name in features], sample.table_rows)
+    return SearchedRows(rows, [batch[name] for name in features], sample.scans)
 
 
 @dataclass(frozen=True)

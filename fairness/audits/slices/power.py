@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from fairness.audits.slices.residuals import allowing_for_skew
 from fairness.stats.estimate import FloatArray
 from fairness.stats.skew import WIDENING
 
@@ -20,6 +21,7 @@ class Spread:
     """How the metric's values vary among all the rows that it counts.
 
     Attributes:
+        searched_skewness: The skewness as the search sees it, with the weights and in its direction.
         efficiency: Kish's effective size over the number of rows, which is 1 without weights.
         is_signed: Whether values may be negative. If not, a slice with a higher mean is taken to vary more as well.
     """
@@ -27,6 +29,7 @@ class Spread:
     mean: float
     deviation: float
     skewness: float
+    searched_skewness: float
     efficiency: float
     is_rate: bool
     is_signed: bool
@@ -70,8 +73,10 @@ def detectable_difference(spread: Spread, share: float, searched: int, cost: flo
     own, pooled = (spread.deviation_at(spread.mean + sign * differences * part) for part in (1, share))
     own_error = np.sqrt(own**2 / inside + spread.deviation**2 / outside)
     pooled_error = pooled * math.sqrt(1 / inside + 1 / outside)
-    to_search = math.sqrt(cost + _CHANCE_SCORE) * pooled_error
+    seen = np.maximum(differences - _MARGIN * own_error, 0)
+    skewness = spread.searched_skewness * (1 - 2 * share) / math.sqrt(searched * share * (1 - share))
+    stands_out = allowing_for_skew((seen / pooled_error) ** 2, np.array(skewness)) >= cost + _CHANCE_SCORE
     widening = 1 + WIDENING * abs(spread.skewness) / math.sqrt(inside)
     to_confirm = -ndtri(tail / 2) * (pooled_error if spread.is_rate else own_error * widening)
-    is_enough = (differences >= np.maximum(to_search, to_confirm) + _MARGIN * own_error) & (differences > 0)
+    is_enough = stands_out & (seen > to_confirm)
     return float(differences[is_enough.argmax()]) if is_enough.any() else math.inf

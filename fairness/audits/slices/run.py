@@ -11,9 +11,6 @@ from fairness.audits.slices.search import check_budget
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.core.result import Result
 
-# The table is read at least twice for the sample, and once for the test.
-_MIN_OWN_SCANS = 3
-
 
 def run_slices(settings: SlicesSettings, frame: object = None, start: StartSpark = start_spark) -> Result:
     """Returns the slices of `settings.table`, or of the DataFrame `frame` if one is given."""
@@ -26,7 +23,7 @@ def run_slices(settings: SlicesSettings, frame: object = None, start: StartSpark
     verdict, others = verdict_of(measured, misread), [*done.findings, *search_findings(measured, checks, settings)]
     slices = [] if misread else list(slice_findings(measured, settings.confidence))
     tables = {"slices": measured.slices, "search": measured.search, "detectable": measured.detectable, "checks": checks}
-    done.provenance["scans"] += _MIN_OWN_SCANS
+    done.provenance["scans"] += outcome.scans
     return Result(
         "slices",
         tables | done.tables,

@@ -17,6 +17,7 @@ import numpy as np
 
 from fairness.audits.slices.conditions import Range, Slice, rows_in
 from fairness.audits.slices.features import Bins
+from fairness.audits.slices.residuals import Residuals, standardized
 from fairness.errors import InputError
 from fairness.stats.estimate import BoolArray, FloatArray
 
@@ -28,16 +29,17 @@ _STEPS_PER_COMBINATION = 10_000
 _MAX_CANDIDATES_AT_ONCE = 12_000_000
 # Two slices are near-duplicates if more than this share of the rows in either are in both.
 MAX_OVERLAP = 0.5
+# Unless this share of a slice's excess is its own, the slices before it could get it confirmed. It then needs a score
+# that chance hardly ever reaches.
+_OWN_SHARE, _CLEAR_SCORE = 0.8, 8
 # The cost of a condition is at least that of one among so many, which asks for a z of about 2.
 _MIN_CHOICES = 8
 # The end of a range moves to a less round cut only if z^2 grows by this much.
 _GAIN_TO_MOVE = 4
 # A condition, or one end of a range, is dropped if the slice keeps this share of its z^2 without it.
 _KEPT_WITHOUT = 0.9
-# A part's variance leans towards that of all rows, as if it had this many rows more.
-_PRIOR_ROWS = 10
-# So many of the most extreme values are pulled in, since a single outlier would otherwise decide the search.
-_OUTLIERS = 5
+# Rounding must not decide between slices that are equally good. Of those this close, the first is taken.
+_ROUNDING = 1e-9
 
 
 def cost_of(size: int, conditions: int) -> float:
@@ -103,94 +105,33 @@ class Finalists:
 def search(space: Space, value: FloatArray, weight: FloatArray, top_k: int) -> Finalists:
     """Returns at most `top_k` slices in which the weighted mean of `value` is higher than in the other rows.
 
-    The search ends with the first slice whose score is not positive. That one is still returned, to be tested, unless
-    it owes its high values mostly to the slices before it.
+    The search ends with the first slice whose score is not positive. That one is still returned, to be tested.
     """
-    value, weight = _without_outliers(value), weight / weight.mean()
-    value = value - np.average(value, weights=weight)
-    value = value / (np.abs(value).max() or 1)
+    value, weight = standardized(value, weight)
     parts = np.zeros(len(value), np.int64)
     chosen: dict[Slice, BoolArray] = {}
     # A round that finds a near-duplicate adds no slice, so there may be more rounds than slices.
     for _ in range(2 * top_k + 1):
-        left = _Residuals.of(value, weight, parts)
+        left = Residuals.of(value, weight, parts, space.min_rows)
         best = _best_slice(space, left)
         if best is None:
             return Finalists(list(chosen))
         best = _simplified(space, left, _with_ends_moved(space, left, best))
         inside = space.rows_in(best)
-        stands_out = left.squared_z_of(inside, space.min_rows) > space.cost(len(best))
+        score = left.strength_of(inside) - space.cost(len(best))
         if len(chosen) == top_k:
-            return Finalists(list(chosen), stands_out)
+            return Finalists(list(chosen), is_cut_short=score > 0)
         excess, unexplained = (weight * value)[inside].sum(), left.residual[inside].sum()
         is_new = all((inside & rows).sum() <= MAX_OVERLAP * (inside | rows).sum() for rows in chosen.values())
-        if is_new and excess > 0 and (stands_out or unexplained > excess * 2 / 3):
+        if is_new and excess > 0 and (score > _CLEAR_SCORE or unexplained > _OWN_SHARE * excess):
             chosen[best] = inside
-        if not stands_out:
+        if score <= 0:
             return Finalists(list(chosen))
         parts = np.unique(2 * parts + inside, return_inverse=True)[1]
     return Finalists(list(chosen), is_cut_short=True)
 
 
-def _without_outliers(value: FloatArray) -> FloatArray:
-    """Returns the values with the most extreme ones pulled in, unless nothing else varies."""
-    ordered = np.sort(value)
-    low, high = ordered[_OUTLIERS], ordered[-1 - _OUTLIERS]
-    return np.clip(value, low, high) if low < high else value
-
-
-@dataclass(frozen=True)
-class _Residuals:
-    """What the slices so far leave unexplained.
-
-    Attributes:
-        residual: Each row's weight times the distance of its value from the mean of its part.
-        weight: Each row's weight, or None if all are 1.
-        variance: The variance of each residual, or None if all have `total_variance` / rows.
-    """
-
-    residual: FloatArray
-    weight: FloatArray | None
-    variance: FloatArray | None
-    total_variance: float
-
-    @classmethod
-    def of(cls, value: FloatArray, weight: FloatArray, parts: np.ndarray) -> "_Residuals":
-        """Returns the residuals within `parts`. The rows of a part lie in the same slices. The mean weight is 1."""
-        distance = value - (np.bincount(parts, weight * value) / np.bincount(parts, weight))[parts]
-        squares = np.bincount(parts, distance**2) + _PRIOR_ROWS * np.mean(value**2)
-        variance = weight**2 * (squares / (np.bincount(parts) + _PRIOR_ROWS))[parts]
-        is_weighted = bool(np.ptp(weight))
-        is_uneven = is_weighted or parts.any()
-        return cls(weight * distance, weight if is_weighted else None, variance if is_uneven else None, variance.sum())
-
-    @property
-    def terms(self) -> list[FloatArray | None]:
-        """What `squared_z` needs the sums of, beside the number of rows."""
-        return [self.residual, self.weight, self.variance]
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def squared_z(self, rows: FloatArray, sums: Sequence[FloatArray | None], min_rows: int) -> FloatArray:
-        """Returns z^2 from each slice's sums of the `terms`, or 0 where the slice is too small, too large or low.
-
-        With the share f of the weight, the sum of a slice's residuals has the variance (1 - f)^2 inside + f^2 outside.
-        """
-        (residual, weight, inside), count = sums, len(self.residual)
-        assert residual is not None
-        share = (rows if weight is None else weight) / count
-        if inside is None:
-            variance = share * (1 - share) * self.total_variance
-        else:
-            variance = inside * (1 - 2 * share) + share * share * self.total_variance
-        is_allowed = (rows >= min_rows) & (rows <= count - min_rows) & (residual > 0)
-        return np.where(is_allowed, residual * residual / variance, 0)
-
-    def squared_z_of(self, inside: BoolArray, min_rows: int) -> float:
-        sums = [None if term is None else np.array(term @ inside) for term in self.terms]
-        return float(self.squared_z(np.array(float(inside.sum())), sums, min_rows))
-
-
-def _best_slice(space: Space, left: _Residuals) -> Slice | None:
+def _best_slice(space: Space, left: Residuals) -> Slice | None:
     """Returns the slice with the highest score, or None if no slice is higher than the rest."""
     best, best_score = None, -np.inf
     for used, cells in _combinations(space):
@@ -206,15 +147,15 @@ def _best_slice(space: Space, left: _Residuals) -> Slice | None:
         if not len(large):
             continue
         last = used[-1].covers.T
-        totals = [None if table is None else _for_all_but_last(table, used)[large] @ last for table in tables]
-        squared_z = left.squared_z(partial[large] @ last, totals, space.min_rows)
-        # Rounding must not decide between slices that are equally good, so the first of them is taken.
-        highest = squared_z.max()
-        score = highest - space.cost(len(used))
-        if highest > 1e-9 and score > best_score + 1e-9 * highest:
-            row, column = divmod(int(np.argmax(squared_z >= highest * (1 - 1e-9))), last.shape[1])
+        totals = [None if table is None else (_for_all_but_last(table, used)[large] @ last).ravel() for table in tables]
+        cost = space.cost(len(used))
+        found, squared_z = left.strengths((partial[large] @ last).ravel(), totals, max(best_score + cost, _ROUNDING))
+        highest = squared_z.max(initial=0)
+        if len(found) and highest * (1 - _ROUNDING) - cost > best_score:
+            row, column = divmod(found[np.argmax(squared_z >= highest * (1 - _ROUNDING))], last.shape[1])
             places = np.unravel_index(large[row] * last.shape[1] + column, [len(each.conditions) for each in used])
-            best, best_score = tuple(each.conditions[at] for each, at in zip(used, places, strict=True)), score
+            best = tuple(each.conditions[at] for each, at in zip(used, places, strict=True))
+            best_score = highest - cost
     return best
 
 
@@ -239,25 +180,27 @@ def _for_all_but_last(table: FloatArray, used: Sequence[Bins]) -> FloatArray:
     return table
 
 
-def _simplified(space: Space, left: _Residuals, best: Slice) -> Slice:
+def _simplified(space: Space, left: Residuals, best: Slice) -> Slice:
     """Returns the slice without the conditions and ends that add little, which in a large sample pay their cost."""
-    needed = _KEPT_WITHOUT * left.squared_z_of(space.rows_in(best), space.min_rows)
+    # Without the allowance for skew, z^2 falls in proportion to the ordinary rows that a slice takes in.
+    left = replace(left, tail=0)
+    needed = _KEPT_WITHOUT * left.strength_of(space.rows_in(best))
     while True:
         simpler = [best[:at] + best[at + 1 :] for at in range(len(best)) if len(best) > 1]
         for at, each in enumerate(best):
             if isinstance(each, Range) and np.isfinite([each.low, each.high]).all():
                 opened = (replace(each, low=-np.inf), replace(each, high=np.inf))
                 simpler += [(*best[:at], one_ended, *best[at + 1 :]) for one_ended in opened]
-        squared_z = [left.squared_z_of(space.rows_in(each), space.min_rows) for each in simpler]
+        squared_z = [left.strength_of(space.rows_in(each)) for each in simpler]
         if max(squared_z, default=0) <= needed:
             return best
         best = simpler[int(np.argmax(squared_z))]
 
 
-def _with_ends_moved(space: Space, left: _Residuals, best: Slice) -> Slice:
+def _with_ends_moved(space: Space, left: Residuals, best: Slice) -> Slice:
     """Returns the slice after moving the ends of its ranges, one at a time, to finer cuts where that clearly helps."""
     while True:
-        needed = left.squared_z_of(space.rows_in(best), space.min_rows) + _GAIN_TO_MOVE
+        needed = left.strength_of(space.rows_in(best)) + _GAIN_TO_MOVE
         moves = [move for at in range(len(best)) for move in _moves(space, left, best, at)]
         squared_z, moved = max(moves, key=lambda move: move[0], default=(0, best))
         if squared_z <= needed:
@@ -265,7 +208,7 @@ def _with_ends_moved(space: Space, left: _Residuals, best: Slice) -> Slice:
         best = moved
 
 
-def _moves(space: Space, left: _Residuals, best: Slice, at: int) -> Iterator[tuple[float, Slice]]:
+def _moves(space: Space, left: Residuals, best: Slice, at: int) -> Iterator[tuple[float, Slice]]:
     """Yields z^2 and the slice for each other place of one end of the condition `at`, if that is a range."""
     condition = best[at]
     if not isinstance(condition, Range):
@@ -277,6 +220,6 @@ def _moves(space: Space, left: _Residuals, best: Slice, at: int) -> Iterator[tup
     moved += [replace(condition, high=cut) for cut in cuts if np.isfinite(condition.high) and cut > condition.low]
     for each in moved:
         inside = each.holds(values)
-        sums = [None if term is None else np.array(term @ inside) for term in terms]
-        squared_z = left.squared_z(np.array(float(inside.sum())), sums, space.min_rows)
-        yield float(squared_z), (*best[:at], each, *best[at + 1 :])
+        sums = [None if term is None else np.array([term @ inside]) for term in terms]
+        _, squared_z = left.strengths(np.array([float(inside.sum())]), sums)
+        yield float(squared_z.sum()), (*best[:at], each, *best[at + 1 :])

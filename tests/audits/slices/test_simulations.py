@@ -1,0 +1,95 @@
+"""How often a search confirms a slice that is not there, and misses one that is."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairness
+
+# The figures in the manual come from ten times as many runs.
+SCALE = int(os.environ.get("FAIRNESS_SIMULATION_SCALE", "1"))
+CLASSIFIER = {"response": "y", "event": 1, "predicted_variables": "p"}
+AMOUNTS = {"task": "regression", "response": "y", "predicted_variables": "p"}
+
+
+def features(random, rows, count):
+    return pd.DataFrame(
+        {f"x{at}": pd.Categorical.from_codes(random.integers(0, 4, rows), list("abcd")) for at in range(count)}
+    )
+
+
+def with_errors(frame, random, risk):
+    return frame.assign(y=1, p=np.where(random.random(len(frame)) < risk, 0.2, 0.8))
+
+
+def searched(frame, seed, **settings):
+    names = [name for name in frame if name.startswith("x")]
+    return fairness.find_slices(frame, features=names, seed=seed, **settings).tables
+
+
+WITHOUT_A_SLICE = {
+    "common errors": (lambda rows, random: with_errors(rows, random, 0.1), CLASSIFIER),
+    "rare errors": (lambda rows, random: with_errors(rows, random, 0.005), CLASSIFIER),
+    "uneven weights": (
+        lambda rows, random: with_errors(rows, random, 0.05).assign(w=random.lognormal(0, 1.2, len(rows))),
+        {**CLASSIFIER, "weight": "w"},
+    ),
+    "skewed errors": (lambda rows, random: rows.assign(y=0.0, p=random.lognormal(0, 1.5, len(rows))), AMOUNTS),
+    "skewed errors, on the short side": (
+        lambda rows, random: rows.assign(y=0.0, p=random.lognormal(0, 1.5, len(rows))),
+        {**AMOUNTS, "direction": "lower"},
+    ),
+    "mostly zeros, on the short side": (
+        lambda rows, random: rows.assign(y=0.0, p=random.exponential(1, len(rows)) * (random.random(len(rows)) < 0.03)),
+        {**AMOUNTS, "direction": "lower"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", WITHOUT_A_SLICE)
+def test_without_a_true_slice_at_most_one_run_in_twenty_confirms_one(case):
+    (make, settings), random, runs = WITHOUT_A_SLICE[case], np.random.default_rng(0), 80 * SCALE
+    alarms = 0
+    for seed in range(runs):
+        rows = make(features(random, 4000, 4).assign(x9=random.normal(size=4000)), random)
+        alarms += searched(rows, seed, **settings)["slices"]["confirmed"].any()
+    print(f"{case}: {alarms / runs:.1%} of {runs}")
+    assert alarms <= 0.05 * runs
+
+
+def test_a_small_slice_of_three_conditions_is_found_in_nine_runs_of_ten():
+    random, runs, found, alone = np.random.default_rng(1), 40 * SCALE, 0, 0
+    for seed in range(runs):
+        rows = features(random, 20_000, 8)
+        rows = with_errors(rows, random, np.where(rows.x1.eq("a") & rows.x4.eq("b") & rows.x6.eq("c"), 0.3, 0.1))
+        confirmed = searched(rows, seed, **CLASSIFIER)["slices"].query("confirmed")["slice"].tolist()
+        found += "x1 = a and x4 = b and x6 = c" in confirmed
+        alone += len(confirmed) == 1
+    print(f"found in {found / runs:.1%} and alone in {alone / runs:.1%} of {runs}")
+    assert min(found, alone) >= 0.9 * runs
+
+
+@pytest.mark.parametrize("size", ["smallest", "tenth"])
+@pytest.mark.parametrize("case", ["common errors", "rare errors", "uneven weights", "skewed errors"])
+def test_a_difference_that_is_said_to_be_detectable_is_found_in_four_runs_of_five(case, size):
+    """The slice has three conditions on numbers, so that no cut fits it exactly."""
+    (make, settings), random, runs, found = WITHOUT_A_SLICE[case], np.random.default_rng(2), 10 * SCALE, 0
+
+    def numbers():
+        return pd.DataFrame(random.normal(size=(12_000, 4)), columns=["x0", "x1", "x2", "x3"])
+
+    clean = searched(make(numbers(), random), 0, **settings)
+    stated, overall = clean["detectable"], clean["search"]["overall"].item()
+    share, difference = stated.iloc[0] if size == "smallest" else stated[stated["share"] == 0.1].iloc[0]
+    for seed in range(runs):
+        rows = make(numbers(), random)
+        inside = (rows[["x0", "x1", "x2"]].rank(pct=True) <= share ** (1 / 3)).all(axis=1)
+        if case == "skewed errors":
+            rows["p"] *= np.where(inside, 1 + difference / overall, 1)
+        else:
+            rows = with_errors(rows, random, overall + difference * inside)
+        found += searched(rows, seed, **settings)["slices"]["confirmed"].any()
+    print(f"{case}, {share:.1%} of the rows, {difference:.3g} over {overall:.3g}: {found / runs:.0%} of {runs}")
+    assert found >= 0.8 * runs
