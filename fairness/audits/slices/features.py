@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
@@ -18,12 +18,14 @@ from fairness.core.wording import listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.local.text_numbers import number_from_text
 from fairness.errors import InputError
-from fairness.stats.estimate import FloatArray
+from fairness.stats.estimate import MIN_ROWS, FloatArray
 from fairness.tables.schema import ColumnType, Field
 
 # Categories beyond the commonest so many are pooled, which bounds the size of a table of three features.
 MAX_CATEGORIES = 100
-# Python, Arrow and Spark read this alike.
+# Text without a common value is taken for an ID if it has over this many values, or one for every other row.
+_MAX_RARE_VALUES = 1_000
+# Python and Spark read this alike.
 ISO_DATE = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 # Whole numbers are taken for an ID if none repeats, although this many pairs of measurements would be equal.
 _REPEATS_EXPECTED = 20
@@ -40,8 +42,8 @@ class Feature:
 
     field: Field
     kind: Literal["number", "date", "category"]
-    levels: tuple[str, ...] = ()
-    positions: Mapping[str, float] = field(default_factory=dict)
+    levels: tuple[str, ...]
+    positions: Mapping[str, float]
 
     @property
     def column(self) -> BatchColumn:
@@ -75,29 +77,24 @@ def column_to_sample(column: Field) -> BatchColumn:
     return BatchColumn.values(column) if is_time else BatchColumn.text(column)
 
 
-def feature_of(column: Field, sampled: pa.Array, min_rows: int, *, may_repeat: bool) -> Feature:
-    """Returns how to read a column. A category is common if at least `min_rows` of the `sampled` values have it.
-
-    `may_repeat` says that the sample can hold several copies of one row.
-    """
+def feature_of(column: Field, sampled: pa.Array, min_rows: int) -> Feature:
+    """Returns how to read a column. A category is common if at least `min_rows` of the `sampled` values have it."""
     if not pa.types.is_string(sampled.type):
-        return Feature(column, "number" if column.type.is_numeric else "date")
+        return Feature(column, "number" if column.type.is_numeric else "date", (), {})
     counted = sampled.fill_null("").value_counts()
     rows = dict(zip(counted.field("values").to_pylist(), counted.field("counts").to_pylist(), strict=True))
     present = [text for text in rows if not is_missing_mark(text)]
     is_amount = (is_number(text) or is_percentage(text) for text in present)
     if present and column.holds_numbers and all(is_amount) and not _are_codes(present):
-        return Feature(column, "number")
+        return Feature(column, "number", (), {})
     if present and all(re.match(ISO_DATE, text) for text in present):
-        return Feature(column, "date")
+        return Feature(column, "date", (), {})
     spellings: dict[str | None, list[str]] = {}
     for text, level in level_names(column, rows).items():
         spellings.setdefault(level, []).append(text)
     sizes = {level: sum(rows[text] for text in texts) for level, texts in spellings.items() if level is not None}
     common = sorted((level for level in sizes if sizes[level] >= min_rows), key=lambda level: (-sizes[level], level))
-    if not common and len(sizes) > max(
-        MAX_CATEGORIES * 10 if may_repeat else 0, min(sum(sizes.values()) / 2, 10_000), 20
-    ):
+    if not common and len(sizes) > min(max(sum(sizes.values()) / 2, MIN_ROWS), _MAX_RARE_VALUES):
         raise InputError(
             f"features {quoted(column.name)} has {len(sizes):,} values in {len(sampled):,} searched rows, such as "
             f"{listed(map(quoted, sorted(sizes)[:3]))}, and none is common enough for a slice. It looks like an ID or "

@@ -36,8 +36,14 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
     confirmed = TableView(
         table="slices",
         where={"confirmed": [True]},
-        columns=[name, Column("n", "rows", ",.0f"), Column("value", outcome.metric.label, value_format), difference],
-        caption="The difference is that to the rows outside the slice, measured on rows that the search did not see.",
+        columns=[
+            name,
+            Column("n", "rows", ",.0f"),
+            Column("share", "share", ".1%"),
+            Column("value", outcome.metric.label, value_format),
+            difference,
+        ],
+        caption="The difference is against the rows outside the slice, among rows that the search did not see.",
     )
     tested = TableView(
         table="slices",
@@ -70,7 +76,8 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
         ),
         Section(
             "Selecting a slice",
-            "Give its condition to an assessment as the setting where, or use it in Spark SQL.",
+            "Give its condition to an assessment as the setting where, or use it in Spark SQL. "
+            "Copy a long one from the table slices, which has it in full.",
             [TableView(table="slices", where={"confirmed": [True]}, columns=[name, Column("where", "condition")])],
         ),
         Section(

@@ -67,10 +67,7 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
     drawn = draw_rows(table, metric, fields, settings.search_rows, settings.seed)
     rows, count = drawn.rows, len(drawn.rows.value)
     min_rows = max(math.ceil(round(settings.min_share * count, 6)), MIN_ROWS)
-    features = [
-        feature_of(field, column, min_rows, may_repeat=settings.frequency is not None)
-        for field, column in zip(fields, drawn.columns, strict=True)
-    ]
+    features = [feature_of(field, column, min_rows) for field, column in zip(fields, drawn.columns, strict=True)]
     values = [feature.values(column) for feature, column in zip(features, drawn.columns, strict=True)]
     bins = [bins_of(at, feature, values[at], min_rows) for at, feature in enumerate(features)]
     choices = [len(each.conditions) if count >= 2 * min_rows else 0 for each in bins]
@@ -97,7 +94,7 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
         searched=count,
         min_rows=min_rows,
         candidates=count_candidates(choices, settings.max_conditions),
-        cost=space.cost(min(settings.max_conditions, np.count_nonzero(choices))),
+        cost=space.cost(min(settings.max_conditions, sum(map(bool, choices)))),
         skewness=skewness_of(np.multiply(*standardized(signed, rows.weight))),
         is_cut_short=finalists.is_cut_short,
         unsearched=[field.name for field, choice in zip(fields, choices, strict=True) if not choice],

@@ -54,8 +54,8 @@ class Sums:
         for place, inside in enumerate(slices):
             keys += inside[rows.counted] * np.int64(_SIZES << place)
         codes, distinct = pd.factorize(keys)
-        weights, distances = (copies, copies * weight, copies * weight**2), (1, distance, distance**2)
-        distances += (distances[2] * distance,)
+        weights = (copies, copies * weight, copies * weight**2)
+        distances = (1, distance, distance**2, distance**2 * distance)
         sums = np.array([np.bincount(codes, weights[w] * distances[d], len(distinct)) for w, d in POWERS]).T
         by_size = np.zeros((len(slices), 2, _SIZES, len(POWERS)))
         for place in range(len(slices)):

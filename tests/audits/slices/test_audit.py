@@ -35,7 +35,8 @@ def test_the_job_file_names_the_weak_spot_of_the_demo(project, tmp_path, mlflow_
     inside = loans.query("purpose == 'business' and channel == 'broker'").dropna(subset="p_default")
     assert (found["confirmed"], found["n"]) == (True, len(inside))
     assert found["value"] == pytest.approx(((inside.p_default >= 0.3) != inside.defaulted).mean())
-    assert found.name in capsys.readouterr().out and found.name in (tmp_path / "results/slices/report.html").read_text()
+    assert found.name in capsys.readouterr().out
+    assert found.name in (tmp_path / "results/slices/report.html").read_text()
     (run,) = mlflow_client.search_runs([each.experiment_id for each in mlflow_client.search_experiments()])
     assert run.data.metrics["search/confirmed_slices"] == 2
     assert main(["slices", "--config", "results/slices/run.json", "--output", "again", "--no-mlflow"]) == 3
@@ -45,7 +46,9 @@ def test_the_job_file_names_the_weak_spot_of_the_demo(project, tmp_path, mlflow_
 def test_a_slice_that_is_not_confirmed_is_no_finding_and_the_verdict_says_what_could_be_missed():
     result = search(table(20_000))
     slices, missed = result.tables["slices"], result.tables["detectable"].set_index("share")["difference"]
-    assert len(slices) and not slices["confirmed"].any() and len(result.findings) == 1
+    assert len(slices)
+    assert not slices["confirmed"].any()
+    assert len(result.findings) == 1
     assert result.findings[0].startswith("No slice with a significantly higher error rate was found.")
     assert f"up to {missed[0.1] * 100:.1f} points in a slice with 10%" in result.findings[0]
     assert missed.is_monotonic_decreasing
@@ -77,32 +80,37 @@ def test_a_check_passes_only_if_a_breach_would_have_shown(rows, excess, check, s
 def test_a_tiny_table_is_never_called_clean(rows):
     result = search(table(rows), checks=["confirmed_slices <= 0", "difference <= 0.1"])
     assert "pass" not in result.tables["checks"]["status"].tolist()
-    assert "could" in " ".join(result.findings) and result._repr_html_()
+    assert "could" in " ".join(result.findings)
+    assert result._repr_html_()
 
 
 def test_a_model_without_errors_passes():
     rows = table(50_000)
     result = search(rows.assign(p=0.1 + 0.8 * rows.y), checks="confirmed_slices <= 0")
-    assert result.verdict == "pass" and result.tables["slices"].empty
+    assert result.verdict == "pass"
+    assert result.tables["slices"].empty
 
 
 def test_predictions_that_run_backwards_pass_no_check():
     result = search(table(20_000).eval("p = 1 - p"), checks="confirmed_slices <= 5")
-    assert result.verdict == "fail" and any("No slice can be trusted" in each for each in result.findings)
+    assert result.verdict == "fail"
+    assert any("No slice can be trusted" in each for each in result.findings)
 
 
 def test_a_search_that_stops_at_top_k_says_so():
     rows = table(40_000, 0.3)
     rows["p"] = rows.p.where(rows.b.ne("y") | (rows.index % 4 > 0), 1 - rows.p)
     result = search(rows, top_k=1, checks="confirmed_slices <= 1")
-    assert len(result.tables["slices"]) == 1 and result.verdict == "inconclusive"
+    assert len(result.tables["slices"]) == 1
+    assert result.verdict == "inconclusive"
     assert any("Raise top_k" in each for each in result.findings)
 
 
 def test_features_that_cannot_tell_anything_are_named():
     rows = table(5000).assign(number=range(5000), same="one", empty=None)
     findings = " ".join(search(rows, features=["a", "number", "same", "empty"]).findings)
-    assert "'number' looks like an ID" in findings and "'same' and 'empty' could not be searched" in findings
+    assert "'number' looks like an ID" in findings
+    assert "'same' and 'empty' could not be searched" in findings
 
 
 @pytest.mark.parametrize(
@@ -128,7 +136,7 @@ def test_the_worse_side_is_searched_by_default(metric, settings, slice_):
         ({"features": "aa"}, "features 'aa' is not a column"),
         ({"features": ["a", "A"]}, "names 'a' twice"),
         ({"features": "y"}, "is the response"),
-        ({"features": "list"}, "is a list.*with sql"),
+        ({"features": "list"}, "holds lists"),
         ({"features": "list: 1"}, "is a list.*with sql"),
         ({"features": []}, "features"),
         ({"features": [f"x{at}" for at in range(200)]}, "200 features.*Lower max_conditions"),

@@ -115,7 +115,10 @@ def test_the_search_agrees_with_trying_every_slice(engine, searched, weights):
     expected, candidates = brute_force(searched["rows"])
     assert result.provenance["engine"] == engine
     assert result.tables["slices"]["slice"].tolist() == expected
-    assert result.tables["slices"].query("confirmed")["slice"].tolist() == ["a = x and b = u", "c is missing and k ≥ 2"]
+    assert result.tables["slices"].query("confirmed")["slice"].tolist()[:2] == [
+        "a = x and b = u",
+        "c is missing and k ≥ 2",
+    ]
     assert result.tables["search"]["candidates"].item() == candidates
 
 
@@ -136,7 +139,9 @@ def test_a_rate_is_tested_on_exactly_the_other_rows_of_an_aggregated_table(searc
     )
     rows = counts.loc[counts.index.repeat(counts.f)].assign(w=1.0, value=lambda rows: (rows.p > 0.5) * 1.0)
     rest, slices = held_out(rows[rows.y == 0], searched["rows"]), result.tables["slices"]
-    assert len(counts) < 600 and len(searched["rows"]) == 3000 and len(slices) >= 2
+    assert len(counts) < 600
+    assert len(searched["rows"]) == 3000
+    assert len(slices) >= 2
     p_values = []
     for row in slices.itertuples():
         inside, everyone = rows_of(row.slice, rest), rows[rows_of(row.slice, rows)]

@@ -8,7 +8,7 @@ import pytest
 
 import fairness
 
-# The figures in the manual come from ten times as many runs.
+# The figures in the manual come from five times as many runs.
 SCALE = int(os.environ.get("FAIRNESS_SIMULATION_SCALE", "1"))
 CLASSIFIER = {"response": "y", "event": 1, "predicted_variables": "p"}
 AMOUNTS = {"task": "regression", "response": "y", "predicted_variables": "p"}
