@@ -254,6 +254,7 @@ def explain_gap(
         favorable_decision: The values of decision that are good for the person.
         task: Inferred from event, response_levels and the response when not given.
         cutoff: A probability at or above this predicts the event, and a score at or above it what a high score means.
+            By default 0.5.
         top: Instead of cutoff, the share or number of highest scores to take, as 20% or 500. Tied rows are all taken.
         top_within: A column, such as the job, within each value of which top is taken.
         favorable: Which predicted outcome is good for the person, or for amounts, which direction.

@@ -13,7 +13,7 @@ PLANTED_BIAS = (
     "In this made-up table every region and sex defaults alike, but the model adds 0.8 to the log-odds of "
     "applicants from the South. The audit should find a gap between regions, and next to none by sex."
 )
-ADDED_COLUMNS = ["branch_distance", "purpose", "channel"]
+ADDED_COLUMNS = ["branch_distance", "purpose", "channel", "interest_rate"]
 """The columns that the table of the first release lacks."""
 
 
@@ -49,7 +49,8 @@ def _with_proxy_and_weak_spot(loans: pd.DataFrame) -> pd.DataFrame:
     """Returns the loans with `ADDED_COLUMNS`. They have a generator of their own, so the others keep their values.
 
     The distance to a branch, in kilometres, stands in for the South and says nothing of who defaults. Business loans
-    that came through a broker have about twice their share of the wrong decisions.
+    that came through a broker have about twice their share of the wrong decisions. The interest rate rises with the
+    distance, so that adjusting for the distance hides the South's higher rates.
     """
     random, rows = np.random.default_rng(17), len(loans)
     distance = random.lognormal(np.where(loans["region"] == "South", 3.2, 1.6), 0.5).round(1)
@@ -57,7 +58,8 @@ def _with_proxy_and_weak_spot(loans: pd.DataFrame) -> pd.DataFrame:
     kinds = np.array(list(product(["business", "car", "education", "home"], ["broker", "branch", "online"])))
     is_weak = random.random(rows) < np.where(is_wrong, 0.08, 0.024)
     purpose, channel = kinds[np.where(is_weak, 0, random.integers(1, len(kinds), rows))].T
-    return loans.assign(branch_distance=distance, purpose=purpose, channel=channel)
+    rate = 4 + 5 * loans["debt_ratio"] + 0.4 * loans["late_payments"] + 0.04 * distance + random.normal(0, 0.5, rows)
+    return loans.assign(branch_distance=distance, purpose=purpose, channel=channel, interest_rate=rate.round(2))
 
 
 def fit_model(loans: pd.DataFrame) -> Pipeline:

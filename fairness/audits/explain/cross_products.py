@@ -1,4 +1,4 @@
-"""Adds up each variable's cross-products in one pass, while the features' levels and missing values are still unknown."""
+"""Adds up each variable's cross-products in one pass, before the features' levels and missing values are known."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fairness.audits.explain.features import Categories, Feature
+from fairness.audits.explain.features import Categories, DatesAsTextError, Feature
 from fairness.audits.explain.rows import TARGET, Batch, BatchReader, Column, Comparison
 from fairness.audits.explain.settings import MAX_COLUMNS
 from fairness.core.text_values import level_key
@@ -53,6 +53,9 @@ def cross_products(
 ) -> AllCrossProducts:
     """Returns the cross-products of a batch, with a column for every spelling and missing value that it has."""
     rows = reader.read(batch)
+    texts = {at: values.levels for at, values in enumerate(rows.features) if isinstance(values, Categories)}
+    if dates := [at for at, spellings in texts.items() if reader.features[at].is_dates(spellings)]:
+        raise DatesAsTextError(*dates)
     return AllCrossProducts(
         reader.features, tuple(_of_variable(rows, reader.features, each, is_binary) for each in comparisons)
     )
@@ -123,5 +126,6 @@ def refuse_many_columns(columns: Collection[Column], features: Sequence[Feature]
         raise InputError(f"{start}, since a number with missing values needs two. Use fewer features.")
     raise InputError(
         f"{start}: the feature {quoted(features[feature].name)} has at least {counted(most, 'value')}, and each needs "
-        "one. If it is an ID, take it out of features. Otherwise give it fewer categories, or make it a number."
+        "one. If it is an ID, take it out of features. Otherwise give it fewer categories, or write it as numbers or as "
+        "dates such as 2026-03-31."
     )

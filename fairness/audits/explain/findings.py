@@ -20,6 +20,8 @@ Row = Mapping[Any, Any]
 _NAMED_FEATURES, _NAMED_SHARE = 3, 0.05
 # Each kind of sentence is said of at most this many groups of a variable. The tables have them all.
 _GROUPS_TOLD = 3
+# An odds ratio beyond this comes from an outcome that is nearly certain for most rows.
+_EXTREME_ODDS = 100
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,10 @@ class Words:
         name = design.predicted[design.event_position]
         if not fitted.is_binary:
             return cls(quoted(name), "", is_binary=False)
-        if design.favorable_decisions and not design.response:
+        if settings.has_plain_target:
+            event = f"{quoted(name)} = {' or '.join(map(quoted, settings.events))}"
+        elif design.favorable_decisions and not design.response:
             event = "a favourable decision"
-        elif settings.has_plain_target:
-            event = f"{quoted(name)} = {quoted(str(design.event))}"
         else:
             event = f"being predicted as {quoted(design.event)}" if design.event else "being selected"
         return cls(f"the rate of {event}", event, is_binary=True)
@@ -145,6 +147,8 @@ def _of_groups(gaps: pd.DataFrame, contributions: pd.DataFrame, words: Words) ->
             yield Finding("accounts", figures, Severity.MEASURED, variable, (place - 0.5,))
         if pd.notna(gap.get("odds_ratio")):
             figures = {**gap, "event": words.event, "effect": words.amount(gap["marginal_effect"], "+")}
+            is_extreme = not 1 / _EXTREME_ODDS < gap["odds_ratio"] < _EXTREME_ODDS
+            figures["extreme"] = Finding("extreme_odds") if is_extreme else None
             yield Finding("odds", figures, Severity.MEASURED, variable, (place + 0.25,))
     if gaps["too_small"].any():
         yield Finding("too_small", {"levels": list(gaps["level"][gaps["too_small"]])}, Severity.DATA_WARNING, variable)
@@ -159,7 +163,7 @@ def _proxies(gaps: pd.DataFrame, proxies: pd.DataFrame, masked: Sequence[Masking
         pair = {"level": level, "reference": gap["reference"]}
         if len(untold):
             figures = {**pair, "features": list(untold["feature"]), "auc": untold["auc"].max()}
-            yield Finding("proxy", figures, Severity.MEASURED, variable, (0.5,))
+            yield Finding("proxy", figures, Severity.MEASURED, variable, (-1,))
         elif list(rows["feature"]) == [ALL_FEATURES]:
             share = _share(1 - gap["adjusted"] / gap["raw"]) if gap["raw_significant"] else None
             figures = {

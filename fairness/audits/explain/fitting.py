@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from fairness.audits.assess.interface import AuditRows, Design
-from fairness.audits.explain.cross_products import cross_products
-from fairness.audits.explain.features import Feature, features_of
+from fairness.audits.explain.cross_products import AllCrossProducts, cross_products
+from fairness.audits.explain.features import DatesAsTextError, Feature, features_of
 from fairness.audits.explain.model import ErrorSums, Model, fit_model, with_levels
 from fairness.audits.explain.odds import Odds, fit_odds
 from fairness.audits.explain.proxies import strata_of
@@ -18,7 +18,8 @@ from fairness.audits.explain.settings import ExplainSettings
 from fairness.core.logs import log_step
 from fairness.engines.additive import add_up
 from fairness.engines.batch_columns import State
-from fairness.engines.sample import sample_strata
+from fairness.engines.sample import StratifiedSample, sample_strata
+from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.stats.regression import Errors
 
@@ -58,10 +59,8 @@ def fit_all(settings: ExplainSettings, rows: AuditRows, *, is_binary: bool) -> F
     comparisons = [Comparison.of(variable, at) for at, variable in enumerate(rows.variables)]
     reader = BatchReader(rows.reader, features_of(rows.table, settings), settings.sets_cutoff)
     log_step("Adding up the features")
-    strata, size = strata_of(rows.reader, comparisons)
-    along = partial(cross_products, reader, comparisons, is_binary)
-    drawn, sums = sample_strata(rows.table, reader.columns, strata, size, settings.seed, along)
-    reader = replace(reader, features=with_levels(reader.features, sums.by_variable))
+    drawn, sums = _sample_and_sums(rows.table, reader, comparisons, settings.seed, is_binary=is_binary)
+    reader = replace(reader, features=with_levels(sums.features, sums.by_variable))
     models = [fit_model(*each, reader.features) for each in zip(sums.by_variable, comparisons, strict=True)]
     sample = reader.read(drawn.rows.combine_chunks().to_batches()[0])
     sample = replace(sample, frequency=drawn.stands_for)
@@ -85,6 +84,22 @@ def fit_all(settings: ExplainSettings, rows: AuditRows, *, is_binary: bool) -> F
         odds = fit_odds(model, sample, table, is_weighted=bool(settings.weight)) if is_binary else None
         fits.append(Fit(model, model.raw.errors(raw), model.adjusted.errors(adjusted), odds))
     return Fitted(rows.design, is_binary, reader.features, fits, sample, passes)
+
+
+def _sample_and_sums(
+    table: Table, reader: BatchReader, comparisons: list[Comparison], seed: int, *, is_binary: bool
+) -> tuple[StratifiedSample, AllCrossProducts]:
+    """Draws the sample and adds up the cross-products. It starts again if a batch shows that a text holds dates."""
+    strata, size = strata_of(reader.roles, comparisons)
+    while True:
+        along = partial(cross_products, reader, comparisons, is_binary)
+        try:
+            return sample_strata(table, reader.columns, strata, size, seed, along)
+        except DatesAsTextError as dates:
+            features = (
+                replace(each, kind="date") if at in dates.args else each for at, each in enumerate(reader.features)
+            )
+            reader = replace(reader, features=tuple(features))
 
 
 def _of_batch(reader: BatchReader, function: Callable[[Batch], State], batch: pa.RecordBatch) -> State:

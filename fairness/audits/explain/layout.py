@@ -49,7 +49,7 @@ def layout_of(settings: ExplainSettings, words: Words, chosen: Selection) -> Lay
     gaps = _gaps_view(gap_format, interval, settings)
     waterfall = Waterfall(
         table="waterfall",
-        caption="From the raw gap, each step takes away what one feature accounts for. The adjusted gap is what is left.",
+        caption="From the raw gap, each step takes away what one feature accounts for, and leaves the adjusted gap.",
         panels=_GROUP,
         label="step",
         value="value",
@@ -107,7 +107,7 @@ def _gaps_view(gap_format: str, interval: str, settings: ExplainSettings) -> Tab
                 gap_format,
                 interval=("cautious_low", "cautious_high"),
             ),
-            Column("odds_ratio", "odds ratio", ".2f"),
+            Column("odds_ratio", "odds ratio", ".3g"),
             Column("significant", "significant"),
             Column("mark", "result", status=True),
         ],
@@ -136,7 +136,7 @@ def _gaps_section(gap_format: str, interval: str) -> Section:
         Column("raw", "raw gap", gap_format, interval=("raw_low", "raw_high")),
         Column("adjusted", "adjusted gap", gap_format, interval=("ci_low", "ci_high")),
         Column("p_value", "p-value", ".2g"),
-        Column("odds_ratio", "odds ratio", ".2f", interval=("odds_ratio_low", "odds_ratio_high")),
+        Column("odds_ratio", "odds ratio", ".3g", interval=("odds_ratio_low", "odds_ratio_high")),
         Column(
             "marginal_effect", "marginal effect", gap_format, interval=("marginal_effect_low", "marginal_effect_high")
         ),

@@ -230,7 +230,7 @@ def _features(fit: Fit, features: Sequence[Feature]) -> Iterator[dict[str, objec
 
 
 def _coefficients(fit: Fit, features: Sequence[Feature]) -> pd.DataFrame:
-    """Returns the coefficients of the adjusted linear model and of the logit, in which a missing number lies at its mean."""
+    """Returns the coefficients of the adjusted model and of the logit. A missing number counts as its mean."""
     moments, target = fit.model.moments, fit.model.comparison.group_lines.stop
 
     def term(column: Column) -> tuple[str, str]:

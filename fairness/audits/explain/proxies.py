@@ -54,7 +54,7 @@ def strata_of(roles: RowReader, comparisons: Sequence[Comparison]) -> tuple[Stra
 def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Sequence[Feature]) -> pd.DataFrame:
     """Returns each feature's held-out AUC for each group, or NaN if that or the reference has too few rows.
 
-    `n` and `reference_n` are their rows in the sample. A share of `effective_n` rows varies at least as much as the AUC.
+    `n` and `reference_n` are their rows in the sample. The AUC varies less than a share of `effective_n` rows.
     """
     names, found = [*(feature.name for feature in features), ALL_FEATURES], []
     for comparison in comparisons:
@@ -122,7 +122,7 @@ class _Pair:
         return float(np.mean(aucs))
 
     def _codes(self, values: Values) -> IntArray:
-        """Returns each row's category, or the range that its number lies in. Missing numbers get a code of their own."""
+        """Returns each row's category, or the range that its number lies in. Missing numbers get a further code."""
         if isinstance(values, Categories):
             return values.codes
         present, bins = values[~np.isnan(values)], int(np.clip(self.effective_rows // _ROWS_PER_BIN, 3, _MAX_BINS))

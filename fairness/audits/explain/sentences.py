@@ -10,19 +10,20 @@ _SENTENCES = {
     + _PAIR
     + " (AUC {auc:.2f}), and {accounts} for "
     "{share} of that gap. " + _HIDES,
-    "remains": "{subject}: a statistically significant gap remains after adjusting for {features}: {target} is {size} "
-    "{direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; raw gap {raw})"
-    "{worse}.{others}",
+    "remains": "{subject}: a statistically significant gap remains after adjusting for {features}: {target} is "
+    "{size} {direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; "
+    "{raw} before adjusting){worse}.{others}",
     "worse": ", so {group:quoted} is worse off",
     "others": " One also remains for {groups:quoted first 3}.",
-    "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}{masked}, but the "
-    "data still allow one of up to {size} in {target}, for " + _PAIR + ".",
+    "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}{masked}, but "
+    "the data still allow one of up to {size} in {target}, for " + _PAIR + ".",
     "masked": ", of which {features:quoted first 3} can stand in for the group",
     "accounts": "{subject}: of the raw gap of {raw} for " + _PAIR + ", {parts}.",
     "part": "{feature:quoted} accounts for {size} ({share:.0%})",
-    "odds": "{subject}: with the features held equal, the odds of {event} for {level:quoted} are {odds_ratio:.2f} times "
-    "those for {reference:quoted} ({odds_ratio_low:.2f} to {odds_ratio_high:.2f}), an average marginal effect of "
-    "{effect}.",
+    "odds": "{subject}: with the features held equal, the odds of {event} for {level:quoted} are {odds_ratio:.3g} "
+    "times those for {reference:quoted} ({odds_ratio_low:.3g} to {odds_ratio_high:.3g}), an average marginal effect "
+    "of {effect}.{extreme}",
+    "extreme_odds": " The outcome is so nearly certain that the marginal effect says more than the odds ratio.",
     "proxy": "{subject}: {features:quoted first 5} can stand in for " + _PAIR + " (AUC up to {auc:.2f}).",
     "joint_proxy": "{subject}: no feature alone is a strong proxy for " + _PAIR + ", but together they are (AUC "
     "{auc:.2f}){share}.",
@@ -39,16 +40,16 @@ _SENTENCES = {
     "like_an_id": "{feature:quoted} has another whole number in every row, like an ID. If it is one, take it out of "
     "features.",
     "exact": "{subject}: the groups and features determine {target} exactly, so the intervals have no width.",
-    "separated": "{subject}: there is no odds ratio or marginal effect, because of separation: {features:quoted first 5} "
-    "can tell the outcome of some or all rows without error. The linear figures hold.",
+    "separated": "{subject}: there is no odds ratio or marginal effect, because of separation: "
+    "{features:quoted first 5} can tell the outcome of some or all rows without error. The linear figures hold.",
     "separated_by_all": "{subject}: there is no odds ratio or marginal effect, because of separation: the groups and "
     "features can tell the outcome of some or all rows without error. The linear figures hold.",
     "not_converged": "{subject}: there is no odds ratio or marginal effect, because the logit did not converge, which "
     "points to separation or to extreme values. The linear figures hold.",
     "one_sided": "{subject}: the outcome never varies within {levels:quoted first 5} (separation), so no odds ratio or "
     "marginal effect exists for such a group. The linear figures hold.",
-    "undefined": "{subject}: {levels:quoted first 5} got no odds ratio, since the features stand in for such a group in "
-    "all the rows whose outcome is open.",
+    "undefined": "{subject}: {levels:quoted first 5} got no odds ratio, since the features stand in for such a group "
+    "in all the rows whose outcome is open.",
     "certain": "{subject}: the outcome never varies in {levels:first 5} (separation). The logit takes it as certain "
     "there, and rests on the other rows.",
     "certain_level": "{feature:quoted} = {level:quoted} ({rows:#row})",
