@@ -126,6 +126,6 @@ def refuse_many_columns(columns: Collection[Column], features: Sequence[Feature]
         raise InputError(f"{start}, since a number with missing values needs two. Use fewer features.")
     raise InputError(
         f"{start}: the feature {quoted(features[feature].name)} has at least {counted(most, 'value')}, and each needs "
-        "one. If it is an ID, take it out of features. Otherwise give it fewer categories, or write it as numbers or as "
-        "dates such as 2026-03-31."
+        "one. If it is an ID, take it out of features. Otherwise give it fewer categories, or write it as numbers "
+        "or as dates such as 2026-03-31."
     )

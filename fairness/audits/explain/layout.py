@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fairness.audits.explain.findings import Selection, Words
-from fairness.audits.explain.measures import STRONG_AUC
+from fairness.audits.explain.proxies import STRONG_AUC
 from fairness.audits.explain.sentences import WORDING
 from fairness.audits.explain.settings import LABELS, ExplainSettings
 from fairness.core.checks import check_label

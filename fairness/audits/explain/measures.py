@@ -9,24 +9,23 @@ from scipy.special import ndtr, ndtri
 from fairness.audits.assess.interface import MISSING_LEVEL
 from fairness.audits.explain.features import Feature
 from fairness.audits.explain.fitting import Fit, Fitted
-from fairness.audits.explain.proxies import proxy_aucs
+from fairness.audits.explain.proxies import least_aucs, proxy_aucs, with_strength
 from fairness.audits.explain.rows import INTERCEPT, Column
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.explain.uncertainty import Cautious
 from fairness.core.wording import counted, listed, quoted
-from fairness.stats.estimate import MIN_ROWS, FloatArray, wilson
+from fairness.stats.estimate import MIN_ROWS, FloatArray
 from fairness.stats.pairs import holm
 from fairness.stats.regression import contributions
 
 KEYS = ["variable", "level", "reference"]
-# A feature is a strong proxy from this AUC on, if its interval also rules out the second, which is little over chance.
-STRONG_AUC, _WEAK_AUC = 0.7, 0.55
-# An AUC is the better of two predictors', so each end of its interval has two chances to be wrong.
-_PREDICTORS = 2
 # Uneven weights or little overlap can leave a gap resting on fewer rows than this, however large its groups are.
 _MIN_EFFECTIVE_ROWS = 10
 # A waterfall draws this many features, and the others as one step.
 _MAX_STEPS = 8
+_OF_PROXY = {"auc": "proxy_auc", "strong": "strong_proxy"}
+_FIGURES = ["value", "ci_low", "ci_high"]
+_LARGEST_COLUMNS = ["variable", "metric", *_FIGURES, "base", "compare", "note"]
 
 
 def tables_of(fitted: Fitted, settings: ExplainSettings) -> dict[str, pd.DataFrame]:
@@ -34,7 +33,8 @@ def tables_of(fitted: Fitted, settings: ExplainSettings) -> dict[str, pd.DataFra
     tail = (1 - settings.confidence) / 2
     gaps = _adjusted_gaps(fitted, settings, tail)
     parts = pd.concat([_contributions(fit, fitted.features) for fit in fitted.fits], ignore_index=True)
-    proxies = _proxies(fitted, tail)
+    comparisons, names = [fit.model.comparison for fit in fitted.fits], [each.name for each in fitted.features]
+    proxies = with_strength(proxy_aucs(fitted.sample, comparisons, names), tail)
     largest = [row for fit in fitted.fits for row in _largest_gaps(fit, proxies, tail)]
     return {
         "adjusted_gaps": gaps,
@@ -45,11 +45,6 @@ def tables_of(fitted: Fitted, settings: ExplainSettings) -> dict[str, pd.DataFra
         "features": pd.DataFrame([row for fit in fitted.fits for row in _features(fit, fitted.features)]),
         "coefficients": pd.concat([_coefficients(fit, fitted.features) for fit in fitted.fits], ignore_index=True),
     }
-
-
-_OF_PROXY = {"auc": "proxy_auc", "strong": "strong_proxy"}
-_FIGURES = ["value", "ci_low", "ci_high"]
-_LARGEST_COLUMNS = ["variable", "metric", *_FIGURES, "base", "compare", "note"]
 
 
 def _cautious(fit: Fit) -> dict[str, Cautious]:
@@ -143,15 +138,6 @@ def _contributions(fit: Fit, features: Sequence[Feature]) -> pd.DataFrame:
     return rows.assign(contribution=parts.ravel(), share=shares.ravel()).iloc[order.ravel()]
 
 
-def _proxies(fitted: Fitted, tail: float) -> pd.DataFrame:
-    """Returns the AUCs. Whether a proxy is strong allows for the number of all of them."""
-    proxies = proxy_aucs(fitted.sample, [fit.model.comparison for fit in fitted.fits], fitted.features)
-    auc, size = proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy()
-    low, high = wilson(auc, size, tail)
-    at_least = wilson(auc, size, tail / (_PREDICTORS * len(proxies)))[0]
-    return proxies.assign(ci_low=low, ci_high=high, strong=(auc >= STRONG_AUC) & (at_least > _WEAK_AUC))
-
-
 @np.errstate(over="ignore")
 def _largest_gaps(fit: Fit, proxies: pd.DataFrame, tail: float) -> Iterator[list[object]]:
     """Yields each figure's largest size among a variable's groups. An odds ratio under 1 counts as its inverse."""
@@ -178,8 +164,7 @@ def _largest_gaps(fit: Fit, proxies: pd.DataFrame, tail: float) -> Iterator[list
         ]
         return
     top = known.iloc[int(known["auc"].argmax())]
-    low = wilson(known["auc"].to_numpy(), known["effective_n"].to_numpy(), tail / (_PREDICTORS * len(known)))[0].max()
-    ends = low, known["ci_high"].max()
+    ends = least_aucs(known, tail).max(), known["ci_high"].max()
     yield [
         comparison.name,
         "proxy_auc",

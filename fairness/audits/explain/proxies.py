@@ -10,12 +10,16 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from fairness.audits.assess.interface import RowReader
-from fairness.audits.explain.features import Categories, Feature, Values
+from fairness.audits.explain.features import Categories, Values
 from fairness.audits.explain.rows import Batch, Comparison
 from fairness.audits.explain.settings import ALL_FEATURES
 from fairness.engines.sample import Strata
-from fairness.stats.estimate import MIN_ROWS, BoolArray, FloatArray, IntArray
+from fairness.stats.estimate import MIN_ROWS, BoolArray, FloatArray, IntArray, wilson
 
+# A feature is a strong proxy from this AUC on, if its interval also rules out the second, which is little over chance.
+STRONG_AUC, _WEAK_AUC = 0.7, 0.55
+# An AUC is the better of two predictors', so each end of its interval has two chances to be wrong.
+_PREDICTORS = 2
 # With this many rows of two groups, an AUC is known to about 0.01.
 _ROWS_PER_GROUP, _MAX_SAMPLE_ROWS = 5_000, 200_000
 # A number is cut into at most this many ranges, each with about this many of the smaller group's rows.
@@ -51,12 +55,12 @@ def strata_of(roles: RowReader, comparisons: Sequence[Comparison]) -> tuple[Stra
     return Strata(len(sizes), of_rows, copies), max(min(_ROWS_PER_GROUP, _MAX_SAMPLE_ROWS // len(sizes)), 1)
 
 
-def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Sequence[Feature]) -> pd.DataFrame:
+def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Sequence[str]) -> pd.DataFrame:
     """Returns each feature's held-out AUC for each group, or NaN if that or the reference has too few rows.
 
     `n` and `reference_n` are their rows in the sample. The AUC varies less than a share of `effective_n` rows.
     """
-    names, found = [*(feature.name for feature in features), ALL_FEATURES], []
+    names, found = [*features, ALL_FEATURES], []
     for comparison in comparisons:
         groups, levels = sample.groups[comparison.position], comparison.variable.levels
         for level in comparison.levels:
@@ -68,6 +72,18 @@ def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Seque
             sizes = {"n": len(members), "reference_n": len(others), "effective_n": pair.effective_rows}
             found += [{**keys, "feature": name, "auc": auc, **sizes} for name, auc in zip(names, aucs, strict=True)]
     return pd.DataFrame(found)
+
+
+def with_strength(proxies: pd.DataFrame, tail: float) -> pd.DataFrame:
+    """Returns the AUCs with their intervals, and with whether each is that of a strong proxy."""
+    low, high = wilson(proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy(), tail)
+    is_strong = (proxies["auc"] >= STRONG_AUC) & (least_aucs(proxies, tail) > _WEAK_AUC)
+    return proxies.assign(ci_low=low, ci_high=high, strong=is_strong)
+
+
+def least_aucs(proxies: pd.DataFrame, tail: float) -> FloatArray:
+    """Returns lower limits of the AUCs, of which any at all is wrong with the chance `tail`, after Bonferroni."""
+    return wilson(proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy(), tail / (_PREDICTORS * len(proxies)))[0]
 
 
 def weighted_auc(scores: FloatArray, is_member: BoolArray, weights: FloatArray) -> float:
