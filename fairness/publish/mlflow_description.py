@@ -71,6 +71,7 @@ def _table(panel: TablePanel) -> str:
         ]
         for row in panel.rows
     ]
-    lines = [[for_markdown(shortened(cell, 200)) for cell in row] for row in (headings, *rows)]
+    # MLflow puts no space between cells, so their numbers would run together.
+    lines = [[for_markdown(shortened(cell, 200)) + "&emsp;" for cell in row] for row in (headings, *rows)]
     lines.insert(1, ["--:" if column.number_format else ":--" for column in panel.columns])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -60,3 +60,17 @@ def test_two_runs_are_compared_by_name_figure_and_report(server, browser, publis
     for side in (0, 1):
         expect(page.frame_locator("iframe").nth(side).locator("h1")).to_contain_text("Bias assessment", timeout=120_000)
     assert fairness.compare_runs(runs).findings[0].endswith("no gap changed.")
+
+
+def test_a_runs_page_opens_with_the_verdict_and_a_real_table(server, browser):
+    rows = {"group": ["a|b", "a|b", "*c*", "*c*"], "decision": ["yes", "no"] * 2, "n": [800, 200, 400, 600]}
+    result = fairness.assess_bias(
+        rows, sensitive_variable="group", decision="decision", favorable_decision="yes", frequency="n"
+    )
+    run = fairness.log_to_mlflow(result)
+    page = browser.new_page(viewport={"width": 1500, "height": 1000})
+    page.route(lambda url: not url.startswith((server, "blob:")), lambda route: route.abort())
+    page.goto(f"{server}/#/experiments/{mlflow.get_run(run).info.experiment_id}/runs/{run}")
+    expect(page.locator("strong", has_text="*c* (group) is worse off than a|b")).to_be_visible(timeout=120_000)
+    cells = page.locator("tr", has_text="▼ worse").last.locator("td")
+    expect(cells).to_have_text(["*c*", "a|b", "1,000", "400", "40.0%", "0.50 (0.46 to 0.54)", "yes", "▼ worse"])
