@@ -28,9 +28,10 @@ class MemoryTable:
     rows: pa.Table
     source: SourceRecord
     source_names: Sequence[str]
+    may_be_empty: bool = False
 
     def __post_init__(self) -> None:
-        if not self.rows.num_rows:
+        if not (self.rows.num_rows or self.may_be_empty):
             raise InputError("The table has no rows.")
 
     @property
@@ -61,7 +62,8 @@ def open_in_memory(given: Any, request: ReadRequest) -> MemoryTable:
         kept = needed(names)
         arrays = [from_series(columns[at], keeps_nesting=request.may_take_apart(names[at])) for at in kept]
         shown = "dict of columns" if is_dict else "pandas DataFrame"
-        return MemoryTable(pa.table(arrays, [names[at] for at in kept]), {"kind": "dataframe", "name": shown}, names)
+        rows = pa.table(arrays, [names[at] for at in kept])
+        return MemoryTable(rows, {"kind": "dataframe", "name": shown}, names, request.may_be_empty)
     if given is None:
         raise InputError("table is required: a file, a folder, a catalog table or a DataFrame.")
     if (library, kind) == ("polars", "LazyFrame"):
@@ -86,9 +88,8 @@ def open_in_memory(given: Any, request: ReadRequest) -> MemoryTable:
             )
     if not rows.num_rows and isinstance(given, pa.RecordBatchReader):
         raise InputError("The table has no rows. An Arrow stream can be read only once: keep its read_all() instead.")
-    return MemoryTable(
-        pa.table(list(map(from_arrow, rows.columns, rows.column_names)), rows.column_names), source, names
-    )
+    rows = pa.table(list(map(from_arrow, rows.columns, rows.column_names)), rows.column_names)
+    return MemoryTable(rows, source, names, request.may_be_empty)
 
 
 def _columns_and_index(frame: pd.DataFrame) -> list[pd.Series]:

@@ -63,6 +63,7 @@ class ReadRequest:
         amounts: The columns that settings use as numbers, in which `$5` is therefore 5.
         where: A SQL condition that picks the rows.
         overrides: What earlier scans showed of the rows beyond the sample.
+        may_be_empty: Whether a table in memory may have no rows.
     """
 
     format: str | None = None
@@ -73,6 +74,7 @@ class ReadRequest:
     amounts: Collection[str] = ()
     where: str | None = None
     overrides: SchemaOverrides = field(default_factory=SchemaOverrides)
+    may_be_empty: bool = False
 
     @cached_property
     def text_options(self) -> ReadOptions:

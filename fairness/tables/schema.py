@@ -1,5 +1,6 @@
 """The columns of a table and their types, in terms that do not depend on the engine that reads it."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -191,6 +192,8 @@ class Schema:
         hint = suggestion(name, columns)
         if len(columns) == 1:
             hint = " If it has more, name their separator in read_options, as in sep=:"
+        elif re.search(r"\w\(.*\)", name) and setting != "join_on":
+            hint += " An expression needs a column: an assessment makes one with sql, as expression AS name."
         elif "," in name:
             hint = " To give several, repeat the flag or use a list."
         raise InputError(

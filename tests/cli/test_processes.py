@@ -75,7 +75,7 @@ def only_run(folder):
 
 
 @pytest.mark.parametrize(
-    ("flags", "code", "said"), [(["--help"], 0, "--reference-level"), ([*COMPAS, "--cutoff", "7"], 2, "cutoff is '7'")]
+    ("flags", "code", "said"), [(["--help"], 0, "--reference-level"), ([*COMPAS, "--cutoff", "7"], 2, "cutoff is 7,")]
 )
 def test_help_and_settings_errors_import_nothing_slow(flags, code, said, run):
     done = run(sys.executable, "-X", "importtime", "-m", "fairness", "assess", *flags)

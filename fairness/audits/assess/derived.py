@@ -29,10 +29,17 @@ def makes_only_columns(settings: AssessSettings) -> bool:
 
 
 def derive(engine: Engine[Opened], table: Opened, settings: AssessSettings) -> Prepared[Opened]:
-    """Returns the table with the columns that `sql` makes, and settings whose `sql` has only predictions left."""
+    """Returns the table with the columns that `sql` makes, and settings whose `sql` has only predictions left.
+
+    Example:
+        With `by: q` and `predicted_variables: p`, the expressions `quarter(day) AS q` and `points / 100 AS p` are both
+        computed here. The table gets the columns `q` and `__sql_0`, and `sql` becomes `__sql_0 AS p`. Scoring then
+        only gives that column its name, and treats it as any prediction that the job made.
+    """
     if not settings.sql:
         return Prepared(table, settings)
     if settings.has_model or predictions_read(settings):
+        # The predictions come from elsewhere, so every expression makes a column.
         names = _columns_alone(table.schema, settings)
         added = engine.add_sql_columns(table, settings.sql, dict(zip(names, names, strict=True)))
         return Prepared(added, settings.model_copy(update={"sql": []}))
@@ -41,6 +48,7 @@ def derive(engine: Engine[Opened], table: Opened, settings: AssessSettings) -> P
     hidden = [name for name in used if table.schema.has(name)]
     notes = (Finding("sql_name_is_taken", {"names": hidden}, Severity.DATA_WARNING),) if hidden else ()
     if not (columns := [name for name in used if name not in hidden]):
+        # sql makes only predictions, which is left to scoring.
         return Prepared(table, settings, notes)
     # The predictions are computed along with the columns, so that both see the same random numbers.
     is_named = parse_expressions(settings.sql)[-1].name is not None

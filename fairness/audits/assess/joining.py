@@ -38,6 +38,7 @@ def join_request(settings: AssessSettings) -> ReadRequest:
         expected=[*request.expected, *keys],
         is_needed=lambda name: may_use(name) or level_key(name) in columns_meant(keys),
         where=None,
+        may_be_empty=settings.labels_pending,
     )
 
 
@@ -62,7 +63,8 @@ class Join(Generic[Opened]):
         """Returns the table with the columns that the settings use, and one that marks the rows without a partner.
 
         Raises:
-            InputError: A name is in both tables, `join_table` repeats a key, or no row has a partner.
+            InputError: A name is in both tables, `join_table` repeats a key, or no row has a partner although
+                more than pending outcomes is needed of it.
         """
         log_step("Joining")
         self._given, in_sql = self._wanted(table.schema), names_in(sql_of(self._settings))
@@ -84,7 +86,7 @@ class Join(Generic[Opened]):
                 f"join_table repeats {counted(counts.repeated, 'key')}, such as {examples}, so rows would be counted "
                 "several times. Keep one row for each key, or add the columns that tell them apart to join_on."
             )
-        if found := lookup.mismatch(table, keys):
+        if not self._only_awaits_outcomes() and (found := lookup.mismatch(table, keys)):
             own, others = (f"keys such as {listed(map(_shown, each))}" if each else "no keys" for each in found)
             raise InputError(
                 f"No row has a partner in join_table: the table has {own}, and join_table has {others}. "
@@ -115,6 +117,11 @@ class Join(Generic[Opened]):
             "rows_unmatched": unmatched,
             "match_rate": (rows - unmatched) / rows if rows else 0.0,
         }
+
+    def _only_awaits_outcomes(self) -> bool:
+        """Returns whether the join adds nothing but a response that `labels_pending` says may be yet to come."""
+        added = [level_key(self.table.schema.names[position]) for position in self._given]
+        return self._settings.labels_pending and added == [level_key(self._settings.response or "")]
 
     def _wanted(self, own: Schema) -> list[int]:
         """Returns the positions of the columns to add: those that the settings name, and for a model all new ones."""

@@ -1,7 +1,7 @@
 """The forms in which `event` and `top` may be written, and which ways of giving the predictions go together."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 AMOUNT_SIDES = {"higher": "event", "lower": "non_event"}
 SCORE_REMEDY = "For a score on its own scale, give the column as score, with higher_score_means and cutoff."
 DECISION_REMEDY = "For decisions as they were recorded, give the column as decision, with favorable_decision."
+CLASSES_REMEDY = "For predicted classes, list them all in response_levels."
+
+
+def list_hint(values: Iterable[str]) -> str:
+    """Returns a sentence to append if a value that was not found may be several, written with commas."""
+    return " To give several, repeat the flag or use a list." if any("," in value for value in values) else ""
 
 
 def _one_or_several(value: object) -> object:
@@ -52,6 +58,11 @@ def contradictions(settings: "AssessSettings") -> Iterator[str]:
         yield (
             "predicted_variables is required: the columns that hold the predictions. "
             "Or give a score or a decision, or model_table, code or sql to make them."
+        ) + (
+            f" If {quoted(settings.response)} holds the decisions to assess, give it as decision instead of response, "
+            "with favorable_decision instead of event."
+            if settings.response
+            else ""
         )
     for name, needed, what in (
         ("higher_score_means", "score", "the column of scores"),

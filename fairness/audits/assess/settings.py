@@ -6,11 +6,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_serializer, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, field_serializer, model_validator
 
 from fairness.audits.assess.grouping_settings import Bands, Crossings, Pools, crossed_names
 from fairness.audits.assess.parities import BIAS_METRICS
-from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions
+from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions, list_hint
 from fairness.core.checks import Checks, parse_check
 from fairness.core.settings import Operational, Pairs, RowFilter, Settings, Subject, Text, Texts, as_list, as_text
 from fairness.core.text_values import label_value, level_key
@@ -39,6 +39,11 @@ def _as_references(value: object) -> Sequence[object]:
 def _as_location(value: object) -> object:
     """Returns a path as text, and a DataFrame as it is."""
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _name_of_table(table: object) -> str | None:
+    """Returns a name for a DataFrame, which cannot be saved with the settings."""
+    return table if table is None or isinstance(table, str) else f"<{type(table).__name__} object>"
 
 
 class _AssessmentFields(Settings):
@@ -121,7 +126,7 @@ class _AssessmentFields(Settings):
     """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
     read_options: RowFilter[Pairs] = Field(default_factory=dict)
     """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
-    join_table: Subject[Annotated[Any, BeforeValidator(_as_location)]] = None
+    join_table: Subject[Annotated[Any, BeforeValidator(_as_location), PlainSerializer(_name_of_table)]] = None
     """A second table, such as demographics, whose columns are added to the rows. It may hold each key only once."""
     join_on: Texts = Field(default_factory=list)
     """The key columns of the join. Where the two tables name one differently, write id=applicant_id."""
@@ -202,11 +207,6 @@ class AssessSettings(WarehouseSettings, ScoringSettings, _AssessmentFields):
         """Returns None where no cutoff applies, so that saved settings do not contradict themselves."""
         return None if self.top or self.decision else cutoff
 
-    @field_serializer("join_table")
-    def _name_of_join_table(self, table: object) -> str | None:
-        """Returns a name for a DataFrame, which cannot be saved with the settings."""
-        return table if table is None or isinstance(table, str) else f"<{type(table).__name__} object>"
-
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
         """Refuses settings that are empty or that contradict each other."""
@@ -256,7 +256,7 @@ class AssessSettings(WarehouseSettings, ScoringSettings, _AssessmentFields):
             if levels and label_value(event) not in levels:
                 raise ValueError(
                     f"event {quoted(event)} is not among response_levels, "
-                    f"which are {listed(map(quoted, self.response_levels))}."
+                    f"which are {listed(map(quoted, self.response_levels))}.{list_hint([event])}"
                 )
         if levels and len(self.events) == len(levels):
             raise ValueError("event lists all of response_levels, so no row would be a non-event. Leave one out.")

@@ -20,6 +20,14 @@ from fairness.stats.estimate import IntArray
 from fairness.tables.arrow_types import decoded
 from fairness.tables.schema import ColumnType
 
+_ARROW_TYPES = {
+    ColumnType.BOOLEAN: pa.bool_(),
+    ColumnType.INTEGER: pa.int64(),
+    ColumnType.FLOAT: pa.float32(),
+    ColumnType.DOUBLE: pa.float64(),
+    ColumnType.TEXT: pa.string(),
+}
+
 
 class LocalLookup:
     """A `Lookup` on the local engine, which runs no SQL."""
@@ -33,6 +41,11 @@ class LocalLookup:
             parts.append([decoded(batch.column(f"c{at}").filter(values.is_valid())) for at in stored])
             rows += len(batch)
         self._columns = [pa.concat_arrays(chunks) for chunks in zip(*parts, strict=True)]
+        if not parts:
+            # A table without rows has no batch to take the types from.
+            self._columns = [
+                pa.nulls(0, _ARROW_TYPES.get(kind, pa.null())) for kind in self._added.types[: len(wanted)]
+            ]
         # Unlike Arrow's own lookup, an index keeps its hash table from batch to batch.
         self._index = _index(np.concatenate(found or [[]]))
         repeats = pd.Series() if self._index.is_unique else self._index[self._index.duplicated()].value_counts() + 1

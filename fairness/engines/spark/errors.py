@@ -36,6 +36,8 @@ _BAD_OPTION = re.compile(
     r"Failed to find (?:the )?data source: [^\s]*|[^\n:]* flag can be true or false|[^\n:]*should be an integer[^\n]*"
     r"|\[(?:INVALID_DELIMITER_VALUE|INVALID_PARAMETER_VALUE.CHARSET|OPTION_VALUE_EXCEEDS)[^\n]*|UnsupportedCharset[^\n]*"
 )
+# Among the columns that Spark suggests for an unknown name are some that only we know.
+_OUR_COLUMN = re.compile(r", `__(?:kept_\w+|unmatched)`|`__(?:kept_\w+|unmatched)`(?:, )?")
 # PySpark logs each failed query as JSON, stack and all, before it raises.
 _QUERY_LOGGERS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
 
@@ -106,7 +108,7 @@ def _query_logger(name: str) -> logging.Logger:
 def _diagnose(error: Exception, text: str, subject: str) -> tuple[type[Exception], str]:
     """Returns the class and the message of the error to raise for Spark's `error`, whose full report is `text`."""
     if isinstance(error, AnalysisException):
-        return InputError, f"{subject}: {_first_line(text)}"
+        return InputError, f"{subject}: {_first_line(_OUR_COLUMN.sub('', text))}"
     if ours := _OUR_MESSAGE.search(text):
         return InputError, ours[1]
     if bad_option := _BAD_OPTION.search(text):

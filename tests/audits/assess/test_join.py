@@ -50,7 +50,7 @@ def test_a_join_gives_what_pandas_merge_gives(engine, tmp_path):
     assert (record["rows_read"], record["rows_unmatched"], record["rows_matched"]) == (120, unmatched, 400 - unmatched)
     assert record["match_rate"] == pytest.approx(MERGED.race.notna().mean())
     assert (record["name"], list(record["schema"])) == (str(tmp_path / "people.txt"), ["race", "age"])
-    assert any(f"{unmatched} " in finding and "join_table" in finding for finding in result.findings)
+    assert any(f"the other {unmatched}." in finding and "join_table" in finding for finding in result.findings)
     assert list(result.provenance["input"]["schema"]) == ["id", "y", "p"]
 
 

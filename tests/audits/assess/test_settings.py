@@ -6,6 +6,7 @@ import pytest
 from fairness import InputError
 from fairness.audits.assess.settings import AssessSettings
 
+SCORE_RULE = {"higher_score_means": "event", "cutoff": 600}
 LEAST = {"sensitive_variable": "race", "predicted_variables": "p"}
 
 
@@ -46,11 +47,11 @@ def test_ways_to_write_a_setting(given, name, expected):
         ({"cutoff": float("nan")}, "cutoff is nan"),
         ({"n_bins": 2.5}, "n_bins is 2.5"),
         ({"roc_step": 0}, "roc_step is 0"),
-        ({"favorable": "yes"}, "'event' or 'non_event'"),
+        ({"favorable": "yes"}, "'event', 'non_event', 'higher' or 'lower'"),
         ({"where": " "}, "where is empty"),
         ({"response_levels": {"a", "b"}}, "a set has no order"),
         ({"response_levels": [1, "1.0"]}, "lists '1.0' twice"),
-        ({"response_levels": [1, 0]}, "event is required"),
+        ({"response_levels": [1, 0], "predicted_variables": None, "score": "s", **SCORE_RULE}, "event is required"),
         ({"response_levels": [1, 0], "event": 2}, "'2' is not among response_levels"),
         ({"predicted_variables": ["p1", "p0"]}, "need as many response_levels"),
         ({"task": "regression", "event": 1}, "task is regression"),

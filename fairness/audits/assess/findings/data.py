@@ -8,16 +8,16 @@ import numpy as np
 from fairness.audits.assess.findings.misread import reversal_remedy
 from fairness.audits.assess.grouping_settings import crossed_names
 from fairness.audits.assess.measures.applicable import awaits_outcomes
+from fairness.audits.assess.measures.decisions import rates_if_unknown_differ, sole_decision
 from fairness.audits.assess.measures.group_tables import unmatched_share
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.measures.metrics import NOT_SELECTED, SELECTED
 from fairness.audits.assess.naming import better_amount, cutoff_text, left_out_reasons
 from fairness.audits.assess.scan.pools import Pool
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.core.findings import Finding, Severity
 from fairness.stats.estimate import FloatArray
-from fairness.tables.list_texts import list_among
+from fairness.tables.list_texts import delimited_among, list_among
 from fairness.tables.text.totals import TOTALS_LABEL
 
 # Losing this share of the rows, of the events, or of one group's rows may change the conclusions.
@@ -34,6 +34,7 @@ _SET_UP_RANK = (-2,)
 def data_findings(measured: MetricValues, *, misread: bool) -> Iterator[Finding]:
     """Yields warnings and notes on lost rows and on the set-up. With `misread`, a low AUC is already reported."""
     yield from _lost_rows(measured.summary, measured.settings)
+    yield from _unknown_rows(measured)
     yield from _join_findings(measured.summary)
     yield from _lists_as_groups(measured.summary)
     if measured.summary.design.classifies and len(measured.summary.cells):
@@ -64,16 +65,22 @@ def totals_findings(summary: Summary, read_options: Mapping[str, str]) -> Iterat
 def _lists_as_groups(summary: Summary) -> Iterator[Finding]:
     """Yields a warning for each variable with a level that is a list written as text, which no sample showed."""
     for variable, positions in summary.variables.items():
-        if level := list_among([summary.groups[at].level for at in positions]):
+        levels = [summary.groups[at].level for at in positions]
+        if level := list_among(levels):
             yield Finding("lists_as_groups", {"level": level}, Severity.DATA_WARNING, variable, _SET_UP_RANK)
+        elif variable not in summary.crossings and (found := delimited_among(levels)):
+            figures = {"level": found[0], "separator": found[1]}
+            yield Finding("delimited_groups", figures, Severity.DATA_WARNING, variable, _SET_UP_RANK)
 
 
 def _set_up_warnings(measured: MetricValues, misread: bool) -> Iterator[Finding]:
     """Yields signs of a wrong set-up: one decision for all, a low AUC, or probabilities that do not add up to 1."""
     stats, design = measured.stats, measured.summary.design
-    for boxes in (SELECTED, NOT_SELECTED):
-        if not stats.count(boxes, Term.ROWS).any():
-            yield _one_decision(measured, all_are_events=boxes == NOT_SELECTED)
+    everyone = next(iter(measured.summary.variables.values()))
+    if side := sole_decision(stats, everyone):
+        yield _one_decision(measured, all_are_events=side == "event")
+    elif sole_decision(stats, everyone, labeled_only=True):
+        yield Finding("outcomes_of_one_decision", {"rows": stats.total(Term.ROWS, labeled_only=True)[everyone].sum()})
     auc = measured.values.get("auc", np.empty(0))
     if not misread and (~np.isnan(auc)).any() and np.nanmax(auc) < _LOW_AUC:
         figures = {"remedy": reversal_remedy(design, measured.settings)}
@@ -120,7 +127,7 @@ def _notes(measured: MetricValues) -> Iterator[Finding]:
 def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
     """Yields a finding for each way in which rows were left out of some figure."""
     used, lost = summary.sums[Term.ROWS], summary.all_left_out
-    reasons, missing_level = left_out_reasons(summary.design, settings), settings.missing_level
+    reasons = left_out_reasons(summary.design, settings)
     # The groups of any one variable hold each row once.
     everyone = next(iter(summary.variables.values()))
     if summary.skipped:
@@ -133,17 +140,37 @@ def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
         worst, worst_share = _worst_group(summary, lost.sum(axis=1), summary.rows_read)
         figures = {"causes": causes if len(causes) > 1 else list(counts), "rows": lost[everyone].sum(), "share": share}
         figures |= {"events": Finding("of_the_events", {"share": of_events}) if of_events else None, "worst": worst}
-        yield _loss(Finding("left_out", figures), max(share, of_events, worst_share))
+        left_out = Finding("left_out", figures)
+        if summary.design.hard_decisions and summary.left_out["missing_prediction"].any():
+            left_out = Finding("blank_decisions", {"finding": left_out}, subject=summary.design.predicted[0])
+        yield _loss(left_out, max(share, of_events, worst_share))
     if awaits_outcomes(summary, settings) and not used[:, :UNLABELED].any():
         yield Finding("outcomes_pending", {}, Severity.DATA_WARNING, rank=_SET_UP_RANK)
     elif summary.design.response and (rows := used[everyone, UNLABELED].sum()):
         worst, worst_share = _worst_group(summary, used[:, UNLABELED], summary.rows_used)
         figures = {"rows": rows, "share": rows / used[everyone].sum(), "worst": worst}
         yield _loss(Finding("no_response", figures), worst_share)
+
+
+def _unknown_rows(measured: MetricValues) -> Iterator[Finding]:
+    """Yields a finding for each variable that some rows lack. It is a warning if they are many, or fare differently."""
+    summary, missing_level, favorable = (
+        measured.summary,
+        measured.settings.missing_level,
+        measured.settings.favorable_side,
+    )
     for variable, groups in summary.variables.items():
-        if (rows := summary.rows_unknown[groups].sum()) and variable not in summary.crossings:
-            share, kind = rows / used[groups].sum(), "unknown_as_group" if missing_level else "unknown"
-            yield _loss(Finding(kind, {"rows": rows, "share": share, "name": missing_level}, subject=variable), share)
+        if not (rows := summary.rows_unknown[groups].sum()) or variable in summary.crossings:
+            continue
+        share, kind = rows / summary.rows_used[groups].sum(), "unknown_as_group" if missing_level else "unknown"
+        finding = Finding(kind, {"rows": rows, "share": share, "name": missing_level}, subject=variable)
+        if (rates := rates_if_unknown_differ(measured.stats, groups)) is None:
+            yield _loss(finding, share)
+        else:
+            unknown, known = 1 - rates if favorable == "non_event" else rates
+            rate = "favourable rate" if favorable else "selection rate"
+            figures = {"finding": finding, "rate": rate, "unknown": unknown, "known": known}
+            yield Finding("unknown_differ", figures, Severity.DATA_WARNING, variable, (-share,))
 
 
 def _join_findings(summary: Summary) -> Iterator[Finding]:

@@ -9,4 +9,7 @@ SENTENCES = {
     "A row may be in several, so their groups overlap.",
     "lists_as_groups": "{subject} has lists written as text, such as {level}, so each combination was counted as a "
     "group. To assess each member, store the column as lists, or make them with sql and from_json.",
+    "delimited_groups": "{subject} has values such as {level:quoted}, which look like lists, and each combination was "
+    "taken as a group of its own. To assess each member, make a list with sql, as in "
+    "split({subject:sql}, ' *[{separator}] *') AS members, and give that as sensitive_variable.",
 }

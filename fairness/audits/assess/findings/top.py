@@ -1,4 +1,4 @@
-"""Findings on what `top` selected: ties, rounding, jobs with too few rows, and rows without a job."""
+"""Findings on what `top` selected: its decision, ties, rounding, jobs with too few rows, and rows without a job."""
 
 import math
 from collections.abc import Iterator
@@ -14,8 +14,14 @@ from fairness.tables.schema import same_name
 
 # If this share of the selected rows is there for another reason than its rank, the conclusions may change.
 _MANY = 0.05
+# A top that may be the wrong end of the scores comes before all other warnings on the data.
+_FIRST = (-3,)
 
 SENTENCES = {
+    "top_is_unfavorable": "The top {top} are the rows with the highest {subject}, and they get the unfavourable "
+    "decision. All the others, {share:share} of the rows, get the favourable one. If you meant to pick the lowest "
+    "{subject}, as with a rank or a risk, these figures describe another decision: give its negative as score, with "
+    "higher_score_means={favorable}.",
     "top_ties": "Rows that tie with the last one in the top {top} are all included, so it has {selected:#row} instead "
     "of {places:,}{most}. If ties were broken when the decisions were made, assess those with decision.",
     "top_most_ties": ". Ties add the most for {where}: {rows:#row}",
@@ -46,6 +52,10 @@ def top_findings(cutoffs: pd.DataFrame, settings: AssessSettings, roles: Roles) 
     def where(at: int) -> str:
         return ", ".join(f"{name} {quoted(cutoffs[column][at])}" for column, name in columns.items())
 
+    if settings.favorable_side not in (None, settings.higher_score_means or "event"):
+        column = roles.design.predicted[roles.design.event_position]
+        figures = {"top": settings.top, "share": 1 - selected / used, "favorable": settings.favorable_side}
+        yield Finding("top_is_unfavorable", figures, Severity.DATA_WARNING, column, _FIRST)
     tied = (cutoffs["selected"] - cutoffs["wanted"]).clip(lower=0)
     if added := int(tied.sum()):
         most = Finding("top_most_ties", {"where": where(int(tied.argmax())), "rows": tied.max()}) if columns else None

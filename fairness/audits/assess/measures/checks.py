@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fairness.audits.assess.measures.applicable import OUTCOMES_PENDING, awaits_outcomes
+from fairness.audits.assess.measures.decisions import sole_decision
 from fairness.audits.assess.measures.gaps import Gap, Gaps
 from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
-from fairness.audits.assess.measures.metrics import NOT_SELECTED, SELECTED, needs_response
+from fairness.audits.assess.measures.metrics import needs_response
 from fairness.audits.assess.measures.misreading import Misreading
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
 from fairness.audits.assess.settings import CHECKED
-from fairness.audits.assess.summary import Summary, Term, divide
+from fairness.audits.assess.summary import Summary, divide
 from fairness.core.checks import Check, Measurement, parse_check
 from fairness.core.text_values import level_key
 from fairness.core.wording import listed, quoted
@@ -49,6 +50,7 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             gap = gap.with_note(OUTCOMES_PENDING)
         misread = misreading if (variable, check.metric) in gaps else None
         left_out = _groups_left_out(measured, variable, check.metric) if gap.base is not None else []
+        lacks = f"{listed(left_out)} could not be compared" if left_out else ""
         base, compare = measured.levels(gap.base, gap.compare)
         yield Measurement(
             check,
@@ -57,18 +59,22 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             interval=(gap.low, gap.high),
             labels={"by_value": summary.groups[0].by_value, "variable": variable, "base": base, "compare": compare},
             family=variable,
-            incomplete=f"{listed(left_out)} could not be compared" if left_out else _top_takes_all(measured, check),
+            incomplete=lacks or _why_no_proof(measured, variable, check.metric),
             at_best=misread.at_best if misread else "pass",
             pending=pending,
         )
 
 
-def _top_takes_all(measured: MetricValues, check: Check) -> str:
-    """Returns why a gap proves nothing if `top` chose nobody over anybody, as when most scores tie. Else no text."""
-    if not (measured.settings.top and check.metric in BIAS_METRICS):
+def _why_no_proof(measured: MetricValues, variable: str, name: str) -> str:
+    """Returns why a small gap proves nothing if the rows behind it all have the same decision. Else no text."""
+    if name not in BIAS_METRICS or metrics_behind(name) == ("mean_prediction",):
         return ""
-    has_both = all(measured.stats.count(boxes, Term.ROWS).any() for boxes in (SELECTED, NOT_SELECTED))
-    return "" if has_both else "the top takes every row"
+    compared = measured.compared_groups(variable)
+    if sole_decision(measured.stats, compared):
+        return "every row that is compared gets the same decision"
+    if any(map(needs_response, metrics_behind(name))) and sole_decision(measured.stats, compared, labeled_only=True):
+        return "every row with an outcome gets the same decision"
+    return ""
 
 
 def _is_pending(measured: MetricValues, variable: str, name: str, gap: Gap) -> bool:

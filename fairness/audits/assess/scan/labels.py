@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from fairness.audits.assess.prediction_settings import DECISION_REMEDY, SCORE_REMEDY
+from fairness.audits.assess.prediction_settings import CLASSES_REMEDY, DECISION_REMEDY, SCORE_REMEDY, list_hint
 from fairness.audits.assess.scan.levels import many_values
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.settings import AssessSettings
@@ -12,6 +12,7 @@ from fairness.core.findings import Finding, Severity
 from fairness.core.text_values import MISSING_LABEL, UNNAMED_LABEL, is_number, label_value
 from fairness.core.wording import listed, quoted, values_found
 from fairness.errors import InputError
+from fairness.tables.list_texts import is_vector_text
 
 # A column with more values than this does not hold class labels.
 MAX_LABELS = 1_000
@@ -20,9 +21,18 @@ _RowsByLabel = dict[str, float]
 
 def too_many_labels(column: str, count: int, examples: list[str]) -> InputError:
     """Returns the error for a column with more than `MAX_LABELS` class labels."""
+    if any(map(is_vector_text, examples)):
+        return _vectors_as_text(column)
     return InputError(
         f"Column {quoted(column)} has {many_values(count, examples)}: too many for "
         f"class labels, of which {MAX_LABELS:,} are allowed. Amounts need a number column, and no event."
+    )
+
+
+def _vectors_as_text(column: str) -> InputError:
+    return InputError(
+        f"Column {quoted(column)} holds lists of numbers that were saved as text. Save the event's probability as a "
+        "column of its own and give that as predicted_variables, or save the table as Parquet, which keeps vectors."
     )
 
 
@@ -46,9 +56,9 @@ def check_labels(
     found = {name: _values_of(name, labels, roles, settings) for name in roles.label_columns}
     responses, decisions = found.get("response"), found.get("decision")
     is_pending = settings.labels_pending and not responses
-    notes = []
+    notes, classes = [], _known_classes(responses, roles, settings)
     if decisions is not None and not settings.decision:
-        _check_predicted_classes(decisions, responses or {}, roles)
+        _check_predicted_classes(decisions, classes, roles)
     if responses is not None and not is_pending:
         notes += _check_events(roles.design.response or "", responses, roles, settings)
     if decisions is not None and settings.decision:
@@ -57,10 +67,20 @@ def check_labels(
         notes += _check_decisions(decisions, responses, roles)
     elif decisions is not None:
         notes += _check_events(roles.predicted[0].name, decisions, roles, settings)
-    elif only_0_and_1 and roles.design.has_one_probability and _zero_and_one_are_other_classes(responses, roles):
-        figures = {"event": roles.design.event, "response": roles.design.response}
+    elif only_0_and_1 and roles.design.has_one_probability and _zero_and_one_are_other_classes(classes, roles):
+        figures = {"event": roles.design.event, "response": roles.design.response or "the response"}
         notes.append(Finding("may_be_classes", figures, Severity.DATA_WARNING, roles.predicted[0].name))
     return notes
+
+
+def _known_classes(responses: _RowsByLabel | None, roles: Roles, settings: AssessSettings) -> list[str]:
+    """Returns the values that are known to be classes. Until the outcomes tell, numbered ones include 0 and 1.
+
+    No other number is assumed, since a score such as a decile would then be taken for classes.
+    """
+    is_open = (responses is None or settings.labels_pending) and not settings.response_levels
+    assumed = ["0", "1"] if is_open and all(map(is_number, roles.events)) else []
+    return [*roles.levels, *(responses or ()), *assumed]
 
 
 def _values_of(name: str, labels: pd.DataFrame, roles: Roles, settings: AssessSettings) -> _RowsByLabel:
@@ -71,6 +91,8 @@ def _values_of(name: str, labels: pd.DataFrame, roles: Roles, settings: AssessSe
     found = _rows_by_label(labels.loc[level != MISSING_LABEL, [name, "rows"]])
     if name == "decision" and settings.decision:
         return found
+    if name == "decision" and found and all(map(is_vector_text, found)):
+        raise _vectors_as_text(column.name)
     if roles.design.event is None and name == "decision":
         raise InputError(f"{event_required(column.name, found)} {DECISION_REMEDY}")
     if roles.design.event is None:
@@ -109,7 +131,11 @@ def _check_events(column: str, found: _RowsByLabel, roles: Roles, settings: Asse
     may_come_later = is_response and settings.labels_pending and (len(found) == 1 or settings.response_levels)
     if absent == roles.events and not may_come_later:
         values = f"its values are {values_found(found)}" if found else "all its values are missing"
-        remedy = " If the outcomes are not known yet, set labels_pending." if is_response and not found else ""
+        remedy = (
+            " If the outcomes are not known yet, set labels_pending."
+            if is_response and not found
+            else list_hint(absent)
+        )
         raise InputError(f"event {' or '.join(map(quoted, absent))} is not a value of {column}; {values}.{remedy}")
     notes = []
     if absent:
@@ -125,7 +151,8 @@ def _check_recorded_decisions(column: str, found: _RowsByLabel, favorable: list[
     absent = _not_among(favorable, found)
     if absent == favorable:
         values = f"its values are {values_found(found)}" if found else "all its values are missing"
-        raise InputError(f"favorable_decision {' or '.join(map(quoted, absent))} is not a value of {column}; {values}.")
+        given = " or ".join(map(quoted, absent))
+        raise InputError(f"favorable_decision {given} is not a value of {column}; {values}.{list_hint(absent)}")
     others = {value: found[value] for value in _not_among(found, favorable)}
     notes = [Finding("unfavorable_decisions", {"others": others}, subject=column)] if len(others) > 1 else []
     if absent:
@@ -134,13 +161,13 @@ def _check_recorded_decisions(column: str, found: _RowsByLabel, favorable: list[
     return notes
 
 
-def _check_predicted_classes(decisions: _RowsByLabel, responses: _RowsByLabel, roles: Roles) -> None:
+def _check_predicted_classes(decisions: _RowsByLabel, classes: list[str], roles: Roles) -> None:
     """Raises if a predicted variable that is read as classes has numbers that are none."""
-    column, foreign = roles.predicted[0], _not_among(decisions, [*roles.levels, *responses])
+    column, foreign = roles.predicted[0], _not_among(decisions, classes)
     if column.holds_numbers and foreign:
         raise InputError(
             f"{column.name} has {values_found(decisions)}, which are neither probabilities nor all classes of the "
-            f"response. {SCORE_REMEDY} {DECISION_REMEDY}"
+            f"response. {SCORE_REMEDY} {DECISION_REMEDY} {CLASSES_REMEDY}"
         )
     if any(is_number(text) and 0 < float(text) < 1 for text in foreign):
         raise InputError(
@@ -163,7 +190,6 @@ def _check_decisions(decisions: _RowsByLabel, responses: _RowsByLabel, roles: Ro
     return [Finding("foreign_decisions", {"values": foreign}, subject=column)]
 
 
-def _zero_and_one_are_other_classes(responses: _RowsByLabel | None, roles: Roles) -> bool:
+def _zero_and_one_are_other_classes(classes: list[str], roles: Roles) -> bool:
     """Returns whether 0 and 1 are both classes, and neither is the event, so that they need not be probabilities."""
-    classes = [*roles.levels, *(responses or ())]
     return not _not_among(["0", "1"], classes) and len(_not_among(["0", "1"], roles.events)) == 2

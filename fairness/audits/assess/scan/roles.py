@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS, CROSS, crossed_names
-from fairness.audits.assess.prediction_settings import AMOUNT_SIDES
+from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, DECISION_REMEDY
 from fairness.audits.assess.settings import MAX_VARIABLES, AssessSettings
 from fairness.audits.assess.summary import Design
-from fairness.core.text_values import UNNAMED_LABEL, label_value
+from fairness.core.text_values import UNNAMED_LABEL, label_value, level_key
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 from fairness.scoring.request import Task
@@ -137,6 +137,8 @@ def assign_roles(schema: Schema, settings: AssessSettings, predictions: Predicti
     response, task = optional(settings.response, "response"), predictions.task or _implied_task(settings)
     if response in predicted:
         raise InputError(f"{quoted(settings.response or '')} is both the response and a predicted variable.")
+    if settings.top and not predicted[0].holds_numbers:
+        raise _nothing_to_rank(predicted[0], settings)
     needs_numbers = task == "regression" or settings.score or settings.top or len(predicted) > 1
     hard_decisions = bool(settings.decision) or not (needs_numbers or predicted[0].holds_numbers)
     events = settings.events or settings.response_levels[:1]
@@ -182,6 +184,19 @@ def assign_roles(schema: Schema, settings: AssessSettings, predictions: Predicti
         favors_event=settings.favorable_side == "event",
         selected=optional(predictions.selected, "top"),
         unmatched=optional(predictions.unmatched, "join_table"),
+    )
+
+
+def _nothing_to_rank(column: Field, settings: AssessSettings) -> InputError:
+    """Returns the error for `top` on predictions that are no numbers."""
+    if settings.model_table is not None:
+        return InputError(
+            "The model gives classes, not probabilities, so top has nothing to rank. Leave out top to assess those "
+            "classes, or add the model's scores to the table and give that column as score."
+        )
+    return InputError(
+        f"top needs numbers to rank, but column {quoted(column.name)} is of type {column.type_name}. If it holds "
+        f"predicted classes, leave out top. If it holds numbers as text, cast it first. {DECISION_REMEDY}"
     )
 
 
@@ -250,7 +265,12 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
                 f"{quoted(found.field.name)} cannot be {found.setting} and also group the rows in another setting."
             )
     if unused := [column.name for column in pools if column not in (*in_use, *within)]:
-        raise InputError(f"pool names {quoted(unused[0])}, which groups no rows. Add it to sensitive_variable.")
+        remedies = {
+            level_key(settings.response or ""): "To count several outcomes as the event, list them all in event.",
+            level_key(settings.decision or ""): "List all the decisions that are good in favorable_decision.",
+        }
+        remedy = remedies.get(level_key(unused[0]), "Add it to sensitive_variable.")
+        raise InputError(f"pool names {quoted(unused[0])}, which groups no rows. {remedy}")
     plain = [GroupingSet(crossed, by) for crossed in dict.fromkeys(crossings)]
     if len({each.name for each in plain}) < len(plain):
         raise InputError("An intersection has the name of a sensitive variable. Rename that column.")

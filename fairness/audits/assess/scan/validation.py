@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.prediction_settings import DECISION_REMEDY, SCORE_REMEDY
+from fairness.audits.assess.prediction_settings import CLASSES_REMEDY, DECISION_REMEDY, SCORE_REMEDY
 from fairness.audits.assess.scan.counts import (
     BAD_FREQUENCY,
     BAD_PREDICTION,
@@ -94,7 +94,10 @@ def _check_numbers(totals: pd.DataFrame, roles: Roles) -> None:
     """Raises if a frequency, weight, response or prediction lies outside its range."""
     rule = "a prediction is a finite number"
     if roles.design.has_one_probability:
-        remedies = f"{SCORE_REMEDY} {DECISION_REMEDY} For an amount, set task to regression"
+        remedies = (
+            f"{SCORE_REMEDY} {DECISION_REMEDY} {CLASSES_REMEDY} "
+            "For an amount such as an interest rate, set favorable to lower or higher, or set task to regression"
+        )
         rule = f"a probability lies between 0 and 1. {remedies}"
     elif roles.design.has_probabilities:
         rule = f"a probability lies between 0 and 1. {SCORE_REMEDY.removesuffix('.')}"

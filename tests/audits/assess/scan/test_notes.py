@@ -17,6 +17,8 @@ def test_other_responses_and_foreign_decisions_are_named_with_their_rows():
     labels = pd.DataFrame({"response": ["bad", "good", "late"], "decision": ["bad", "good", "{x}"], "rows": [5, 9, 1]})
     labels["response_level"] = labels["decision_level"] = [0, UNNAMED_LABEL, UNNAMED_LABEL]
     assert WORDING.sentences(check_labels(labels, roles, settings)) == [
-        "The event 'bad' stands against every other value of y: 'good' (9 rows) and 'late' (1 row).",
-        "d has '{x}' (1 row), which the response lacks: they count as not the event.",
+        "The event 'bad' stands against every other value of y: 'good' (9 rows) and 'late' (1 row). "
+        "To count more of them as the event, list them all in event.",
+        "d has '{x}' (1 row), which the response lacks: they count as not the event. "
+        "If they are recorded decisions, give the column as decision, with favorable_decision.",
     ]
