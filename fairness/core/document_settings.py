@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from fairness.core.layout import Layout
-from fairness.core.redaction import redact, redact_text
+from fairness.core.redaction import redact_text
 from fairness.core.settings import Operational, Pairs, Settings, Text
 from fairness.core.wording import quoted
 
@@ -22,7 +22,7 @@ class DocumentSettings(Settings):
 
     def titled(self, layout: Layout) -> Layout:
         """Returns the layout with the user's title and notes. The audit's own title then stands under the user's."""
-        notes = redact(self.notes)
+        notes = {name: redact_text(text) for name, text in self.notes.items()}
         if self.title is None:
             return replace(layout, notes=notes)
         return replace(layout, title=redact_text(self.title), subtitle=layout.title, notes=notes)

@@ -61,10 +61,17 @@ def redacted_message(error: BaseException | str, most: int) -> str:
 def redact(value: Any) -> Any:
     """Returns a copy of JSON-like settings with *** in place of their secrets."""
     if isinstance(value, Mapping):
-        return {key: _HIDDEN if item is not None and _is_secret(key) else redact(item) for key, item in value.items()}
+        return {key: _redact_entry(key, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [redact(item) for item in value]
     return redact_text(value) if isinstance(value, str) else value
+
+
+def _redact_entry(name: str, value: Any) -> Any:
+    """Returns one setting or option without secrets. Notes are written to be read, even one that is named Signature."""
+    if name == "notes" and isinstance(value, Mapping):
+        return {heading: redact(text) for heading, text in value.items()}
+    return _HIDDEN if value is not None and _is_secret(name) else redact(value)
 
 
 def without_secrets(message: str, options: Mapping[str, str]) -> str:

@@ -51,7 +51,8 @@ class Column:
     Attributes:
         status: Gives pass, fail, inconclusive, better and worse a colour and a sign.
         interval: The columns with the two ends of an interval, which follows the number in brackets.
-        once: A value that all rows share is said once, under the table. That always holds for a column named `note`.
+        once: A sentence with {} for the value, which replaces the column if all rows share it. A column named `note`
+            needs none: the clauses that all rows share are always said once.
     """
 
     name: str
@@ -59,7 +60,7 @@ class Column:
     number_format: str = ""
     status: bool = False
     interval: tuple[str, str] | None = None
-    once: bool = False
+    once: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 
 # Control characters, and the marks that reverse the direction of what follows.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# What a message has in quotes is the user's own text.
+QUOTED_PATTERN = r"(?<!\w)'.*?'(?!\w)"
 
 
 def shortened(text: str, most: int = 60) -> str:
@@ -53,6 +55,11 @@ def format_number(value: float, number_format: str) -> str:
     """Formats a number as `format` does, except that a large amount keeps its digits instead of becoming 1.235e+05."""
     is_large_amount = number_format.endswith("g") and 1000 <= abs(value) < 1e15
     return format(value, ",.0f" if is_large_amount else number_format)
+
+
+def with_labels(text: str, labels: Mapping[str, str]) -> str:
+    """Returns the text with a label in place of each name such as `fpr`, except within quotes."""
+    return re.sub(rf"{QUOTED_PATTERN}|\w+", lambda found: labels.get(found[0], found[0]), text)
 
 
 def for_terminal(text: str) -> str:

@@ -49,7 +49,7 @@ def _opening(result: Result) -> Iterator[str]:
         for sentence in block.sentences:
             yield f"**{for_markdown(sentence)}**" if block.role == "verdict" else _item(sentence)
         if block.role == "verdict" and result.verdict:
-            yield f"Verdict: {result.verdict}. Checks: {status_counts(result.tables['checks']['status'])}."
+            yield f"Verdict of the checks: {result.verdict} ({status_counts(result.tables['checks']['status'])})."
         for drawn in views:
             for panel in drawn.tables:
                 yield _table(panel)

@@ -109,6 +109,8 @@ def print_verdict(result: Result) -> None:
     worst_first = checks.sort_values("status", key=lambda status: status.map(STATUSES.index), kind="stable")
     for _, check in worst_first.head(_MAX_ROWS).iterrows():
         print_line(_check_line(check), _STYLES[check["status"]])
+    if len(checks) > _MAX_ROWS:
+        print_line(f"... and {len(checks) - _MAX_ROWS:,} more, none of them worse, in the table checks")
     if result._layout.checks_note:
         print_line(result._layout.checks_note, "dim")
     counts = status_counts(checks["status"])

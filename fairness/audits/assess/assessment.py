@@ -9,18 +9,20 @@ import pandas as pd
 from fairness.audits.assess.findings.checks import check_findings
 from fairness.audits.assess.findings.controlled import controlled_findings
 from fairness.audits.assess.findings.data import data_findings, skipped_rows_finding, totals_findings
-from fairness.audits.assess.findings.disparities import PairWriter, disparity_findings, ratio_format
+from fairness.audits.assess.findings.disparities import disparity_findings, steady_gap_findings
 from fairness.audits.assess.findings.gaps import four_fifths_findings, gap_findings
 from fairness.audits.assess.findings.misread import event_values, misreading_findings
+from fairness.audits.assess.findings.pairs import PairWriter, figure_format
 from fairness.audits.assess.findings.selection import select
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.layout import layout_of
 from fairness.audits.assess.measures import curves, gaps, group_tables
+from fairness.audits.assess.measures.across_values import gaps_across_values
 from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements
 from fairness.audits.assess.measures.comparisons import comparisons
 from fairness.audits.assess.measures.controlled import WORKING_COLUMNS, controlled_tables
 from fairness.audits.assess.measures.cutoff_tradeoff import cutoff_tradeoff
-from fairness.audits.assess.measures.disparities import disparities
+from fairness.audits.assess.measures.disparities import disparities, outcome_of
 from fairness.audits.assess.measures.impact import impact
 from fairness.audits.assess.measures.metric_values import MetricValues, measure
 from fairness.audits.assess.measures.misreading import Misreading, direction_is_unconfirmed, find_misreading
@@ -48,7 +50,8 @@ class Assessment:
 def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     """Measures a Summary, judges the checks and words the findings."""
     references, misreading = reference_levels(summary, settings.reference_level), find_misreading(summary, settings)
-    parts = _by_value(_with_small_groups_marked(summary, settings.min_group_size))
+    marked = _with_small_groups_marked(summary, settings.min_group_size)
+    parts = _by_value(marked)
     measured = {value: measure(part, settings, references) for value, part in parts.items()}
     bias = {value: gaps.bias_gaps(each) for value, each in measured.items()}
     # One month's scores can be inverted even though the whole table's are not.
@@ -56,7 +59,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     to_judge = [each for value in parts for each in measurements(measured[value], bias[value], misread[value])]
     checks = evaluate_checks(to_judge, ["by_value", *CHECK_COLUMNS])
 
-    families = sum(len(part.variables) for part in parts.values())
+    families = sum(len(part.variables) for part in parts.values()) + (len(summary.variables) if len(parts) > 1 else 0)
     tables_by_value = {value: _tables(each, bias[value], families) for value, each in measured.items()}
     tables = _stacked(tables_by_value) if settings.by else dict(tables_by_value[None])
     tables["checks"] = checks if settings.by else checks.drop(columns="by_value")
@@ -67,7 +70,10 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         skipped = skipped.assign(by_value=MISSING_LEVEL)
         tables["data_quality"] = pd.concat([tables["data_quality"], skipped], ignore_index=True)
 
-    digits, checks_of = ratio_format(tables["disparities"]), dict(list(checks.groupby("by_value")))
+    digits, checks_of = (
+        figure_format(tables["disparities"], classifies=summary.design.classifies),
+        dict(list(checks.groupby("by_value"))),
+    )
     findings: dict[str | None, list[Finding]] = {None: list(_whole_table_findings(summary, settings, misreading))}
     for value, each in measured.items():
         own, writer, found = tables_by_value[value], PairWriter(each, digits), findings.setdefault(value, [])
@@ -77,14 +83,17 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
             # This value's gaps may be inverted, and must not be mistaken for those of the others.
             found += misreading_findings(summary.design, settings, misread[value])
             continue
-        found += [*disparity_findings(writer, own["disparities"]), *gap_findings(each, families)]
-        found += [*controlled_findings(each, own), *four_fifths_findings(own["impact"])]
+        found += [*disparity_findings(writer, own["disparities"], families), *gap_findings(each, families)]
+        found += [*controlled_findings(each, own), *four_fifths_findings(own["impact"], own["disparities"])]
+    # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
+    fullest = max(measured.values(), key=lambda each: len(each.metrics))
+    if len(parts) > 1 and not any(misread.values()):
+        pooled = gaps_across_values(marked, settings, fullest.metrics[outcome_of(fullest).metric], references)
+        findings[None] += steady_gap_findings(PairWriter(fullest, digits), pooled, tables["disparities"], families)
     is_untrusted = misreading is not None and misreading.at_best == "fail"
     chosen = select(findings, settings.by, summary.crossings, untrusted=is_untrusted)
 
     by = ByValues.of(settings.by, list(map(str, parts)), checks, chosen.by_value) if settings.by else None
-    # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
-    fullest = max(measured.values(), key=lambda each: len(each.metrics))
     layout = replace(layout_of(fullest, summary, by), opening=opening_of(fullest, tables, chosen, digits, by))
     untrusted = next((each.note for each in misread.values() if each and each.at_best == "fail"), "")
     return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)

@@ -144,7 +144,7 @@ def _checks_section(measured: MetricValues) -> Section:
     checks = TableView(
         table="checks", where={"status": ["fail", "inconclusive", "pass"]},
         names={"check": {text.strip(): check_label(text) for text in measured.settings.checks}},
-        columns=[_VARIABLE, Column("check", "check"), _ESTIMATE, Column("side", "side of the limit"),
+        columns=[_VARIABLE, Column("check", "check"), _ESTIMATE, Column("compare", "between"), Column("base", "and"),
                  Column("status", "status", status=True), Column("note", "note")],
     )
     return Section("Checks", f"A check passes when its whole {measured.settings.confidence * 100:g}% interval meets "
@@ -181,6 +181,12 @@ def _rate_sections(measured: MetricValues, metrics: list[str]) -> list[Section]:
         against="reference", number_format=change, own_scale=True,
     )
     controlled = replace(differences, table="controlled", caption="", doubtful=None)
+    outcome = outcome_of(measured).metric
+    if classifies:
+        # Controlled gaps are in the selection rate, whichever decision is favourable.
+        controlled = replace(controlled, where={"metric": [*dict.fromkeys(["selection_rate", *metrics])]})
+    # The opening has the outcome, perhaps against another reference.
+    differences = replace(differences, where={"metric": [name for name in metrics if name != outcome]})
     crude = TableView(
         table="controlled", title="Gaps that change direction", where={"reversed": [True]}, names=names,
         columns=[_VARIABLE, _GROUP, Column("reference", "against"), Column("metric", "measure"),
@@ -212,19 +218,20 @@ def _impact_section(measured: MetricValues) -> Section:
         table="impact", panels=["variable"], size=SIZE, label="level", value="impact_ratio", reference=FOUR_FIFTHS,
         number_format=".3f", caption="The dashed line is four fifths.",
     )
-    what = f"Each group's {measured.metrics[outcome_of(measured).metric].label if classifies else 'share above the median'}"
-    if better and not classifies:
-        ratios = replace(ratios, value=ratio)
-        what = f"Each group's share {side} the median, which is the favourable side,"
+    what = measured.metrics[outcome_of(measured).metric].label
+    if not classifies:
+        what = f"share {side} the median" + (", which is the favourable side," if better else "")
+        ratios = replace(ratios, value=ratio) if better else ratios
     figures = TableView(
         table="impact", panels=["variable"],
         columns=[_GROUP, Column("n", "rows", ",.0f"), Column("share", "share", ".1%"), Column("rate", "rate", ".1%"),
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
                  Column("z", "z", ".2f"), Column(rate, f"{side} median", ".1%"),
-                 Column(ratio, "its ratio", ".3f"),
-                 Column("unknown", "rows whose group is unknown", ",.0f", once=True), Column("note", "note")],
+                 Column(ratio, f"ratio {side} median", ".3f"),
+                 Column("unknown", "unknown", ",.0f", once="Rows whose group is unknown, and that are in no ratio: {}."),
+                 Column("note", "note")],
     )
-    return Section("Impact ratios", f"{what} over the highest group's, whichever is the reference. These figures "
+    return Section("Impact ratios", f"Each group's {what} over the highest group's. These figures "
                    "are no finding of legal compliance.", [figures, ratios])
 
 
@@ -235,8 +242,8 @@ def _left_out_section(measured: MetricValues) -> Section:
               "missing_response": "used without a response", "rows_unmatched": "not in join_table"}
     rows = TableView(
         table="data_quality", panels=["variable"],
-        columns=[_GROUP, *(Column(name, heading, ",.0f", once=name != "rows_read") for name, heading in counts.items()),
-                 Column("excluded_share", "share left out", ".1%", once=True)],
+        columns=[_GROUP, *(Column(name, heading, ",.0f") for name, heading in counts.items()),
+                 Column("excluded_share", "share left out", ".1%")],
     )
     return Section("Rows left out", "Rows lost unevenly between groups can make a gap, or hide one.", [rows])
 # fmt: on

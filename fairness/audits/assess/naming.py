@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import LEFT_OUT_REASONS, Design
+from fairness.core.text_values import is_number
 from fairness.core.wording import shortened
 
 GAP_NAMES = {name: name.replace("_", " ") for name in BIAS_METRICS}
 CHECKS_NOTE = (
-    "A check's interval is the cautious one for whichever groups are furthest apart, so it is wider than that of a "
-    "single pair."
+    "A check's figure is that of the two groups furthest apart, however small they are. Its interval allows for having "
+    "picked them, so it is wider than that of a single pair."
 )
 
 
@@ -48,6 +49,17 @@ def any_of(values: Sequence[str]) -> str:
     return shortened(" or ".join(values))
 
 
+def is_bare_value(value: str) -> bool:
+    """Returns whether a value, such as yes or 1, means nothing without the name of its column."""
+    return is_number(value) or value.lower() in ("yes", "no", "y", "n", "true", "false")
+
+
+def good_decisions(design: Design) -> str:
+    """Returns the favourable decisions as "Approved or Counteroffer" or "denied = no", or nothing if none is named."""
+    values = design.favorable_decisions
+    return f"{shortened(design.predicted[0])} = {any_of(values)}" if any(map(is_bare_value, values)) else any_of(values)
+
+
 def better_amount(design: Design, settings: AssessSettings) -> str | None:
     """Returns `higher` or `lower` if amounts are assessed, and `favorable` says which are good for the person."""
     return settings.favorable if not design.classifies and settings.favorable in ("higher", "lower") else None
@@ -75,8 +87,10 @@ def metric_labels(design: Design, settings: AssessSettings) -> dict[str, str]:
         # To a lender, a "selection rate" would be the share that is approved, and this may be the share that is not.
         if settings.favorable_side == "non_event":
             return {"selection_rate": "unfavourable rate"}
+        if settings.favorable_side == "event":
+            return {"selection_rate": "favourable rate"}
         return {"selection_rate": "share below the cutoff"} if design.sign < 0 else {}
-    good = any_of(design.favorable_decisions)
+    good = good_decisions(design)
     selected = good if settings.favorable_side == "event" else f"decisions other than {good}"
     return {"favorable_rate": f"rate of {good}", "selection_rate": f"rate of {selected}"}
 

@@ -9,7 +9,7 @@ from fairness.audits.assess.findings.selection import Selection
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.measures.disparities import outcome_of
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.naming import any_of
+from fairness.audits.assess.naming import good_decisions
 from fairness.audits.assess.trend import ByValues, failing_values_block, trend_views
 from fairness.core.findings import Finding
 from fairness.core.layout import Block
@@ -24,7 +24,7 @@ def opening_of(
     measured: MetricValues,
     tables: Mapping[str, pd.DataFrame],
     chosen: Selection,
-    ratio_format: str,
+    number_format: str,
     by: ByValues | None,
 ) -> list[Block]:
     """Returns the warnings, the verdict, a table for each variable and the further findings.
@@ -35,7 +35,7 @@ def opening_of(
     def sentences(*findings: Finding) -> list[str]:
         return [WORDING.sentence(finding) for finding in findings]
 
-    groups = _groups_view(measured, ratio_format, _variables_in_order(tables["disparities"], chosen.variable))
+    groups = _groups_view(measured, number_format, _variables_in_order(tables["disparities"], chosen.variable))
     verdict = Block(role="verdict", sentences=sentences(chosen.verdict))
     if chosen.verdict.kind == "untrusted":
         middle = [verdict]
@@ -60,20 +60,22 @@ def _variables_in_order(disparities: pd.DataFrame, first: str) -> list[str]:
     return sorted(has_gap.index, key=lambda name: (name != first, len(has_gap) > _MAX_TABLES and not has_gap[name]))
 
 
-def _groups_view(measured: MetricValues, ratio_format: str, variables: list[str]) -> TableView:
+def _groups_view(measured: MetricValues, number_format: str, variables: list[str]) -> TableView:
     """Returns the tables with each group's outcome against its reference."""
     design, settings, outcome = measured.summary.design, measured.settings, outcome_of(measured)
     label, interval = measured.metrics[outcome.metric].label, f"{settings.confidence * 100:g}% interval"
     if design.classifies:
-        counted = any_of(design.favorable_decisions) or ("favourable" if outcome.direction else "selected")
+        counted = good_decisions(design) or ("favourable" if outcome.direction else "selected")
         figures = [
             Column("count", shortened(counted, 30), ",.0f"),
             Column("value", label, ".1%"),
-            Column("ratio", f"ratio ({interval})", ratio_format, interval=("ratio_low", "ratio_high")),
+            Column("ratio", f"ratio ({interval})", number_format, interval=("ratio_low", "ratio_high")),
         ]
     else:
-        gap = Column("difference", f"gap ({interval})", "+.4g", interval=("difference_low", "difference_high"))
-        figures = [Column("value", label, ".4g"), gap]
+        gap = Column(
+            "difference", f"gap ({interval})", f"+{number_format}", interval=("difference_low", "difference_high")
+        )
+        figures = [Column("value", label, number_format), gap]
     caption = [
         "Each interval is for one pair of groups. “Significant” allows for all the pairs that were looked at"
         + (f", in every value of {settings.by}." if settings.by else "."),

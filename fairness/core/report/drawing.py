@@ -10,7 +10,7 @@ from fairness.core.report.heat_maps import heat_map_panels
 from fairness.core.report.lines import line_charts
 from fairness.core.report.marks import mark_charts
 from fairness.core.report.panels import split_into_panels
-from fairness.core.report.tables import TablePanel, in_every_row, tables_of
+from fairness.core.report.tables import TablePanel, tables_of
 from fairness.core.views import HeatMap, Lines, TableView, View
 
 
@@ -32,7 +32,7 @@ class Drawn:
     def footnotes(self) -> list[str]:
         """The sentences that go under the view. A chart's caption stands above it instead."""
         caption = self.view.caption if isinstance(self.view, TableView) else ""
-        return [line for line in (in_every_row(self.shared), caption, self.note) if line]
+        return [line for line in (*self.shared, caption, self.note) if line]
 
 
 def draw(views: Iterable[View], tables: Mapping[str, pd.DataFrame], labels: Mapping[str, str]) -> list[Drawn]:

@@ -10,20 +10,19 @@ import pandas as pd
 from fairness.core.report.panels import Panel, limit_note
 from fairness.core.report.scale import MISSING, format_cell
 from fairness.core.views import Column, TableView
+from fairness.core.wording import QUOTED_PATTERN, with_labels
 
 # Limits for one panel, and for all panels of a view, that keep the page readable and small.
 MAX_ROWS = 100
 _MAX_ROWS_IN_VIEW = 600
 # The signs of the values in a status column, so that colour is never the only one.
 SIGNS = {"pass": "✓", "fail": "✗", "inconclusive": "?", "better": "▲", "worse": "▼"}
-# What stands in quotes is the user's own text, which is neither split nor reworded.
-_QUOTED = r"(?<!\w)'.*?'(?!\w)"
-_CLAUSE, _NAME = re.compile(rf"(?:{_QUOTED}|[^;])+"), re.compile(rf"{_QUOTED}|\w+")
+_CLAUSE = re.compile(rf"(?:{QUOTED_PATTERN}|[^;])+")
 
 
 @dataclass(frozen=True)
 class TablePanel:
-    """One table, with its cells as text. `shared` is what holds for all its rows, and `note` says if some are cut."""
+    """One table, with its cells as text. `shared` says what holds for all its rows, and `note` if some are cut."""
 
     title: str
     columns: list[Column]
@@ -34,7 +33,7 @@ class TablePanel:
     @property
     def footnotes(self) -> list[str]:
         """The sentences that go under the table."""
-        return [line for line in (in_every_row(self.shared), self.note) if line]
+        return [line for line in (*self.shared, self.note) if line]
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,6 @@ class Tables:
 
     panels: list[TablePanel]
     shared: list[str]
-
-
-def in_every_row(shared: list[str]) -> str:
-    """Returns the sentence on what all rows share, or nothing."""
-    return f"For every row: {'; '.join(shared)}." if shared else ""
 
 
 def tables_of(view: TableView, panels: list[Panel], labels: Mapping[str, str]) -> Tables:
@@ -67,7 +61,7 @@ def tables_of(view: TableView, panels: list[Panel], labels: Mapping[str, str]) -
 
 
 def _take_shared(tables: list[dict[Column, list[str]]]) -> list[str]:
-    """Removes from the cells what every row of these tables says, and returns it."""
+    """Removes from the cells what every row of these tables says, and returns it in sentences."""
     shared: list[str] = []
     for column in tables[0]:
         if not (column.once or column.name == "note") or sum(len(table[column]) for table in tables) < 2:
@@ -76,7 +70,7 @@ def _take_shared(tables: list[dict[Column, list[str]]]) -> list[str]:
         common = [each for each in clauses[0][0] if all(each in cell for table in clauses for cell in table)]
         for table, cells in zip(tables, clauses, strict=True):
             table[column] = ["; ".join(each for each in cell if each not in common) for cell in cells]
-        shared += common if column.name == "note" else [f"{column.heading}: {each}" for each in common]
+        shared += [(column.once or "For every row: {}.").format("; ".join(common))] if common else []
     return shared
 
 
@@ -89,7 +83,7 @@ def _clauses(cell: str, column: Column) -> list[str]:
 def _cells(rows: pd.DataFrame, column: Column, labels: Mapping[str, str]) -> list[str]:
     """Returns a column's cells: numbers in its format, each with its interval if it has one, or else text."""
     if column.name == "note":
-        return [_NAME.sub(lambda found: labels.get(found[0], found[0]), _text(note)) for note in rows["note"]]
+        return [with_labels(_text(note), labels) for note in rows["note"]]
     if not column.number_format:
         return list(map(_text, rows[column.name]))
     numbers = [format_cell(value, column.number_format) for value in rows[column.name]]

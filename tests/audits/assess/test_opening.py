@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.contingency_tables import StratifiedTable
 from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
 
 import fairness
@@ -77,7 +78,46 @@ def test_the_largest_group_is_named_when_it_is_the_one_that_is_worse_off():
     groups = {"women": (4_000, 8_000), "men": (1_200, 1_500), "other": (200, 500)}
     assert verdict(assess(groups)).startswith("women (g) is worse off than men")
     named = assess({"women": groups["women"], "men": groups["men"]}, reference_level="women")
-    assert verdict(named).startswith("women (g), the reference, is worse off than men")
+    assert verdict(named).startswith("women (g) is the reference, but is worse off than men")
+    assert "a ratio of 0.62" in verdict(named)
+
+
+def test_a_severe_gap_in_a_small_group_follows_a_slight_one_in_a_large_group():
+    result = assess({"a": (70_000, 100_000), "b": (34_500, 50_000), "c": (120, 600)})
+    assert verdict(result).startswith("b (g) is worse off")
+    assert re.match(r"c \(g\) is worse off than a.* a ratio of 0\.286", opening(result)["Further findings"][0])
+
+
+def test_a_small_reference_does_not_hide_a_gap_between_two_others():
+    result = assess({"a": (30, 60), "b": (1_800, 3_000), "c": (1_260, 3_000)}, reference_level="a")
+    assert verdict(result).startswith("c (g) does not differ clearly from the reference, but is worse off than b")
+
+
+def test_the_largest_gap_says_that_it_passes_over_tiny_groups():
+    result = assess({"a": (3_000, 5_000), "b": (2_990, 5_000), "z": (1, 6)})
+    assert "the largest among groups of 30 rows or more is by g" in verdict(result)
+
+
+def test_values_such_as_yes_go_with_their_columns_name():
+    rows = counts({"yes": (300, 500), "no": (4_000, 5_000)}).replace({"d": {"approved": "no", "declined": "yes"}})
+    sentence = verdict(assess(rows, favorable_decision="no"))
+    assert sentence.startswith("g = yes is worse off than g = no")
+    assert "the rate of d = no is 60.0% against 80.0%" in sentence
+
+
+def test_a_steady_gap_that_no_month_shows_is_found_over_all_months():
+    rows = pd.concat(counts({"m": (120, 200), "f": (98, 200)}, month=month) for month in range(1, 13))
+    result = assess(rows, by="month")
+    assert not result.tables["disparities"]["significant"].any()
+    assert StratifiedTable([[[98, 102], [120, 80]]] * 12).test_null_odds().pvalue < 1e-10
+    assert re.match(r"f \(g\) is worse off than m over all values of month.* a gap of -11\.0 points", verdict(result))
+
+
+def test_only_months_with_the_same_group_behind_are_called_similar():
+    months = {1: {"m": (300, 500), "f": (150, 500)}, 2: {"m": (160, 500), "f": (300, 500)}, 3: {"m": (300, 500)}}
+    result = assess(pd.concat(counts(groups, month=month) for month, groups in months.items()), by="month")
+    assert not any("similarly" in each for each in result.findings)
+    assert opening(result)["warning"] == ["[month 3] g: no gap could be measured, with 1 group to compare."]
 
 
 def test_without_favorable_nobody_is_called_worse_off():
@@ -95,8 +135,8 @@ def test_a_failed_check_comes_first_and_names_the_large_group_that_breaks_it():
         "The check disparate impact ≥ 0.8 fails for g: the rate of approved is 34.4% for Black against 70.0% for White"
     )
     too_few = assess(LENDING, checks="rows >= 50000")
-    assert verdict(too_few) == "The check rows ≥ 50000 fails for g: the figure is 12,865."
-    assert opening(too_few)["Further findings"][0].startswith("Black (g) is worse off")
+    assert verdict(too_few) == "The check rows ≥ 50000 fails: the figure is 12,865."
+    assert [each.split()[0] for each in opening(too_few)["Further findings"]] == ["Native", "Black"]
 
 
 def test_a_check_that_only_a_small_group_breaks_names_that_group():
@@ -186,7 +226,7 @@ def test_unknown_crossings_share_a_row_and_stay_out_of_the_charts():
     row = result.tables["disparities"].query("variable == 'g x h' and mark == 'unknown'").squeeze()
     assert row[["n", "value"]].tolist() == pytest.approx([len(unknown), (unknown["d"] == "approved").mean()])
     page = result._report_html()
-    assert f"rows whose group is unknown: {len(unknown):,}" in page
+    assert f"and that are in no ratio: {len(unknown):,}." in page
     charted = set(re.findall('class="label">([^<]*)', page))
     assert "a x x" in charted
     assert not {label for label in charted if " x " in label and "(missing)" in label}
@@ -197,12 +237,12 @@ def test_the_title_and_notes_reach_the_report_as_text_and_survive_saving(tmp_pat
     counts(LENDING).to_csv("loans.csv", index=False)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in DECIDED.items()]
     conclusion = "Conclusion=Send it back <script>.\n\n" + "It needs an alternative. " * 100
-    flags += ["--title", "Review <b>2025</b>", "--notes", "Owner=Credit", "--notes", conclusion]
+    flags += ["--title", "Review <b>2025</b>", "--notes", "Signature=J. Doe", "--notes", conclusion]
     assert main(["assess", "--table", "loans.csv", *flags, "--no-mlflow", "--output", "out"]) == 0
     page = fairness.load("out")._report_html()
     assert page == (tmp_path / "out/report.html").read_text()
     assert "<h1>Review &lt;b&gt;2025&lt;/b&gt;</h1>" in page
-    assert page.index("Owner:") < page.index("is worse off") < page.index("Send it back &lt;script&gt;.")
+    assert page.index("J. Doe") < page.index("is worse off") < page.index("Send it back &lt;script&gt;.")
     assert page.count("It needs an alternative.") == 100
     assert "Bias assessment of d" in page
     plain = fairness.assess_bias("loans.csv", **DECIDED)
@@ -236,7 +276,7 @@ def test_the_report_uses_labels_and_says_a_shared_note_once():
 @pytest.mark.parametrize("months", [1, 12])
 @pytest.mark.parametrize(("rate", "sizes"), [(0.6, (1_500, 400, 300, 60, 12)), (0.04, (4_000, 1_500, 300, 60, 12))])
 def test_equal_groups_are_seldom_named_and_a_real_gap_mostly_is(months, rate, sizes):
-    """The groups are uneven, and in one case approvals are rare. One month has a ratio of 0.75, or for rare ones 0.3."""
+    """Groups are uneven, and approvals common or rare. One month has a ratio of 0.75, or for rare ones 0.3."""
     random, runs, ratio = np.random.default_rng(4), 200 if months == 1 else 100, 0.75 if rate > 0.5 else 0.3
 
     def named(ratio):

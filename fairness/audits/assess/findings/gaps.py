@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.measures.disparities import WORSE
 from fairness.audits.assess.measures.gaps import defined_estimates, first_highest, largest_difference
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.core.findings import Finding, Severity
@@ -52,12 +53,19 @@ def gap_findings(measured: MetricValues, families: int) -> Iterator[Finding]:
             yield replace(finding, severity=Severity.MEASURED, subject=variable, rank=(_MAX_GAPS_PER_VARIABLE,))
 
 
-def four_fifths_findings(impact: pd.DataFrame) -> Iterator[Finding]:
-    """Yields, for each variable, the groups of the `impact` table whose ratio is under four fifths."""
+def four_fifths_findings(impact: pd.DataFrame, disparities: pd.DataFrame) -> Iterator[Finding]:
+    """Yields, for each variable, the groups of the `impact` table whose ratio is under four fifths.
+
+    The figure `is_news` says that one of them is not already marked as worse off in `disparities`.
+    """
     below = impact[impact["below_four_fifths"].fillna(False)].sort_values("impact_ratio", kind="stable")
+    worse = disparities[disparities["mark"] == WORSE]
     for variable, rows in below.groupby("variable", sort=False):
+        is_news = not set(rows["level"]) <= set(worse["level"][worse["variable"] == variable])
         rank = (0, rows["impact_ratio"].min() - 1)
-        yield Finding("four_fifths", {"levels": list(rows["level"])}, Severity.MEASURED, variable, rank)
+        yield Finding(
+            "four_fifths", {"levels": list(rows["level"]), "is_news": is_news}, Severity.MEASURED, variable, rank
+        )
 
 
 def interval_clause(measured: MetricValues, low: float, high: float, unit: str) -> Finding:

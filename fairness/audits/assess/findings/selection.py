@@ -11,13 +11,13 @@ MAX_FURTHER = 5
 SENTENCES = {
     "in_by_value": "[{by} {by_value:short}{others}] {finding}",
     "when": " in {by} {by_value:short}{others}",
-    "other_values": " (and likewise {values:short first 3})",
+    "other_values": " (and similarly {values:short first 3})",
     "more_warnings": "The report and run.json have {count:#more warning}.",
     "untrusted": "No conclusion can be drawn until the predictions are read as they were meant.",
+    "nothing_measured": "No gap could be measured.",
     "nothing_to_report": "No gap by {variables:short} is statistically significant.",
 }
-_ON_OUTCOME = ("worse", "reference_is_worse", "differs")
-_NOT_MEASURED = ("no_gap", "no_reference")
+_ON_OUTCOME = ("disparity", "steady_gap")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def select(
     if count := sum(each.severity == Severity.FURTHER_DATA_WARNING for each in found):
         warnings.append(Finding("more_warnings", {"count": count}))
     candidates = [each for each in found if each.severity > Severity.DATA_WARNING]
-    best = min([Finding("untrusted"), *candidates], key=_verdict_rank)
+    best = min([Finding("nothing_measured"), *candidates], key=_verdict_rank)
     verdict = Finding("untrusted") if untrusted else best
     # The largest gap that may be chance can be the verdict, but is no finding beside one.
     rest = [each for each in candidates if each.kind != "no_clear_gap" and each is not verdict]
@@ -72,7 +72,6 @@ def _verdict_rank(finding: Finding) -> tuple[int, float]:
         finding.kind in _ON_OUTCOME,
         finding.kind == "gap" and finding.severity == Severity.SIGNIFICANT,
         finding.kind == "no_clear_gap",
-        finding.kind in _NOT_MEASURED,
         True,
     )
     return kinds.index(True), -_affected(finding)
@@ -88,7 +87,7 @@ def _nothing_to_report(findings: list[Finding]) -> list[Finding]:
     reported = {
         each.subject
         for each in findings
-        if each.kind in (*_NOT_MEASURED, *_ON_OUTCOME)
+        if each.kind in _ON_OUTCOME
         or (each.kind in ("gap", "controlled") and each.severity == Severity.SIGNIFICANT)
         or _affected(each)
     }
@@ -98,11 +97,7 @@ def _nothing_to_report(findings: list[Finding]) -> list[Finding]:
 
 def _further(findings: list[Finding], verdict: Finding, crossings: Collection[str]) -> list[Finding]:
     """Returns the findings that may follow the verdict, worst first. None repeats what an earlier one says."""
-    eligible = (
-        each
-        for each in findings
-        if each.severity <= Severity.SIGNIFICANT or each.kind in ("four_fifths", *_NOT_MEASURED)
-    )
+    eligible = (each for each in findings if each.severity <= Severity.SIGNIFICANT or each.figures.get("is_news"))
     said, further = {_topic(verdict)}, []
     # An intersection mostly repeats the gaps of its variables, so it comes after them.
     for each in sorted(eligible, key=lambda each: (each.severity, each.subject in crossings)):
@@ -132,24 +127,26 @@ def _without_repeats(findings: Mapping[str | None, Sequence[Finding]]) -> list[F
     found = []
     for same in alike.values():
         value, worst = min(same.items(), key=lambda item: (-_affected(item[1]), item[1].rank))
-        others = (
-            Finding("other_values", {"values": [each for each in same if each != value]}) if len(same) > 1 else None
-        )
+        # Only one gap can be the largest.
+        values = [each for each in same if each != value and worst.kind != "no_clear_gap"]
+        others = Finding("other_values", {"values": values}) if values else None
         found.append(replace(worst, figures={**worst.figures, "by_value": value, "others": others}))
     return found
 
 
 def _names_in(finding: Finding) -> Hashable:
-    """Returns what two findings of one kind must both name to be alike: a gap's groups and metric, or a check."""
+    """Returns what two findings of one kind must both name to be alike, such as their groups and their metric."""
     if finding.kind == "check_inconclusive":
-        return finding.figures["check"]
-    return _texts(finding) if finding.severity in (Severity.FAILED_CHECK, Severity.SIGNIFICANT) else None
+        return finding.figures["check"], finding.figures["side"]
+    return _texts(finding)
 
 
 def _texts(figure: object) -> Hashable:
-    """Returns a figure if it is text, and the texts among its own figures if it is a finding."""
+    """Returns the texts among a finding's figures. The group that a warning concerns most is only an example."""
     if isinstance(figure, Finding):
-        return tuple(filter(None, map(_texts, figure.figures.values())))
+        return _texts([each for name, each in figure.figures.items() if name != "worst"])
+    if isinstance(figure, list):
+        return tuple(filter(None, map(_texts, figure)))
     return figure if isinstance(figure, str) else None
 
 

@@ -1,6 +1,16 @@
 """The words of every finding of an assessment, by its kind."""
 
-from fairness.audits.assess.findings import added_columns, checks, disparities, labels, pools, selection, shapes, top
+from fairness.audits.assess.findings import (
+    added_columns,
+    checks,
+    disparities,
+    labels,
+    pairs,
+    pools,
+    selection,
+    shapes,
+    top,
+)
 from fairness.core.findings import Wording
 from fairness.core.wording import backticked, values_found
 
@@ -88,7 +98,7 @@ _SENTENCES = {
     "chance": "may be chance",
     "chance_among_many": "may be chance, given how many comparisons were made",
     "four_fifths": "{subject}: the favourable rate is under four fifths of the highest group's for "
-    "{levels:quoted first 5}. The four-fifths rule ignores sampling error; see the interval.",
+    "{levels:quoted first 5}. The four-fifths rule ignores sampling error.",
     "small_group": "{subject}: {groups} is too small to be precise about: some of its figures rest on fewer than "
     "{rows} rows.",
     "small_groups": "{subject}: {groups:first 5} are too small to be precise about: some of their figures rest on "
@@ -129,5 +139,5 @@ class _AssessmentWording(Wording):
         return f"{value:.0%}" if value >= 0.1 else f"{value:.1%}" if value >= 0.001 else "under 0.1%"
 
 
-_BY_TOPIC = (added_columns, checks, disparities, labels, pools, selection, shapes, top)
+_BY_TOPIC = (added_columns, checks, disparities, labels, pairs, pools, selection, shapes, top)
 WORDING = _AssessmentWording(_SENTENCES | {kind: text for each in _BY_TOPIC for kind, text in each.SENTENCES.items()})

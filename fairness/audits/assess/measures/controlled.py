@@ -9,7 +9,7 @@ from fairness.audits.assess.measures.comparisons import comparison_pairs
 from fairness.audits.assess.measures.estimates import estimate_of
 from fairness.audits.assess.measures.group_statistics import GroupStatistics
 from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
-from fairness.audits.assess.measures.metrics import MEAN_PREDICTION, Share
+from fairness.audits.assess.measures.metrics import MEAN_PREDICTION, Metric, Share, favorable_share
 from fairness.audits.assess.measures.spread import distribution
 from fairness.audits.assess.summary import TIE, Summary, Term
 from fairness.core.wording import counted
@@ -72,21 +72,38 @@ def _tables_of_metric(
     measured: MetricValues, within: GroupStatistics, metric: str, pairs: pd.DataFrame, parts: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns one metric's rows of `strata` and of `controlled`. Only strata that have both groups are pooled."""
-    formula, confidence = measured.metrics[metric].formula, measured.settings.confidence
-    estimate = estimate_of(within, measured.metrics[metric], formula(within))
+    groups, bases, pair = parts[["group", "base", "pair"]].to_numpy().T
+    estimate, used, strata, pooled = pooled_over_strata(
+        within, measured.metrics[metric], groups, bases, pair, len(pairs)
+    )
+    by_stratum = _by_stratum(estimate, metric, parts, used, measured.settings.confidence)
+    return by_stratum, _over_strata(measured, metric, pairs, strata, pooled)
+
+
+def pooled_over_strata(
+    within: GroupStatistics, metric: Metric, groups: IntArray, bases: IntArray, pair: IntArray, pairs: int
+) -> tuple[Estimate, BoolArray, Strata, Mapping[str, FloatArray]]:
+    """Pools the differences between `groups` and `bases` that belong to the same `pair`, of which there are `pairs`.
+
+    Returns:
+        Every group's estimate, which of the differences could be used, those as strata, and each pair's figures.
+    """
+    formula, confidence = metric.formula, within.settings.confidence
+    if metric.name == "favorable_rate":
+        formula = favorable_share(within)
+    estimate = estimate_of(within, metric, formula(within))
     assert estimate is not None
     weight = within.count(formula.among) if isinstance(formula, Share) else within.total(Term.WEIGHT)
-    groups, bases, pair = parts[["group", "base", "pair"]].to_numpy().T
     used = ~np.isnan(estimate.value[groups] - _values_at(estimate.value, bases))
     values = StratumValues(estimate.value, estimate.rows, weight, estimate.effective_size)
     sides = groups[used], bases[used]
-    strata = Strata(values.take(sides[0]), values.take(sides[1]), pair[used], len(pairs))
+    strata = Strata(values.take(sides[0]), values.take(sides[1]), pair[used], pairs)
     if isinstance(formula, Share):
         pooled = pooled_rates(strata, confidence)
     else:
         of_one_row, rows = estimate.variance * estimate.effective_size, distribution(within, MEAN_PREDICTION)
         pooled = pooled_means(strata, [of_one_row[at] for at in sides], [rows.take(at) for at in sides], confidence)
-    return _by_stratum(estimate, metric, parts, used, confidence), _over_strata(measured, metric, pairs, strata, pooled)
+    return estimate, used, strata, pooled
 
 
 def _by_stratum(

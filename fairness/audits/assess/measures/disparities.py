@@ -15,8 +15,7 @@ from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 # A reference that the user has not named is looked for among this many of the largest groups.
 _MAX_CANDIDATES = 10
 _FIGURES = ("ratio", "ratio_low", "ratio_high", "difference", "difference_low", "difference_high", "p_value")
-WORSE, BETTER, NO_CLEAR_GAP = "worse", "better", "no clear gap"
-SIGNIFICANT_MARKS = (WORSE, BETTER, "lower", "higher")
+WORSE, BETTER = "worse", "better"
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,8 @@ def disparities(measured: MetricValues, families: int) -> pd.DataFrame:
     """Returns a row for each group: the reference first, then those that are worse off, then the rest by size.
 
     `p_adjusted` is Bonferroni's, for the pairs that were looked at in the variable, times `families`: the number of
-    variables and values of `by` in the whole assessment. The rows without a sensitive value share one last row.
+    variables, counted for each value of `by` and once more for all together.
+    The rows without a sensitive value share one last row.
     """
     summary, outcome, n = measured.summary, outcome_of(measured), measured.values["n"]
     columns = {name: np.full(len(n), np.nan) for name in (*_FIGURES, "p_adjusted")}
@@ -71,7 +71,7 @@ def disparities(measured: MetricValues, families: int) -> pd.DataFrame:
     compared, is_higher = bases != ABSENT, columns["difference"] > 0
     significant = _is_significant(measured, columns, columns["p_adjusted"])
     words = {1: (BETTER, WORSE), -1: (WORSE, BETTER), 0: ("higher", "lower")}[outcome.direction]
-    mark[compared] = np.where(significant, np.where(is_higher, *words), NO_CLEAR_GAP)[compared]
+    mark[compared] = np.where(significant, np.where(is_higher, *words), "no clear gap")[compared]
     is_rate = summary.design.classifies
     table = pd.DataFrame(
         {
@@ -104,24 +104,34 @@ def _reference(
 ) -> tuple[int, int]:
     """Returns a variable's reference, and the number of pairs that were looked at to choose it and compare with it.
 
-    Unless it is named, it is the better-off group of the significant gap that concerns the most people, or else the
-    largest group. A gap concerns n1 n2 / (n1 + n2) times its size: what either group would gain at their pooled rate.
-    So neither a small group with a high rate, nor a large group that is itself worse off, becomes the yardstick.
+    Unless it is named, it is the better-off group of the `clearest_pair`, or else the largest group.
     """
-    n, named = measured.values["n"], measured.references.get(variable)
-    by_size = members[np.argsort(-n[members], kind="stable")]
+    named = measured.references.get(variable)
     if named is not None or len(members) < 2:
         return ABSENT if named is None else named, len(members) - 1
+    largest = int(members[np.argmax(measured.values["n"][members])])
     if not outcome.direction:
-        return int(by_size[0]), len(members) - 1
-    candidates = by_size[:_MAX_CANDIDATES]
+        return largest, len(members) - 1
+    pair, looked_at = clearest_pair(measured, members, families)
+    return pair[1] if pair else largest, looked_at
+
+
+def clearest_pair(measured: MetricValues, members: IntArray, families: int) -> tuple[tuple[int, int] | None, int]:
+    """Returns the worse-off and the better-off group of the weightiest significant gap, and the pairs looked at.
+
+    A gap weighs n1 n2 / (n1 + n2) times its size, which is what either group would gain or lose at their pooled rate.
+    So neither a small group with a high rate, nor a large group that is itself worse off, becomes the yardstick.
+    """
+    n, outcome = measured.values["n"], outcome_of(measured)
+    candidates = members[np.argsort(-n[members], kind="stable")[:_MAX_CANDIDATES]]
     groups, bases = (each.ravel() for each in np.meshgrid(members, candidates))
     groups, bases = groups[groups != bases], bases[groups != bases]
     pairs = len(groups) - len(candidates) * (len(candidates) - 1) // 2
     figures = pair_figures(measured, outcome.metric, groups, bases)
-    concerned = -outcome.direction * figures["difference"] * n[groups] * n[bases] / (n[groups] + n[bases])
-    concerned[~_is_significant(measured, figures, figures["p_value"] * pairs * families)] = 0
-    return int(bases[first_highest(concerned)] if concerned.max() > 0 else by_size[0]), pairs
+    weight = -outcome.direction * figures["difference"] * n[groups] * n[bases] / (n[groups] + n[bases])
+    weight[~_is_significant(measured, figures, figures["p_value"] * pairs * families)] = 0
+    best = first_highest(weight)
+    return (int(groups[best]), int(bases[best])) if weight[best] > 0 else None, pairs
 
 
 def _unknown_rows(rows: pd.DataFrame, weights: FloatArray) -> pd.DataFrame:
@@ -135,7 +145,7 @@ def _unknown_rows(rows: pd.DataFrame, weights: FloatArray) -> pd.DataFrame:
 
 def _in_reading_order(table: pd.DataFrame, variables: list[str]) -> pd.DataFrame:
     """Returns the rows in such an order that a table cut short keeps the reference and the significant gaps."""
-    place = table["mark"].map({"reference": 0, WORSE: 1, **dict.fromkeys(SIGNIFICANT_MARKS[1:], 2), "unknown": 4})
+    place = table["mark"].map({"reference": 0, WORSE: 1, BETTER: 2, "lower": 2, "higher": 2, "unknown": 4})
     # Rounded, so that equal gaps keep their order whatever the order of the rows was.
     affected = (table["n"] * table["difference"].abs()).where(place < 3, 0).fillna(0).astype(np.float32)
     order = np.lexsort((-table["n"], -affected, place.fillna(3), table["variable"].map(variables.index)))

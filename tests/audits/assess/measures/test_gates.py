@@ -155,6 +155,7 @@ def test_the_month_that_failed_leads_the_findings_of_twenty():
     ]
     rows = pd.DataFrame(counts, columns=["month", "g", "p", "n"])
     findings = assess_bias(rows, **SCORED, **IMPACT_CHECK, frequency="n", by="month").findings
-    assert findings[0].startswith("[month 20 (and likewise 1, 2, 3 and 16 more)] g is missing in 1,000 rows, 40%")
-    assert "fails for g in month 20: the favourable rate is 3.8% for b against 50.0% for a" in findings[1]
-    assert sum("g is missing" in finding for finding in findings) == 1
+    assert findings[0].startswith("[month 20] g is missing in 1,000 rows, 40%")
+    assert findings[1].startswith("[month 1 (and similarly 2, 3, 4 and 15 more)] g is missing in 1,000 rows, 33%")
+    assert "fails for g in month 20: the favourable rate is 3.8% for b against 50.0% for a" in findings[2]
+    assert sum("g is missing" in finding for finding in findings) == 2

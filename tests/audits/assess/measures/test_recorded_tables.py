@@ -66,7 +66,7 @@ def test_a_value_in_a_heading_cannot_steer_the_terminal(loans, capsys):
 def test_an_amount_goes_by_its_name_and_says_who_is_worse_off(loans, favorable, worse_off, side):
     result = assess_bias(loans, sensitive_variable="g", predicted_variables="rate", favorable=favorable)
     assert result.findings[0].startswith(f"{worse_off} (g) is worse off than ")
-    assert f"the mean rate is {loans.rate[loans.g == worse_off].mean():.4g} against" in result.findings[0]
+    assert f"the mean rate is {loans.rate[loans.g == worse_off].mean():.2f} against" in result.findings[0]
     assert len(result.findings) == 1
     assert "mean prediction" not in result._report_html()
     expected = getattr(loans.rate, side)(loans.rate.median()).groupby(loans.g).mean()

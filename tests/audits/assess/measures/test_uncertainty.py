@@ -131,7 +131,7 @@ def test_findings_on_compas(data, favorable, reference):
     assert "African-American" in findings[0]
     assert any(all(word in finding for word in words) for finding in findings[1 : 2 if favorable else 4])
     assert any("Asian" in finding and "too small to be precise" in finding for finding in findings)
-    assert sum("four fifths" not in finding for finding in findings) <= 5
+    assert sum("four fifths" not in finding for finding in findings) <= 6
 
 
 @pytest.mark.slow
