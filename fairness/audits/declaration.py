@@ -57,6 +57,7 @@ class Reading:
         both_sides: A clause over `before` and `after`, each a mapping of `performance`, that every verdict gives.
         contrasts: Each group against its `reference`, in the metric behind the first family, in long form.
         contrasts_are_ratios: Whether those are ratios, and not differences.
+        favorable_sign: 1 if a group gains by more of that metric, -1 if by less, and 0 if that is not known.
         degenerate: Why small gaps are no merit of this model, as in "gives everyone the same decision".
         undrawn: The headline metrics that would mislead for this result.
         number_format: The format of the figures.
@@ -69,6 +70,7 @@ class Reading:
     both_sides: str = ""
     contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     contrasts_are_ratios: bool = False
+    favorable_sign: int = 0
     degenerate: str = ""
     undrawn: Collection[str] = ()
     number_format: str = ".3g"

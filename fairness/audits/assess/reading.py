@@ -23,6 +23,7 @@ _FAMILIES = (
     ("equalized_odds", "equal_opportunity", "equal_accuracy", "precision_parity"),
 )
 _IDEALS = {"auc": 1, "accuracy": 1, "mae": 0, "mean_error": 0}
+_SIGNS = {"higher": 1, "event": 1, "lower": -1, "non_event": -1}
 _BOXES = ["tp", "fp", "tn", "fn"]
 
 
@@ -41,6 +42,7 @@ def reading(result: Result) -> Reading:
         ideals=_IDEALS,
         contrasts=_contrasts(result, rate, "ratio" if classifies else "difference"),
         contrasts_are_ratios=classifies,
+        favorable_sign=1 if has_favorable else _SIGNS.get(str(result.settings.get("favorable")), 0),
         degenerate="gives everyone the same decision" if selected in ({0}, {1}) else "",
         undrawn=["selection_rate"] if has_favorable else [],
         number_format=".3f" if classifies else ".4g",

@@ -1,6 +1,6 @@
 """Judges checks such as `equalized_odds_change <= 0.02` and `psi <= 0.1` on the change between two runs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,12 +15,14 @@ from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
 
 _SUFFIX, _PSI = "_change", "psi"
-_GROUP_COLUMNS = ["by_value", "variable", "level"]
-_COLUMNS = ("check", "variable", "status", "value", "ci_low", "ci_high", "limit", "note", "metric")
+_COLUMNS = ("check", "variable", "status", "value", "ci_low", "ci_high", "limit", "note", "metric", "group")
 
 
 def check_table(texts: Sequence[str], step: Step) -> pd.DataFrame:
-    """Returns the `checks` table. If a run's predictions cannot be trusted, every check fails."""
+    """Returns the `checks` table. If a run's predictions cannot be trusted, every check fails.
+
+    The column `group` is for sentences. It repeats the end of `variable` where a check judges one group.
+    """
     metrics = [metric.lower() + _SUFFIX for metric in step.changes["metric"].unique()]
     measurements: list[Measurement] = []
     for text in texts:
@@ -55,7 +57,7 @@ def _psi_measurements(check: Check, step: Step) -> Iterator[Measurement]:
             row.psi,
             note=row.note if np.isnan(row.psi) else "",
             interval=(row.psi_low, row.psi_high) if step.separate else None,
-            labels={"variable": subject, "ci_low": row.psi_low, "ci_high": row.psi_high},
+            labels={"variable": subject, "group": row.level, "ci_low": row.psi_low, "ci_high": row.psi_high},
             family=row.variable,
             incomplete=row.note,
         )
@@ -67,13 +69,8 @@ def _change_measurements(check: Check, step: Step) -> Iterator[Measurement]:
     judged = _named_rows(check, changes[changes["metric"].str.lower() + _SUFFIX == check.metric])
     estimated = estimated_metrics(audit.sampling if step.separate else None, *runs)
     on_interval = check.metric.removesuffix(_SUFFIX) in estimated
-    before, after = (_group_keys(audit.set_aside(run, judged["metric"].iloc[0])) for run in runs)
-    newly_set_aside = after - before
     for row in judged.itertuples():
-        lost = []
-        if not row.level:
-            groups = changes[(changes["by_value"] == row.by_value) & (changes["variable"] == row.variable)]
-            lost = _lost_groups(groups, audit.rates_behind(row.metric), newly_set_aside)
+        lost = "" if row.level else step.lost_groups(dict(judged.loc[row.Index]))
         lacks_interval = on_interval and np.isnan(row.change_low + row.change_high)
         lacking = [run for run, value in zip(runs, (row.before, row.after), strict=True) if np.isnan(value)]
         pending = row.note.startswith("undefined") and all(audit.is_pending(run, row.metric) for run in lacking)
@@ -87,21 +84,8 @@ def _change_measurements(check: Check, step: Step) -> Iterator[Measurement]:
             note=why_not if np.isnan(row.change) else "no interval is known" if lacks_interval else "",
             interval=(row.change_low, row.change_high) if on_interval else None,
             # An exact change shows no interval.
-            labels={"variable": subject, "ci_low": row.change_low, "ci_high": row.change_high},
+            labels={"variable": subject, "group": row.level, "ci_low": row.change_low, "ci_high": row.change_high},
             family=row.variable if row.by_value else None,
-            incomplete=f"{listed(map(quoted, lost))} can no longer be compared" if lost else incomplete,
+            incomplete=lost or incomplete,
             pending=pending,
         )
-
-
-def _group_keys(groups: pd.DataFrame) -> set[tuple[str, ...]]:
-    """Returns each group's value of `by`, variable and level, in a form that ignores their spelling."""
-    names = groups.reindex(columns=_GROUP_COLUMNS, fill_value="")
-    return {tuple(map(level_key, row)) for row in names.itertuples(index=False)}
-
-
-def _lost_groups(changes: pd.DataFrame, rates: Collection[str], newly_set_aside: set[tuple[str, ...]]) -> list[str]:
-    """Returns the groups that counted in a gap in the earlier run only. In the later run they might have widened it."""
-    groups = changes[~changes["level"].isin(["", MISSING]) & changes["metric"].isin(rates) & changes["before"].notna()]
-    is_set_aside = [tuple(map(level_key, row)) in newly_set_aside for row in groups[_GROUP_COLUMNS].to_numpy()]
-    return list(groups.loc[groups["after"].isna() | np.array(is_set_aside, dtype=bool), "level"].unique())

@@ -1,15 +1,16 @@
 """A comparison's findings and their words: what makes the runs unlike each other, and what changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
-from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE, Row
-from fairness.audits.compare.score_shifts import NOTABLE_PSI
+from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE, Row, is_reversed
+from fairness.audits.compare.step import Step
 from fairness.audits.declaration import Reading
 from fairness.core.checks import check_label
 from fairness.core.findings import Finding, Severity, Wording
-from fairness.core.wording import counted, format_number
+from fairness.core.wording import format_number, quoted
 
 WORDING = Wording(
     {
@@ -27,15 +28,18 @@ WORDING = Wording(
         "group": "{prefix}{level:quoted}",
         "degenerate": "Warning: in {run} the model {reason}, so smaller gaps are no repair.",
         "degenerate_baseline": "Warning: in {run} the model {reason}, so its small gaps are no standard.",
-        "verdict": "From {baseline} to {run}, {answer}{shifted}{sides}.",
+        "verdict": "From {baseline} to {run}, {answer}{shifted}{lost}{sides}.",
+        "lost": ", though {lost}{by}",
         "shifted": ", but the scores of {groups:#group} shifted",
         "sides": "; {text}",
         "verdict_failed": "the check {check} fails{for_whom}{others}{worst}",
         "other_failures": " (one of {count:#failure})",
         "and_worst": ", and {change}",
+        "and_drift": ", and since {first} {change}",
         "verdict_untrusted": "no change can be trusted",
         "verdict_degenerate": "the model ended up broken: it {reason}",
         "verdict_worse": "{what} got worse{change}{gain}",
+        "verdict_no_worse": "nothing got {surely}worse",
         "verdict_drift": "nothing got {surely}worse, but since {first} {change}",
         "verdict_better": "{what} got better and nothing got {surely}worse{change}",
         "gain": ", while {change}",
@@ -44,14 +48,23 @@ WORDING = Wording(
         "verdict_unchanged": "no gap changed",
         "verdict_slight": "no gap got noticeably worse or better",
         "verdict_no_common_gap": "no gap can be compared",
-        "movement": "{the} {figure} {moved} from {before} to {after}{by}",
-        "contrast": "{the} {metric} for {level:quoted} {moved} from {before} to {after} times that for "
-        "{reference:quoted}{by}",
-        "change": "{movement}, a change of {change}{interval}{surely}.{ends}",
+        "movement": "{the} {figure}{by} {moved} from {before} to {after}",
+        "contrast": "{the} {metric} for {level:quoted}{by} {moved} from {before} to {after} times that for "
+        "{reference:quoted}",
+        "sized": "{movement}, a change of {change}{interval}{reversed}",
+        "reversed": ", so the disparity is now the other way round",
+        "headline": "{change}{at_first}{ends}",
+        "at_first": ", having been {before} in {first}",
+        "and_ends": ", and {ends}",
+        "change": "{change}{surely}.{groups}",
         "interval": " ({low} to {high})",
-        "significant": ", which is statistically significant",
-        "may_be_chance": ", which may be chance",
-        "ends": " It is now between {base:quoted} and {compare:quoted}.",
+        "significant": ". That is statistically significant",
+        "may_be_chance": ". That may be chance",
+        "ends": "{the} groups furthest apart are now {base:quoted} and {compare:quoted}",
+        "end_rates": "{the} {metric} is now {values[0]} for {base:quoted} against {values[1]} for {compare:quoted}",
+        "own_rates": "The {metric} itself went {groups}",
+        "own_rate": "from {before} to {after} for {level:quoted}",
+        "sentence": " {clause}.",
         "none_worse": "Nothing is {surely}worse than in {baseline}.",
         "none_better": "Nothing is {surely}better than in {baseline}.",
         "no_repair": "Nothing counts as better, since the model {reason}.",
@@ -59,10 +72,13 @@ WORDING = Wording(
         "more": "And {count:,} more, in the table {table}.",
         "failed_check": "{check} fails{for_whom}: {figure}.",
         "check_figure": "{name} is {value}{interval}{note}",
-        "named_check": "{check}{for_whom}{note}",
         "no_failure": "No check fails.",
-        "inconclusive": "Inconclusive: {checks:first 3}.",
-        "drift_check": ("Since {first}: {check} fails{for_whom}, though not against {baseline}; {figure}."),
+        "inconclusive": "{check} is inconclusive{for_whom}{note}.",
+        "for_whom": " for {names:first 5}",
+        "drift_check": (
+            "Since {first}, the {label}{for_whom} adds up to {value}{interval}. That is beyond the limit of {limit:g}, "
+            "but the check covers only the change since {baseline}."
+        ),
         "score_shift": "Since {baseline}, the population stability index (PSI) is above {limit} for {groups:first 4}.",
         "shifted_group": "{name} at {psi:.3f}{interval}",
         "psi_interval": " ({psi_low:.3f} to {psi_high:.3f})",
@@ -116,29 +132,72 @@ def movement_clause(row: Row, reading: Reading, prefix: str | None = None) -> Fi
     return Finding("contrast" if row["kind"] == CONTRAST and reading.contrasts_are_ratios else "movement", figures)
 
 
-def change_finding(row: Row, reading: Reading, first: str = "") -> Finding:
-    """Returns a sentence with a figure's change, its interval and how sure it is: since the run `first`, if given."""
-    change, low, high = (_signed(row[name], reading.number_format) for name in ("change", "change_low", "change_high"))
+def headline_clause(row: Row, step: Step, at_first: Finding | None = None) -> Finding:
+    """Returns the verdict's clause on a movement: whose figure moved, by how much and how surely."""
+    ends = Finding("and_ends", {"ends": found}) if (found := _ends(row, step, "the")) else None
+    return Finding("headline", {"change": _sized(row, step), "at_first": at_first, "ends": ends})
+
+
+def change_finding(row: Row, step: Step, first: str = "") -> Finding:
+    """Returns sentences on a figure's change, how sure it is and whom it concerns: since the run `first`, if given."""
     is_tested = pd.notna(row["p_adjusted"]) or row["effect"] == CHANCE
-    prefix = ", ".join(filter(None, (first and f"Since {first}", _subject(row))))
+    groups = _own_rates(row, step) if row["kind"] == CONTRAST else _ends(row, step, "The")
     figures = {
-        "movement": movement_clause(row, reading, prefix),
-        "change": change,
-        "interval": _interval(low, high) if pd.notna(row["change_low"] + row["change_high"]) else None,
+        "change": _sized(row, step, ", ".join(filter(None, (first and f"Since {first}", _subject(row))))),
         "surely": Finding("may_be_chance" if row["effect"] == CHANCE else "significant") if is_tested else None,
-        "ends": Finding("ends", row) if row["base"] and row["compare"] and row["after"] else None,
+        "groups": Finding("sentence", {"clause": groups}) if groups else None,
     }
     return Finding("change", figures)
 
 
+def _sized(row: Row, step: Step, prefix: str | None = None) -> Finding:
+    """Returns a movement's clause with the change, and then its interval."""
+    reading = step.reading
+    change, low, high = (_signed(row[name], reading.number_format) for name in ("change", "change_low", "change_high"))
+    figures = {
+        "movement": movement_clause(row, reading, prefix),
+        "change": change,
+        "interval": _interval(low, high) if pd.notna(row["change_low"] + row["change_high"]) else None,
+        "reversed": Finding("reversed") if is_reversed(row, reading, step.audit) else None,
+    }
+    return Finding("sized", figures)
+
+
+def _own_rates(row: Row, step: Step) -> Finding | None:
+    """Returns how each side of a contrast moved, since either can be the cause."""
+    groups = step.groups_of(row)
+    groups = groups[groups["metric"] == row["metric"]].set_index("level").reindex([row["level"], row["reference"]])
+    shown = groups[["before", "after"]].dropna().map(format_number, number_format=step.reading.number_format)
+    named = [Finding("own_rate", {"level": level, **dict(sides)}) for level, sides in shown.iterrows()]
+    return Finding("own_rates", {"metric": step.reading.label(row["metric"]), "groups": named}) if named else None
+
+
+def _ends(row: Row, step: Step, the: str) -> Finding | None:
+    """Returns the groups at the two ends of a gap, with the rate that the gap is made of if they show it."""
+    if not (row["base"] and row["compare"] and row["after"] != float(row["metric"] in step.audit.ratios)):
+        return None
+    figures = {"the": the, "base": row["base"], "compare": row["compare"]}
+    after = step.groups_of(row).set_index(["metric", "level"])["after"]
+    for metric in step.audit.rates_behind(row["metric"]):
+        base, compare = (float(after.get((metric, row[end]), np.nan)) for end in ("base", "compare"))
+        is_ratio = row["metric"] in step.audit.ratios
+        if np.isclose(compare, row["after"] * base) if is_ratio else np.isclose(abs(base - compare), abs(row["after"])):
+            values = [format_number(each, step.reading.number_format) for each in (base, compare)]
+            return Finding("end_rates", {**figures, "metric": step.reading.label(metric), "values": values})
+    return Finding("ends", figures)
+
+
 def check_words(row: Row, reading: Reading) -> str:
     """Returns the check in a row of `checks` in the reader's words."""
-    label = "PSI" if row["metric"] == "psi" else f"change in {reading.label(row['metric'].removesuffix('_change'))}"
-    return check_label(row["check"], {row["metric"]: label})
+    return check_label(row["check"], {row["metric"]: _checked_label(row, reading)})
+
+
+def _checked_label(row: Row, reading: Reading) -> str:
+    return "PSI" if row["metric"] == "psi" else f"change in {reading.label(row['metric'].removesuffix('_change'))}"
 
 
 def check_figures(row: Row, reading: Reading) -> dict[str, object]:
-    """Returns the words for a row of `checks`: the `check`, `for_whom` it was judged, and its `figure`."""
+    """Returns the words for a row of `checks`: the `check`, `for_whom` it was judged, its `figure` and their parts."""
     is_psi = row["metric"] == "psi"
     # A limit is written as a plain number, so the figure is not given as a percentage.
     number_format = "+.3f" if reading.number_format.endswith("%") else f"+{reading.number_format}"
@@ -151,33 +210,42 @@ def check_figures(row: Row, reading: Reading) -> dict[str, object]:
         "interval": _interval(low, high) if row["ci_low"] < row["ci_high"] else None,
         "note": f"; {row['note']}" if row["note"] else "",
     }
-    return {
+    return figures | {
         "check": f"“{check_words(row, reading)}”",
-        "for_whom": f" for {row['variable']}" if row["variable"] else "",
+        "label": _checked_label(row, reading),
+        "limit": row["limit"],
+        "for_whom": _for_whom([row]),
         "figure": Finding("check_figure", figures) if pd.notna(row["value"]) else f"it {row['note']}",
     }
 
 
-def inconclusive_finding(checks: pd.DataFrame, reading: Reading) -> Finding:
-    """Returns one sentence for these inconclusive checks, which names each once."""
-    named = []
-    for _, rows in checks.groupby("check", sort=False):
-        figures, notes = check_figures(rows.iloc[0].to_dict(), reading), set(rows["note"])
-        if len(rows) > 1:
-            figures["for_whom"] = f" for {counted(len(rows), 'figure')}"
+def _for_whom(checks: Sequence[Row]) -> Finding | None:
+    """Returns the variables or the groups that these rows of `checks` judge."""
+    names = []
+    for row in checks:
+        variable = row["variable"].removesuffix(row["group"]).removesuffix(", ")
+        group = row["group"] and quoted(row["group"])
+        names.append(f"{group} ({variable})" if group and variable else group or variable)
+    return Finding("for_whom", {"names": names}) if any(names) else None
+
+
+def inconclusive_findings(checks: pd.DataFrame, reading: Reading) -> Iterator[Finding]:
+    """Yields a sentence for each of these inconclusive checks."""
+    for _, table in checks.groupby("check", sort=False):
+        rows, notes = table.to_dict("records"), set(table["note"])
         note = notes.pop() if len(notes) == 1 else ""
-        named.append(Finding("named_check", {**figures, "note": f" ({note})" if note else ""}))
-    return Finding("inconclusive", {"checks": named})
+        figures = {"for_whom": _for_whom(rows), "note": f": {note}" if note else ""}
+        yield Finding("inconclusive", check_figures(rows[0], reading) | figures)
 
 
-def score_shift_finding(groups: pd.DataFrame, baseline: str) -> Finding:
+def score_shift_finding(groups: pd.DataFrame, baseline: str, limit: float) -> Finding:
     """Returns a sentence that names the groups whose scores shifted."""
     named = []
     for row in groups.to_dict("records"):
         interval = Finding("psi_interval", row) if pd.notna(row["psi_low"]) else None
         name = Finding("group", {"prefix": f"{_subject(row)} ", "level": row["level"]})
         named.append(Finding("shifted_group", {**row, "name": name, "interval": interval}))
-    return Finding("score_shift", {"baseline": baseline, "limit": NOTABLE_PSI, "groups": named})
+    return Finding("score_shift", {"baseline": baseline, "limit": limit, "groups": named})
 
 
 def _subject(row: Row) -> str:

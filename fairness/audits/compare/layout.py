@@ -13,6 +13,7 @@ from fairness.core.views import Column, Definition, Lines, Section, TableView, V
 
 # The opening's table should fit a screen. The section on changes has every row.
 _MAX_SUMMARY_ROWS = 16
+_TOLD, _CONTEXT = "told", "context"
 _HEADINGS = {"by_value": "for", "level": "group"}
 _PSI = Definition(
     "PSI",
@@ -26,8 +27,8 @@ _SIGNIFICANT = Definition(
 )
 
 
-def layout(last: Step, judged: pd.DataFrame, absent: list[str]) -> Layout:
-    """Returns the layout of a comparison that ends with this step. Its opening has the table only.
+def layout(last: Step, since_first: Step | None, judged: pd.DataFrame, absent: list[str]) -> Layout:
+    """Returns the layout of a comparison that ends with this step. Its opening has the tables only.
 
     `judged` is the table `checks`, and `absent` are the key columns that these runs do not have.
     """
@@ -46,13 +47,17 @@ def layout(last: Step, judged: pd.DataFrame, absent: list[str]) -> Layout:
     ]
     tracked = [TrackedMetrics("change", "gap_changes", [*variable, "metric"], value="change")]
     tracked += [TrackedMetrics("psi", "psi", [*variable, "level"], value="psi")] if has_scores else []
+    summaries: list[View] = [_summary(last, keys)]
+    if since_first:
+        columns, title = _movement_columns(since_first, keys), f"Since {since_first.baseline.label}"
+        summaries.append(TableView(table="drift", title=title, where={"opening": [_TOLD]}, columns=columns))
     earlier, later = (result.settings.get("audit_name") for result in last.results)
     subject = f" of {later}" if later and earlier == later else ""
     return Layout(
         title=f"Comparison{subject}: {last.run.label} against {last.baseline.label}",
         tracked=tracked,
         shown=[],
-        opening=[Block(heading="Performance and fairness", views=[_summary(last, keys)])],
+        opening=[Block(heading="Performance and fairness", views=summaries)],
         sections=[
             Section("Checks", "Each judges a change in the last run.", [_checks(last, judged)]),
             Section("Trend", "Each figure over the runs.", _trends(last, keys)),
@@ -102,23 +107,33 @@ def _movement_columns(last: Step, keys: list[str]) -> list[Column]:
     ]
 
 
-def _summary(last: Step, keys: list[str]) -> TableView:
-    """Returns the opening's table: the model's performance, and the leading gap of each family."""
-    rows, reading = last.movements, last.reading
+def summary_places(step: Step, told: list[int]) -> pd.Series:
+    """Returns why each movement is in the opening's table, if it is.
+
+    It is `told` in a sentence, or is `context`: the model's performance, and the leading gap of each family.
+    """
+    rows = step.movements
     gaps = list(dict.fromkeys(rows.loc[rows["kind"] == GAP, "metric"]))
-    leading = [next((name for name in family if name in gaps), "") for family in reading.families] or gaps
-    metrics = [*dict.fromkeys(rows.loc[rows["kind"] == PERFORMANCE, "metric"]), *filter(None, leading)]
+    leading = [next((name for name in family if name in gaps), "") for family in step.reading.families] or gaps
+    is_context = (rows["kind"] == PERFORMANCE) | ((rows["kind"] == GAP) & rows["metric"].isin(leading))
+    return is_context.map({True: _CONTEXT, False: ""}).mask(rows.index.isin(told), _TOLD)
+
+
+def _summary(last: Step, keys: list[str]) -> TableView:
+    """Returns the opening's table, which starts with the rows that its sentences speak of."""
+    reading = last.reading
     caption = "Changes are in percentage points." if reading.number_format.endswith("%") else ""
     if last.separate:
         caption = (
             "Worse and better mark changes that are statistically significant, given how many were tested. "
-            "A gap's interval allows for picking the furthest of the groups, so it can differ from one group's."
+            "A gap's interval allows for picking the furthest of the groups, so a gap may be chance where one "
+            "group's change is not."
         )
     elif last.audit.sampling:
         caption = "Both runs assessed the same rows, so a change is exact for those rows and is not tested for chance."
     return TableView(
         table="movements",
-        where={"kind": [PERFORMANCE, GAP], "metric": [*metrics]},
+        where={"opening": [_TOLD, _CONTEXT]},
         columns=_movement_columns(last, keys),
         caption=caption,
         max_rows=_MAX_SUMMARY_ROWS,
@@ -128,7 +143,7 @@ def _summary(last: Step, keys: list[str]) -> TableView:
 def _changes(last: Step, keys: list[str]) -> list[View]:
     """Returns the tables of all movements in fairness, with a panel for each variable."""
     table = partial(TableView, table="movements", panels=keys, columns=_movement_columns(last, []))
-    left_out = "A group is left out if it is too small to judge, or has another reference in each run."
+    left_out = "A group is left out if it is too small to judge, or was not set against the same group in both runs."
     return [
         table(title="Each group against its reference", where={"kind": [CONTRAST]}, caption=left_out),
         table(title="The largest gaps", where={"kind": [GAP]}),
@@ -155,7 +170,6 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
         Lines,
         table="history",
         x=Column("run", "run"),
-        y=[Column("value", "value", ".3g")],
         names={"metric": {name: reading.label(name) for name in present}},
     )
     unknown = [level for level in last.changes["level"].unique() if MISSING in level]
@@ -164,7 +178,8 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
     for title, is_ratio in (("Ratios between groups", True), ("Gaps between groups", False)):
         names = [name for name in gaps if (name in last.audit.ratios) == is_ratio]
         where: dict[str, list[str | bool | int | float]] = {"has_trend": [True], "level": [""], "metric": [*names]}
-        views.append(trend(title=title, where=where, panels=[*keys, "metric"], low="ci_low", high="ci_high"))
+        y = [Column("value", "ratio (1 is parity)" if is_ratio else "gap (0 is parity)", ".3g")]
+        views.append(trend(title=title, y=y, where=where, panels=[*keys, "metric"], low="ci_low", high="ci_high"))
     for name in last.audit.headline_metrics:
         if name in present and name not in reading.undrawn:
             label = reading.label(name)
@@ -172,6 +187,7 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
             views.append(
                 trend(
                     title=title,
+                    y=[Column("value", label, ".3g")],
                     where={"has_trend": [True], "metric": [name]},
                     without={"level": unknown},
                     panels=keys,

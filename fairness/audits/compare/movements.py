@@ -20,9 +20,13 @@ PERFORMANCE, CONTRAST, GAP = "performance", "contrast", "gap"
 WORSE, BETTER, CHANCE, SLIGHT, UNCHANGED = "worse", "better", "may be chance", "slight", "no change"
 # The level of the rows without a sensitive value, which are not judged.
 MISSING = "(missing)"
+_OTHER_SIDE = {"level": "reference", "reference": "level"}
 _TEXTS = ["kind", *KEYS, "reference", "base", "compare", "note"]
 # A figure that overshoots its ideal by more than this share of its old distance trades one disparity for another.
 _MAX_OVERSHOOT = 0.5
+# A figure that crosses parity reverses a disparity if its smaller distance from it is over this share of the larger.
+_MIN_REVERSAL = 0.1
+_CHANGE = ["before", "after", "change", "change_low", "change_high"]
 # Any new model moves every figure a little. On the same rows, a change is slight if it is under this much, or this
 # share of an amount, and also under this many standard errors.
 _SLIGHT_CHANGE, _SLIGHT_STRENGTH = 0.01, 2
@@ -34,16 +38,23 @@ def confidence_of(*results: Result) -> float:
 
 
 def movements(
-    runs: tuple[Result, Result], readings: tuple[Reading, Reading], audit: AuditDeclaration, *, separate: bool
+    runs: tuple[Result, Result],
+    readings: tuple[Reading, Reading],
+    audit: AuditDeclaration,
+    changes: pd.DataFrame,
+    *,
+    separate: bool,
 ) -> pd.DataFrame:
     """Returns the change in each figure that a reader is told of, with the `direction` in which it went.
 
-    `strength` is the change over its standard error, as if on separate data. It puts the surest changes first.
+    `changes` has the groups' own figures. `strength` is the change over its standard error, as if on separate data. It
+    puts the surest changes first.
     """
     old, new = with_common_spellings([_figures(*each, audit) for each in zip(runs, readings, strict=True)])
     reading = readings[1]
     # The largest group is the reference by default, and may be another by the next run.
-    pairs = [*KEYS, "reference"]
+    turned = _inverted(old[old["kind"] == CONTRAST], reading).rename(columns=_OTHER_SIDE)
+    old, pairs = pd.concat([old, turned], ignore_index=True), [*KEYS, "reference"]
     common = pd.MultiIndex.from_frame(old[pairs]).intersection(pd.MultiIndex.from_frame(new[pairs]))
     old, new = (side[(side["kind"] != CONTRAST) | side.set_index(pairs).index.isin(common)] for side in (old, new))
     described = pd.concat([new, old]).drop_duplicates(KEYS)[_TEXTS].rename(columns={"note": "remark"})
@@ -52,11 +63,15 @@ def movements(
     remarks = rows[KEYS].merge(old[[*KEYS, "note"]], how="left", on=KEYS)["note"].fillna("")
     remarks = rows.pop("remark").where(lambda own: own != "", remarks).where(rows["kind"] == PERFORMANCE, "")
     rows["note"] = remarks.where(remarks != "", rows["note"])
+    rows["direction"] = [_direction(row, reading, audit) for row in rows.to_dict("records")]
+    turned = figure_changes(_inverted(old, reading), _inverted(new, reading), separate=True)
+    turned = rows.drop(columns=_CHANGE).merge(turned[[*KEYS, *_CHANGE]], how="left", on=KEYS)
+    is_turned = _concerns_reference(rows, changes, reading) & np.isfinite(turned["change"])
+    rows.loc[is_turned] = turned.rename(columns=_OTHER_SIDE).loc[is_turned, rows.columns]
     rows = _with_one_interval(rows)
 
     margin = (rows["change"] - rows["change_low"]).where(rows["change"] > 0, rows["change_high"] - rows["change"])
     rows["strength"] = rows["change"].abs() / margin * -ndtri((1 - confidence_of(*runs)) / 2)
-    rows["direction"] = [_direction(row, reading, audit) for row in rows.to_dict("records")]
     rows["figure"] = [_figure_label(row, reading) for row in rows.to_dict("records")]
     rows["p_value"] = 2 * ndtr(-rows["strength"].where(rows["direction"] != "")) if separate else np.nan
     if separate:
@@ -122,30 +137,64 @@ def _figures(result: Result, reading: Reading, audit: AuditDeclaration) -> pd.Da
     return rows if audit.sampling else rows.assign(ci_low=np.nan, ci_high=np.nan)
 
 
+def _inverted(figures: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """Returns contrasts with the figures that they have from the side of the reference."""
+    values = figures[["value", "ci_high", "ci_low"]].set_axis(["value", "ci_low", "ci_high"], axis=1)
+    return figures.assign(**dict((1 / values if reading.contrasts_are_ratios else -values).items()))
+
+
+def _concerns_reference(rows: pd.DataFrame, changes: pd.DataFrame, reading: Reading) -> pd.Series:
+    """Returns which contrasts are better told from the side of their reference.
+
+    That side is the one that is worse off: now if the contrast got worse, and else before. Where nobody has said what
+    is favourable, it is the side whose own figure moved more.
+    """
+    if reading.favorable_sign:
+        lead = rows["after"].where(rows["direction"] == WORSE, rows["before"]) - float(reading.contrasts_are_ratios)
+    else:
+        own, other = (
+            side[KEYS].merge(changes, how="left", on=KEYS)["change"].abs()
+            for side in (rows, rows.rename(columns=_OTHER_SIDE))
+        )
+        lead = other - own
+    return (rows["kind"] == CONTRAST) & (lead * (reading.favorable_sign or 1) > 0)
+
+
 def _with_one_interval(rows: pd.DataFrame) -> pd.DataFrame:
     """Gives a variable's only contrast the interval of the gap that is the very same figure."""
     ends, same = ["change_low", "change_high"], ["by_value", "variable", "before", "after"]
-    only = rows[rows["kind"] == CONTRAST].drop_duplicates(same[:2], keep=False)
-    gaps = rows[rows["kind"] == GAP].dropna(subset=ends).drop_duplicates(same)
+    rounded = rows.round({"before": 10, "after": 10})
+    only = rounded[rows["kind"] == CONTRAST].drop_duplicates(same[:2], keep=False)
+    gaps = rounded[rows["kind"] == GAP].dropna(subset=ends).drop_duplicates(same)
     twins = only[same].reset_index().merge(gaps[[*same, *ends]], on=same).set_index("index")
     return rows.assign(**{end: twins[end].reindex(rows.index).fillna(rows[end]) for end in ends})
 
 
+def is_reversed(row: Row, reading: Reading, audit: AuditDeclaration) -> bool:
+    """Returns whether a disparity in one direction gave way to one in the other."""
+    if row["kind"] == PERFORMANCE:
+        return False
+    was, now = _offsets(row, reading, audit)
+    return was * now < 0 and min(abs(was), abs(now)) > _MIN_REVERSAL * max(abs(was), abs(now))
+
+
+def _offsets(row: Row, reading: Reading, audit: AuditDeclaration) -> tuple[float, float]:
+    """Returns how far above its ideal a figure was and is. A ratio of 1.25 is as far from parity as one of 0.8."""
+    is_ratio = reading.contrasts_are_ratios if row["kind"] == CONTRAST else row["metric"] in audit.ratios
+    ideal = reading.ideals.get(row["metric"], np.nan) if row["kind"] == PERFORMANCE else float(is_ratio)
+    was, now = (1 - 1 / each if is_ratio and each > 1 else each - ideal for each in (row["before"], row["after"]))
+    return was, now
+
+
 def _direction(row: Row, reading: Reading, audit: AuditDeclaration) -> str:
     """Returns whether a figure moved away from its ideal or towards it, or nothing if that cannot be said."""
-    is_ratio = reading.contrasts_are_ratios if row["kind"] == CONTRAST else row["metric"] in audit.ratios
-    ideal = reading.ideals.get(row["metric"]) if row["kind"] == PERFORMANCE else float(is_ratio)
-    if ideal is None or np.isnan(row["change"]):
+    was, now = _offsets(row, reading, audit)
+    if np.isnan(was) or np.isnan(row["change"]):
         return ""
-    before, after = row["before"], row["after"]
-    if row["change"] == 0 or format_number(before, reading.number_format) == format_number(
-        after, reading.number_format
-    ):
+    before, after = (format_number(row[side], reading.number_format) for side in ("before", "after"))
+    if row["change"] == 0 or before == after:
         return UNCHANGED
-    # A ratio of 1.25 is as far from parity as one of 0.8.
-    was, now = (1 - 1 / each if is_ratio and each > 1 else abs(each - ideal) for each in (before, after))
-    has_crossed = (before - ideal) * (after - ideal) < 0
-    return WORSE if now > was * (_MAX_OVERSHOOT if has_crossed else 1) else BETTER
+    return WORSE if abs(now) > abs(was) * (_MAX_OVERSHOOT if was * now < 0 else 1) else BETTER
 
 
 def _figure_label(row: Row, reading: Reading) -> str:

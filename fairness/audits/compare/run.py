@@ -8,9 +8,9 @@ import pandas as pd
 from fairness.audits.compare import measures
 from fairness.audits.compare.checks import check_table
 from fairness.audits.compare.findings import WORDING, difference_findings, warning
-from fairness.audits.compare.layout import layout
+from fairness.audits.compare.layout import layout, summary_places
 from fairness.audits.compare.movements import judged
-from fairness.audits.compare.opening import Judged, opening
+from fairness.audits.compare.opening import Judged, opening, told
 from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.compare.step import LabeledRun, Step
 from fairness.audits.declaration import AuditDeclaration
@@ -45,21 +45,24 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
     last = steps[-1]
     tables = _tables(runs, figures, steps)
     recent, *since_first = _judge([last, *([step(0, -1)] if last.baseline is not runs[0] else [])], settings.checks)
-    for each, (moved, psi) in zip((recent, *since_first), (("movements", "psi"), ("drift", "drift_psi")), strict=False):
-        tables[moved] = _labeled(each.movements.drop(columns=["strength", "direction"]), each.step)
+    drift = next(iter(since_first), None)
+    names = ("movements", "psi"), ("drift", "drift_psi")
+    for each, spoken_of, (moved, psi) in zip((recent, *since_first), told(recent, drift), names, strict=False):
+        rows = each.movements.assign(opening=summary_places(each.step, spoken_of))
+        tables[moved] = _labeled(rows.drop(columns=["strength", "direction", "lost"]), each.step)
         if audit.histograms:
             tables[psi] = _labeled(each.step.score_shifts, each.step)
 
     warnings, further = _warnings(last, notes, tables)
-    blocks = opening(warnings, recent, next(iter(since_first), None))
+    blocks = opening(warnings, recent, drift)
     basis = "no_sampling" if audit.sampling is None else "separate_data" if last.separate else "same_data"
     further.append(Finding(basis, {"measured_on": audit.measured_on}))
     unused = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     tables = {name: table.drop(columns=unused, errors="ignore") for name, table in tables.items()}
-    laid_out = layout(last, recent.checks, unused)
+    laid_out = layout(last, drift.step if drift else None, recent.checks, unused)
     return Result(
         "compare",
-        tables | {"checks": recent.checks},
+        tables | {"checks": recent.checks.drop(columns="group")},
         [*(sentence for block in blocks for sentence in block.sentences), *map(WORDING.sentence, further)],
         settings.model_dump(mode="json"),
         ComparisonProvenance(**new_provenance(), compared=last.run.result.audit, runs=[run.source for run in runs]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chndtr
 
 from fairness.audits.compare.measures import KEYS, with_common_spellings
 from fairness.audits.compare.movements import MISSING
@@ -42,16 +42,17 @@ def score_shifts(before: Histograms, after: Histograms, confidence: float, *, se
     return table if separate else table.assign(psi_low=np.nan, psi_high=np.nan, noise=np.nan)
 
 
-def shifted_groups(shifts: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    """Returns the groups whose PSI is above `NOTABLE_PSI`, the surest first.
+def shifted_groups(shifts: pd.DataFrame, confidence: float, limit: float = NOTABLE_PSI) -> pd.DataFrame:
+    """Returns the groups whose PSI is above the limit, the surest first.
 
-    On separate data its whole interval must be, and the shift must be significant given the number of groups.
+    On separate data it must be significantly above it, given the number of groups.
     """
     shifts = shifts[~shifts["level"].astype(str).str.contains(MISSING, regex=False)]
     degrees_of_freedom = shifts["bins"] - 1
-    p_adjusted = holm(chdtrc(degrees_of_freedom, degrees_of_freedom * shifts["psi"] / shifts["noise"]).to_numpy())
+    scale = degrees_of_freedom / shifts["noise"]
+    p_adjusted = holm(1 - chndtr(scale * shifts["psi"], degrees_of_freedom, scale * limit).to_numpy())
     least = shifts["psi_low"].fillna(shifts["psi"])
-    least = least[(least > NOTABLE_PSI) & ~(p_adjusted >= 1 - confidence)]
+    least = least[(least > limit) & ~(p_adjusted >= (1 - confidence) / 2)]
     return shifts.loc[least.sort_values(ascending=False, kind="stable").index]
 
 

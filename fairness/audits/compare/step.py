@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from fairness.audits.compare import measures
-from fairness.audits.compare.movements import confidence_of, movements
+from fairness.audits.compare.movements import BETTER, GAP, MISSING, Row, confidence_of, movements
 from fairness.audits.compare.score_shifts import no_score_shifts, score_shifts
 from fairness.audits.declaration import AuditDeclaration, Reading
 from fairness.core.result import Result
+from fairness.core.text_values import level_key
+from fairness.core.wording import listed, quoted
+
+_GROUP = measures.KEYS[:-1]
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,36 @@ class Step:
 
     @cached_property
     def movements(self) -> pd.DataFrame:
+        """The movements. A gap that narrowed as it lost a group has no direction, and `lost` says why."""
         readings = self.baseline_reading, self.reading
-        return movements(self.results, readings, self.audit, separate=self.separate)
+        rows = movements(self.results, readings, self.audit, self.changes, separate=self.separate)
+        narrowed = rows[(rows["kind"] == GAP) & (rows["direction"] == BETTER)]
+        lost = pd.Series([self.lost_groups(row) for row in narrowed.to_dict("records")], narrowed.index, dtype=object)
+        lost = lost.reindex(rows.index, fill_value="")
+        is_whole = lost == ""
+        return rows.assign(
+            lost=lost,
+            note=rows["note"].where(is_whole, lost),
+            direction=rows["direction"].where(is_whole, ""),
+            p_value=rows["p_value"].where(is_whole),
+        )
+
+    def groups_of(self, row: Row) -> pd.DataFrame:
+        """Returns the changes in the groups of a row's variable."""
+        rows = self.changes
+        return rows[
+            (rows["by_value"] == row["by_value"]) & (rows["variable"] == row["variable"]) & (rows["level"] != "")
+        ]
+
+    def lost_groups(self, gap: Row) -> str:
+        """Names any groups that counted in a gap in the earlier run only. In the later they might have widened it."""
+        before, after = (_group_keys(self.audit.set_aside(run, gap["metric"])) for run in self.results)
+        groups = self.groups_of(gap).dropna(subset="before")
+        groups = groups[(groups["level"] != MISSING) & groups["metric"].isin(self.audit.rates_behind(gap["metric"]))]
+        newly_set_aside = set(after) - set(before)
+        is_set_aside = np.array([key in newly_set_aside for key in _group_keys(groups)], dtype=bool)
+        lost = groups.loc[groups["after"].isna() | is_set_aside, "level"].unique()
+        return f"{listed(map(quoted, lost))} can no longer be compared" if len(lost) else ""
 
     @cached_property
     def score_shifts(self) -> pd.DataFrame:
@@ -74,3 +107,8 @@ class Step:
             return no_score_shifts()
         before, after = map(self.audit.histograms, self.results)
         return score_shifts(before, after, self.confidence, separate=self.separate)
+
+
+def _group_keys(groups: pd.DataFrame) -> list[tuple[str, ...]]:
+    """Returns each group's value of `by`, variable and level, in a form that ignores their spelling."""
+    return [tuple(map(level_key, row)) for row in groups.reindex(columns=_GROUP, fill_value="").to_numpy()]

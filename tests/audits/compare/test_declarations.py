@@ -56,7 +56,8 @@ def test_two_results_of_a_new_audit_are_compared():
     assert result.tables["changes"][["level", "change"]].to_numpy().tolist() == [["", 5], ["a", 0], ["b", 5]]
     assert result.tables["checks"]["status"].tolist() == ["fail", "pass", "pass"]
     assert result.findings == [
-        "From run 1 to run 2, the check “change in wait gap ≤ 4” fails, and the wait gap rose from 4 to 9.",
+        "From run 1 to run 2, the check “change in wait gap ≤ 4” fails, and the wait gap rose from 4 to 9, "
+        "a change of +5.",
         "“change in wait gap ≤ 4” fails: the change is +5.",
         "The wait gap rose from 4 to 9, a change of +5.",
         "Nothing is better than in run 1.",

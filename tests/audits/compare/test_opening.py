@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import accuracy_score, mean_absolute_error, roc_auc_score
 
 import fairness
+from fairness.audits.compare.score_shifts import shifted_groups
 from fairness.core.report.drawing import draw
 from tests.audits.compare.test_compare import assess, text_audit
 
@@ -125,8 +126,10 @@ def test_slow_drift_is_a_finding_against_the_first_run():
     runs = [assess({"a": (1000, 2000 + at), "b": (980 - 30 * at, 1990)}, period=f"2026-{at + 1:02}") for at in range(9)]
     result = fairness.compare_runs(runs, checks="demographic_parity_change <= 0.06")
     assert result.verdict == "pass"
-    assert "nothing got significantly worse, but since 2026-01 the selection rate for 'b' fell" in result.findings[0]
-    assert "≤ 0.06” fails for g, though not against 2026-08" in blocks(result)["What got worse"][-1]
+    assert (
+        "nothing got significantly worse, but since 2026-01 the selection rate for 'b' (g) fell" in result.findings[0]
+    )
+    assert "limit of 0.06, but the check covers only the change since 2026-08" in blocks(result)["What got worse"][-1]
     row = result.tables["drift"].set_index("metric").loc["demographic_parity"]
     assert row.change == pytest.approx((1000 / 2008 - 740 / 1990) - (1000 / 2000 - 980 / 1990))
     assert "drift" not in fairness.compare_runs(runs, against="first").tables
@@ -162,3 +165,94 @@ def test_false_alarms_and_misses_over_histories():
         ]
         misses += "worse" not in set(fairness.compare_runs(steady[start], *drifting).tables["drift"]["effect"])
     assert (alarms <= 4, misses <= 4) == (True, True), (alarms, misses)
+
+
+def compared(*months, checks=(), **settings):
+    """Compares months in each of which a group has its approved rows and all its rows."""
+    settings = {"favorable": "event"} | settings
+    runs = [assess(month, period=f"2026-{at:02}", **settings) for at, month in enumerate(months, 1)]
+    return fairness.compare_runs(runs, checks=list(checks), data="separate")
+
+
+@pytest.mark.parametrize(("favorable", "rate"), [("event", "favourable"), (None, "selection")])
+def test_a_harmed_majority_is_named(favorable, rate):
+    months = {"B": (3600, 6000), "W": (2400, 4000)}, {"B": (2400, 6100), "W": (2400, 4000)}
+    said = blocks(compared(*months, favorable=favorable))
+    moved = "fell significantly from 1.000 to 0.656 times that for 'W', a change of -0.344 (-0.3"
+    assert f"the {rate} rate for 'B' (g) {moved}" in said["verdict"][0]
+    assert "from 0.600 to 0.393 for 'B' and from 0.600 to 0.600 for 'W'" in said["What got worse"][0]
+
+
+def test_a_group_is_named_when_it_becomes_the_largest():
+    result = compared({"M": (3000, 5010), "F": (2990, 4990)}, {"M": (3000, 4990), "F": (1500, 5010)})
+    assert "for 'F' (g) fell significantly from 1.001 to 0.498 times that for 'M'" in result.findings[0]
+    assert "other way round" not in result.findings[0]
+
+
+def test_a_ratio_that_overshoots_parity_says_so():
+    result = compared({"A": (3000, 6000), "B": (1400, 4000)}, {"A": (3000, 6000), "B": (2380, 4000)})
+    assert "for 'A' (g) fell significantly from 1.429 to 0.840" in result.findings[0]
+    assert "the disparity is now the other way round" in result.findings[0]
+
+
+def test_drift_is_told_beside_a_worse_last_step_that_does_not_account_for_it():
+    months = [{"A": (5000, 10000), "B": (approved, 8000)} for approved in (4000, 3200, 2800)]
+    said = blocks(compared(*months))
+    assert "from 0.800 to 0.700" in said["verdict"][0]
+    assert "having been 1.000 in 2026-01" in said["verdict"][0]
+    assert said["What got worse"][1].startswith(
+        "Since 2026-01, g: the favourable rate for 'B' fell from 1.000 to 0.700"
+    )
+    assert len(blocks(compared(months[0], months[0], months[2]))["What got worse"]) == 1
+
+
+def test_losing_the_harmed_group_is_no_repair():
+    kept = {"A": (3600, 6000), "B": (2400, 4000)}
+    result = compared(kept | {"C": (200, 1000)}, kept)
+    assert "nothing got significantly worse, though 'C' can no longer be compared" in blocks(result)["verdict"][0]
+    assert "better" not in set(result.tables["movements"]["effect"])
+
+
+def test_the_opening_has_the_rows_that_its_sentences_speak_of():
+    result = compared(*({"A": (5000, 10000), "B": (b, 8000), "C": (20, 50)} for b in (4000, 3200, 2800)))
+    recent, drift = result._layout.opening[-1].views
+    for view, before in ((recent, 0.8), (drift, 1)):
+        rows = result.tables[view.table]
+        (row,) = rows[rows["opening"] == view.where["opening"][0]].itertuples()
+        assert (row.level, row.effect, row.before, row.after) == ("B", "worse", *map(pytest.approx, (before, 0.7)))
+
+
+def test_a_gap_in_errors_names_its_groups_with_their_rates():
+    tables = applicants(0), applicants(1, penalty=1.5)
+    tables = [rows[rows.g < "c"] for rows in tables]
+    said = blocks(fairness.compare_runs([fairness.assess_bias(rows, **OUTCOME) for rows in tables]))
+    a, b = (tables[1].query("y == 1").p >= 0.5).groupby(tables[1].g).mean()
+    assert f"true positive rate is now {a:.3f} for 'a' against {b:.3f} for 'b'" in " ".join(said["What got worse"])
+
+
+def test_checks_name_their_groups():
+    months = [{"A": (500, 1000), "B": (b, 900), "C": (10, 20), "D": (9, 20)} for b in (450, 200)]
+    failed, unsure = blocks(compared(*months, checks=["favorable_rate_change >= -0.1"]))["Failed checks"]
+    assert "fails for 'B' (g): the change is -0.278" in failed
+    assert unsure.endswith("is inconclusive for 'C' (g) and 'D' (g).")
+
+
+def test_drift_beyond_a_limit_allows_for_the_number_of_groups():
+    steady = {f"g{at}": (50, 100) for at in range(12)}
+    months = [steady | {"B": (b, 100)} for b in (60, 50, 38)]
+    check = ["favorable_rate_change >= -0.06"]
+    assert compared(months[0], months[2], checks=check).verdict == "fail"
+    assert not any("adds up" in finding for finding in compared(*months, checks=check).findings)
+
+
+def test_a_shift_of_scores_allows_for_the_number_of_groups():
+    shift = {"level": "a", "psi": 0.852, "psi_low": 0.152, "noise": 0.13, "bins": 3}
+    steady = shift | {"psi": 0.1, "psi_low": 0}
+    assert [len(shifted_groups(pd.DataFrame([shift, *[steady] * others]), 0.95)) for others in (0, 6)] == [1, 0]
+
+
+@pytest.mark.parametrize("checks", [[], ["psi <= 0.1"]])
+def test_a_shift_of_scores_is_told_once(checks):
+    tables = applicants(0), applicants(1), applicants(2, penalty=1.5)
+    result = fairness.compare_runs([fairness.assess_bias(rows, **OUTCOME) for rows in tables], checks=checks)
+    assert sum("PSI" in finding and "'b'" in finding for finding in result.findings[1:]) == 1
