@@ -51,6 +51,8 @@ WORDING = Wording(
         "movement": "{the} {figure}{by} {moved} from {before} to {after}",
         "contrast": "{the} {metric} for {level:quoted}{by} {moved} from {before} to {after} times that for "
         "{reference:quoted}",
+        "reference_moved": "{the} ratio of the {metric} for {level:quoted}{by} to that for {reference:quoted} {moved} "
+        "from {before} to {after}",
         "sized": "{movement}, a change of {change}{interval}{reversed}",
         "reversed": ", so the disparity is now the other way round",
         "headline": "{change}{at_first}{ends}",
@@ -115,8 +117,9 @@ def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame) -> Iterato
         yield warning("groups_differ", status=status, run=run, groups=named)
 
 
-def movement_clause(row: Row, reading: Reading, prefix: str | None = None) -> Finding:
+def movement_clause(row: Row, step: Step, prefix: str | None = None) -> Finding:
     """Returns a clause on how a figure moved. With a `prefix` it starts a sentence, and else its variable follows."""
+    reading = step.reading
     figures = {
         **row,
         **{name: format_number(row[name], reading.number_format) for name in ("before", "after")},
@@ -129,7 +132,18 @@ def movement_clause(row: Row, reading: Reading, prefix: str | None = None) -> Fi
         figures["moved"] += " significantly"
     if row["kind"] == PERFORMANCE:
         figures["figure"] = f"overall {row['figure']}"
-    return Finding("contrast" if row["kind"] == CONTRAST and reading.contrasts_are_ratios else "movement", figures)
+    if row["kind"] != CONTRAST or not reading.contrasts_are_ratios:
+        return Finding("movement", figures)
+    # A group's rate is not said to have fallen when it is the other group's that rose.
+    own, other = _both_sides(row, step)["change"].abs()
+    return Finding("reference_moved" if other > own else "contrast", figures)
+
+
+def _both_sides(contrast: Row, step: Step) -> pd.DataFrame:
+    """Returns the changes in the own figures of a contrast's group and of its reference."""
+    groups = step.groups_of(contrast)
+    groups = groups[groups["metric"] == contrast["metric"]].set_index("level")
+    return groups.reindex([contrast["level"], contrast["reference"]])
 
 
 def headline_clause(row: Row, step: Step, at_first: Finding | None = None) -> Finding:
@@ -155,7 +169,7 @@ def _sized(row: Row, step: Step, prefix: str | None = None) -> Finding:
     reading = step.reading
     change, low, high = (_signed(row[name], reading.number_format) for name in ("change", "change_low", "change_high"))
     figures = {
-        "movement": movement_clause(row, reading, prefix),
+        "movement": movement_clause(row, step, prefix),
         "change": change,
         "interval": _interval(low, high) if pd.notna(row["change_low"] + row["change_high"]) else None,
         "reversed": Finding("reversed") if is_reversed(row, reading, step.audit) else None,
@@ -165,8 +179,7 @@ def _sized(row: Row, step: Step, prefix: str | None = None) -> Finding:
 
 def _own_rates(row: Row, step: Step) -> Finding | None:
     """Returns how each side of a contrast moved, since either can be the cause."""
-    groups = step.groups_of(row)
-    groups = groups[groups["metric"] == row["metric"]].set_index("level").reindex([row["level"], row["reference"]])
+    groups = _both_sides(row, step)
     shown = groups[["before", "after"]].dropna().map(format_number, number_format=step.reading.number_format)
     named = [Finding("own_rate", {"level": level, **dict(sides)}) for level, sides in shown.iterrows()]
     return Finding("own_rates", {"metric": step.reading.label(row["metric"]), "groups": named}) if named else None

@@ -171,7 +171,7 @@ def _answer(last: Judged, since_first: Judged | None, drifted: list[Row]) -> Fin
         return Finding("verdict_degenerate", {"reason": reading.degenerate})
     if worse:
         gains = [row for row in last.moved(BETTER) if not (reading.both_sides and row["kind"] == PERFORMANCE)]
-        gain = Finding("gain", {"change": movement_clause(gains[0], reading)}) if gains else None
+        gain = Finding("gain", {"change": movement_clause(gains[0], last.step)}) if gains else None
         return Finding("verdict_worse", {**about(worse), "gain": gain})
     if drift:
         return Finding("verdict_drift", {**drift, "surely": last.surely})
@@ -215,7 +215,7 @@ def _better(last: Judged) -> list[Finding]:
     if not (better := last.moved(BETTER)):
         return [Finding("none_better", {"surely": last.surely, "baseline": last.step.baseline.label})]
     found = _capped([change_finding(row, last.step) for row in better], "movements")
-    price = [movement_clause(row, reading) for row in last.moved(WORSE) if row["kind"] == PERFORMANCE]
+    price = [movement_clause(row, last.step) for row in last.moved(WORSE) if row["kind"] == PERFORMANCE]
     return [*found, Finding("at_a_price", {"changes": price})] if price else found
 
 

@@ -191,7 +191,7 @@ def test_a_group_is_named_when_it_becomes_the_largest():
 
 def test_a_ratio_that_overshoots_parity_says_so():
     result = compared({"A": (3000, 6000), "B": (1400, 4000)}, {"A": (3000, 6000), "B": (2380, 4000)})
-    assert "for 'A' (g) fell significantly from 1.429 to 0.840" in result.findings[0]
+    assert "rate for 'A' (g) to that for 'B' fell significantly from 1.429 to 0.840" in result.findings[0]
     assert "the disparity is now the other way round" in result.findings[0]
 
 
