@@ -228,7 +228,7 @@ def _impact_section(measured: MetricValues) -> Section:
                  Column("impact_ratio", "impact ratio", ".3f"), Column("below_four_fifths", "below 4/5"),
                  Column("z", "z", ".2f"), Column(rate, f"{side} median", ".1%"),
                  Column(ratio, f"ratio {side} median", ".3f"),
-                 Column("unknown", "unknown", ",.0f", once="Rows whose group is unknown, and that are in no ratio: {}."),
+                 Column("unknown", "unknown", ",.0f", once="Rows of unknown group, which are in no ratio: {}."),
                  Column("note", "note")],
     )
     return Section("Impact ratios", f"Each group's {what} over the highest group's. These figures "

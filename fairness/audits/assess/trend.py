@@ -120,7 +120,8 @@ def for_each_value(view: View, by: ByValues) -> View:
     """Returns the view with a panel for each value in detail, or for a plain table with a column."""
     if isinstance(view, TableView) and not view.panels:
         return replace(view, columns=[Column("by_value", by.name), *view.columns])
-    where = {**view.where, "by_value": [*by.detailed]}
+    where = dict(view.where)
+    where["by_value"] = [*by.detailed]
     return replace(view, panels=["by_value", *view.panels], prefixes={"by_value": by.name}, where=where)
 
 

@@ -89,8 +89,8 @@ def _cells(rows: pd.DataFrame, column: Column, labels: Mapping[str, str]) -> lis
     numbers = [format_cell(value, column.number_format) for value in rows[column.name]]
     if column.interval is None:
         return numbers
-    ends = zip(rows[column.name], *(rows[name] for name in column.interval), strict=True)
-    return [number + _interval(*each, column.number_format) for number, each in zip(numbers, ends, strict=True)]
+    figures = zip(numbers, rows[column.name], rows[column.interval[0]], rows[column.interval[1]], strict=True)
+    return [number + _interval(value, low, high, column.number_format) for number, value, low, high in figures]
 
 
 def _interval(value: float, low: float, high: float, number_format: str) -> str:

@@ -226,7 +226,7 @@ def test_unknown_crossings_share_a_row_and_stay_out_of_the_charts():
     row = result.tables["disparities"].query("variable == 'g x h' and mark == 'unknown'").squeeze()
     assert row[["n", "value"]].tolist() == pytest.approx([len(unknown), (unknown["d"] == "approved").mean()])
     page = result._report_html()
-    assert f"and that are in no ratio: {len(unknown):,}." in page
+    assert f"which are in no ratio: {len(unknown):,}." in page
     charted = set(re.findall('class="label">([^<]*)', page))
     assert "a x x" in charted
     assert not {label for label in charted if " x " in label and "(missing)" in label}

@@ -29,8 +29,8 @@ def gaps_across_values(
     parts = groups[~is_reference].merge(groups[is_reference], on=["variable", "by_value"], suffixes=("", "_reference"))
     by_pair = parts.rename(columns={"level_reference": "reference"}).groupby(["variable", "level", "reference"])
     pairs = by_pair[["n", "n_reference"]].sum().reset_index()
-    positions = (each.to_numpy(np.int64) for each in (parts["at"], parts["at_reference"], by_pair.ngroup()))
-    *_, pooled = pooled_over_strata(GroupStatistics(summary, settings), metric, *positions, len(pairs))
+    own, bases, pair = (each.to_numpy(np.int64) for each in (parts["at"], parts["at_reference"], by_pair.ngroup()))
+    *_, pooled = pooled_over_strata(GroupStatistics(summary, settings), metric, own, bases, pair, len(pairs))
     return pairs.assign(
         **{name: pooled[name] for name in ("difference", "difference_low", "difference_high", "p_value")}
     )
