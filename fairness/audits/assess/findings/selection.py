@@ -9,8 +9,8 @@ from fairness.core.findings import Finding, Severity, by_importance
 
 MAX_FURTHER = 5
 SENTENCES = {
-    "in_by_value": "[{by} {by_value:short}{others}] {finding}",
-    "when": " in {by} {by_value:short}{others}",
+    "in_by_value": "[{by} {by_value:short}{similar_values}] {finding}",
+    "when": " in {by} {by_value:short}{similar_values}",
     "other_values": " (and similarly {values:short first 3})",
     "more_warnings": "The report and run.json have {count:#more warning}.",
     "untrusted": "No conclusion can be drawn until the predictions are read as they were meant.",
@@ -116,7 +116,7 @@ def _topic(finding: Finding) -> Hashable:
 
 
 def _without_repeats(findings: Mapping[str | None, Sequence[Finding]]) -> list[Finding]:
-    """Returns the findings with the figures `by_value` and `others`. The worst of those alike stands for all."""
+    """Returns the findings with the figures `by_value` and `similar_values`. Of those alike, the worst stays."""
     alike: dict[Hashable, dict[str | None, Finding]] = {}
     for value, of_value in findings.items():
         seen: Counter[Hashable] = Counter()
@@ -130,7 +130,7 @@ def _without_repeats(findings: Mapping[str | None, Sequence[Finding]]) -> list[F
         # Only one gap can be the largest.
         values = [each for each in same if each != value and worst.kind != "no_clear_gap"]
         others = Finding("other_values", {"values": values}) if values else None
-        found.append(replace(worst, figures={**worst.figures, "by_value": value, "others": others}))
+        found.append(replace(worst, figures={**worst.figures, "by_value": value, "similar_values": others}))
     return found
 
 
