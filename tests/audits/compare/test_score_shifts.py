@@ -39,7 +39,7 @@ def test_psi_equals_that_of_the_rows(weight):
         sizes = [rows.w.sum() ** 2 / (rows.w**2).sum() if weight else len(rows) for rows in (old, new)]
         assert row.noise == pytest.approx(7 * (1 / sizes[0] + 1 / sizes[1]), rel=0.2 if weight else 1e-9)
     assert result.tables["checks"]["status"].tolist() == ["pass", "fail"]
-    assert any("(PSI) is above 0.1 for g 'b' at " in finding for finding in result.findings)
+    assert any("fails for 'b' (g): it is " in finding for finding in result.findings)
 
 
 def test_each_value_of_by_has_its_own_psi():
