@@ -49,7 +49,7 @@ def _opening(result: Result) -> Iterator[str]:
         for sentence in block.sentences:
             yield f"**{for_markdown(sentence)}**" if block.role == "verdict" else _item(sentence)
         if block.role == "verdict" and result.verdict:
-            yield f"Verdict: {result.verdict}. Checks: {status_counts(result.tables['checks']['status'])}."
+            yield f"Verdict of the checks: {result.verdict} ({status_counts(result.tables['checks']['status'])})."
         for drawn in views:
             for panel in drawn.tables:
                 yield _table(panel)
@@ -71,6 +71,7 @@ def _table(panel: TablePanel) -> str:
         ]
         for row in panel.rows
     ]
-    lines = [[for_markdown(shortened(cell, 200)) for cell in row] for row in (headings, *rows)]
+    # MLflow puts no space between cells, so their numbers would run together.
+    lines = [[for_markdown(shortened(cell, 200)) + "&emsp;" for cell in row] for row in (headings, *rows)]
     lines.insert(1, ["--:" if column.number_format else ":--" for column in panel.columns])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, field_serializer, 
 
 from fairness.audits.assess.grouping_settings import Bands, Crossings, Pools, crossed_names
 from fairness.audits.assess.parities import BIAS_METRICS
-from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions
+from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions, list_hint
 from fairness.core.checks import Checks, parse_check
 from fairness.core.document_settings import DocumentSettings
 from fairness.core.settings import Operational, Pairs, RowFilter, Settings, Subject, Text, Texts, as_list, as_text
@@ -297,7 +297,7 @@ class AssessSettings(
             if levels and label_value(event) not in levels:
                 raise ValueError(
                     f"event {quoted(event)} is not among response_levels, "
-                    f"which are {listed(map(quoted, self.response_levels))}."
+                    f"which are {listed(map(quoted, self.response_levels))}.{list_hint([event])}"
                 )
         if levels and len(self.events) == len(levels):
             raise ValueError("event lists all of response_levels, so no row would be a non-event. Leave one out.")
