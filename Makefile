@@ -42,6 +42,7 @@ benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.small_table
+	$(BIN)/python -m benchmarks.explain
 	$(BIN)/python -m benchmarks.slices
 	$(BIN)/python -m benchmarks.stored_models
 	$(BIN)/python -m benchmarks.score_code

@@ -95,6 +95,12 @@ def test_the_monthly_job_fails_in_december_alone(folder, monkeypatch):
     assert "fails for sex in month 2025-12" in result.findings[0]
 
 
+def test_the_explain_job_names_the_planted_proxy(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["explain", "--config", "conf/explain.yaml", "--no-mlflow"]) == 3
+    assert "'branch_distance' can stand in for 'South'" in fairness.load("results/explain").findings[0]
+
+
 def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", "conf/nightly.yaml", "--param", "RUN_DATE=2026-03-31", "--no-mlflow"]) == 0
@@ -106,6 +112,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
+    others |= {"explain.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 

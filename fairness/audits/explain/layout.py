@@ -1,6 +1,9 @@
 """Says how the tables of an explanation are shown in the report, the terminal and MLflow."""
 
+import math
 from dataclasses import replace
+
+import pandas as pd
 
 from fairness.audits.explain.findings import Selection, Words
 from fairness.audits.explain.proxies import STRONG_AUC
@@ -43,9 +46,12 @@ _OF_LOGIT = [
 ]
 
 
-def layout_of(settings: ExplainSettings, words: Words, chosen: Selection) -> Layout:
+def layout_of(settings: ExplainSettings, words: Words, chosen: Selection, adjusted_gaps: pd.DataFrame) -> Layout:
     """Returns the layout, which opens with the warnings, the verdict, the gaps and their waterfalls."""
-    gap_format, interval = "+.1%" if words.is_binary else "+.3g", f"{settings.confidence * 100:g}%"
+    gap_format, interval = (
+        "+z.1%" if words.is_binary else _amount_format(adjusted_gaps),
+        f"{settings.confidence * 100:g}%",
+    )
     gaps = _gaps_view(gap_format, interval, settings)
     waterfall = Waterfall(
         table="waterfall",
@@ -67,7 +73,7 @@ def layout_of(settings: ExplainSettings, words: Words, chosen: Selection) -> Lay
             sentences=[WORDING.sentence(chosen.verdict)],
             views=[
                 replace(gaps, max_rows=_MAX_ROWS, max_panels=_MAX_TABLES),
-                replace(waterfall, max_panels=_MAX_CHARTS),
+                replace(waterfall, where={"has_gap": [True]}, max_panels=_MAX_CHARTS),
             ],
         ),
         Block(heading="Further findings", sentences=list(map(WORDING.sentence, chosen.others[:_MAX_FURTHER]))),
@@ -89,6 +95,12 @@ def layout_of(settings: ExplainSettings, words: Words, chosen: Selection) -> Lay
         labels=LABELS,
     )
     return settings.titled(layout)
+
+
+def _amount_format(gaps: pd.DataFrame) -> str:
+    """Returns the format that gives the largest gap, or end of an interval, three digits."""
+    largest = gaps[["raw", "cautious_low", "cautious_high"]].abs().to_numpy().max()
+    return f"+z,.{max(2 - math.floor(math.log10(largest)), 0)}f"
 
 
 def _gaps_view(gap_format: str, interval: str, settings: ExplainSettings) -> TableView:
@@ -135,7 +147,7 @@ def _gaps_section(gap_format: str, interval: str) -> Section:
         Column("level", "group"),
         Column("raw", "raw gap", gap_format, interval=("raw_low", "raw_high")),
         Column("adjusted", "adjusted gap", gap_format, interval=("ci_low", "ci_high")),
-        Column("p_value", "p-value", ".2g"),
+        Column("p_value", "p", ".2g"),
         Column("odds_ratio", "odds ratio", ".3g", interval=("odds_ratio_low", "odds_ratio_high")),
         Column(
             "marginal_effect", "marginal effect", gap_format, interval=("marginal_effect_low", "marginal_effect_high")
@@ -152,7 +164,7 @@ def _contributions_section(gap_format: str) -> Section:
     columns = [
         Column("feature", "feature"),
         Column("contribution", "contribution", gap_format),
-        Column("share", "share of raw gap", ".0%"),
+        Column("share", "share of raw gap", "z.0%"),
         Column("proxy_auc", "proxy AUC", ".2f"),
     ]
     sentence = "A group's contributions add up to its raw gap minus its adjusted gap."

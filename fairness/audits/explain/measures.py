@@ -187,11 +187,11 @@ def _waterfall(gaps: pd.DataFrame, parts: pd.DataFrame, proxies: pd.DataFrame) -
         steps = [(f"{name}{' (proxy)' * ((*group, name) in strong)}", each) for name, each in changes[:shown].items()]
         if others := len(changes) - shown:
             steps.append((counted(others, "other feature"), changes[shown:].sum()))
-        keys = *group, gap["reference"]
+        keys = *group, gap["reference"], gap["significant"] or gap["raw_significant"]
         rows.append((*keys, "raw gap", gap["raw"], True, gap["raw_low"], gap["raw_high"]))
         rows += [(*keys, name, change, False, np.nan, np.nan) for name, change in steps]
-        rows.append((*keys, "adjusted gap", gap["adjusted"], True, gap["ci_low"], gap["ci_high"]))
-    return pd.DataFrame(rows, columns=[*KEYS, "step", "value", "is_total", "ci_low", "ci_high"])
+        rows.append((*keys, "adjusted gap", gap["adjusted"], True, gap["cautious_low"], gap["cautious_high"]))
+    return pd.DataFrame(rows, columns=[*KEYS, "has_gap", "step", "value", "is_total", "ci_low", "ci_high"])
 
 
 def _features(fit: Fit, features: Sequence[Feature]) -> Iterator[dict[str, object]]:

@@ -34,5 +34,5 @@ def run_explain(settings: ExplainSettings, frame: object = None, start: StartSpa
     provenance = done.provenance.copy()
     provenance["scans"] += fitted.passes
     provenance["seconds"] = round(time.monotonic() - started, 2)
-    layout = layout_of(settings, Words.of(fitted, settings), chosen)
+    layout = layout_of(settings, Words.of(fitted, settings), chosen, tables["adjusted_gaps"])
     return Result("explain", tables | done.tables, findings, done.settings, provenance, _layout=layout)
