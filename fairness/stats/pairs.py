@@ -7,6 +7,7 @@ from scipy.special import ndtr, stdtr
 
 from fairness.stats.estimate import (
     MAX_DEGREES_OF_FREEDOM,
+    BoolArray,
     Estimate,
     FloatArray,
     Interval,
@@ -103,12 +104,17 @@ def pooled_z(first: Estimate, second: Estimate) -> tuple[FloatArray, FloatArray]
     return np.where(error > 0, (first.value - second.value) / error, np.nan), pooled
 
 
+def needs_exact_test(first: Estimate, second: Estimate, pooled: FloatArray) -> BoolArray:
+    """Returns whether a count that is expected at the `pooled` rate is too small for the z test."""
+    least_expected = np.minimum(first.effective_size, second.effective_size) * np.minimum(pooled, 1 - pooled)
+    return np.asarray(least_expected < _MIN_EXPECTED_COUNT - _TOLERANCE)
+
+
 def rate_p_value(first: Estimate, second: Estimate) -> FloatArray:
     """Returns the two-sided p-value of the pooled z test, or of Fisher's exact test where expected counts are small."""
     z, pooled = pooled_z(first, second)
     p_values = np.asarray(2 * ndtr(-np.abs(z)))
-    least_expected = np.minimum(first.effective_size, second.effective_size) * np.minimum(pooled, 1 - pooled)
-    few = least_expected < _MIN_EXPECTED_COUNT - _TOLERANCE
+    few = needs_exact_test(first, second, pooled)
     counts = [share * side.effective_size for side in (first, second) for share in (side.value, 1 - side.value)]
     p_values[few] = fisher_p_value(*(np.floor(count[few] + 0.5 + _TOLERANCE) for count in counts))
     return p_values

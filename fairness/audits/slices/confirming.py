@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from fairness.audits.slices.sums import Sums
 from fairness.stats.estimate import Estimate, FloatArray, Interval, mean_estimate, rate_estimate, variance_of_mean
-from fairness.stats.pairs import difference, holm
+from fairness.stats.pairs import difference, holm, needs_exact_test, pooled_z
 from fairness.stats.skew import Distribution, skewness_from_weights, variances_for_limits
 
 
@@ -35,11 +36,24 @@ def compare_sides(held_out: Sums, center: float, confidence: float, *, is_rate: 
     inside, outside = both.take(slice(0, None, 2)), both.take(slice(1, None, 2))
     tail = (1 - confidence) / 2
     interval, p_value = difference(inside, outside, tail)
+    if is_rate:
+        p_value = _corrected_p_value(inside, outside, p_value)
     # A slice that cannot be tested was still tried, so it counts in the adjustment.
     adjusted = np.where(np.isnan(p_value), np.nan, holm(np.nan_to_num(p_value, nan=1)))
     return Tests(
         inside, outside, interval, difference(inside, outside, tail / max(len(p_value), 1))[0], p_value, adjusted
     )
+
+
+def _corrected_p_value(inside: Estimate, outside: Estimate, p_value: FloatArray) -> FloatArray:
+    """Returns a p-value of two rates that spends at most half of the risk on the one side that confirms a slice.
+
+    The z test gets Yates's correction for continuity. Fisher's may spend all of the risk on one side, so it is doubled.
+    """
+    z, pooled = pooled_z(inside, outside)
+    half_step = (1 / inside.effective_size + 1 / outside.effective_size) / 2
+    corrected = 2 * ndtr(-np.abs(z) * np.maximum(1 - half_step / np.abs(inside.value - outside.value), 0))
+    return np.where(needs_exact_test(inside, outside, pooled), np.minimum(2 * p_value, 1), corrected)
 
 
 def _rates(sums: Sums) -> Estimate:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep, proportions_ztest
+from statsmodels.stats.proportion import confint_proportions_2indep
 
 import fairness
 from fairness.audits.slices import outcome
@@ -152,7 +152,7 @@ def test_a_rate_is_tested_on_exactly_the_other_rows_of_an_aggregated_table(searc
         assert (row.difference, row.ci_low, row.ci_high) == pytest.approx(
             (np.subtract(*np.divide(hits, sizes)), *limits)
         )
-        p_values.append(proportions_ztest(hits, sizes)[1])
+        p_values.append(stats.chi2_contingency([hits, np.subtract(sizes, hits)], correction=True).pvalue)
     assert slices["p_adjusted"].tolist() == pytest.approx(
         multipletests(p_values, method="holm")[1], rel=1e-6, abs=1e-300
     )

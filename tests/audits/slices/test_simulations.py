@@ -5,8 +5,11 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import fairness
+from fairness.audits.slices.confirming import compare_sides
+from fairness.audits.slices.sums import POWERS, Sums
 
 # The figures in the manual come from five times as many runs.
 SCALE = int(os.environ.get("FAIRNESS_SIMULATION_SCALE", "1"))
@@ -81,7 +84,7 @@ def test_a_difference_that_is_said_to_be_detectable_is_found_in_four_runs_of_fiv
         return pd.DataFrame(random.normal(size=(12_000, 4)), columns=["x0", "x1", "x2", "x3"])
 
     clean = searched(make(numbers(), random), 0, **settings)
-    stated, overall = clean["detectable"], clean["search"]["overall"].item()
+    stated, overall = clean["detectable"].dropna(), clean["search"]["overall"].item()
     share, difference = stated.iloc[0] if size == "smallest" else stated[stated["share"] == 0.1].iloc[0]
     for seed in range(runs):
         rows = make(numbers(), random)
@@ -93,3 +96,17 @@ def test_a_difference_that_is_said_to_be_detectable_is_found_in_four_runs_of_fiv
         found += searched(rows, seed, **settings)["slices"]["confirmed"].any()
     print(f"{case}, {share:.1%} of the rows, {difference:.3g} over {overall:.3g}: {found / runs:.0%} of {runs}")
     assert found >= 0.8 * runs
+
+
+@pytest.mark.parametrize("rate", [0.002, 0.02, 0.1, 0.5, 0.9])
+@pytest.mark.parametrize("rows", [20, 55, 300, 3000])
+def test_the_test_of_a_rate_holds_its_level_on_the_one_side_that_is_used(rate, rows):
+    """This sums over every count of errors in the slice, so it is exact. The level is 2.5% for one side."""
+    errors, rest = np.arange(rows + 1.0), 10**6
+    chances = stats.binom.pmf(errors, rows, rate)
+    errors, chances = errors[chances > 1e-9], chances[chances > 1e-9]
+    sums = np.zeros((len(errors), 2, 1, len(POWERS)))
+    for at, (_, of_value) in enumerate(POWERS):
+        sums[:, 0, 0, at], sums[:, 1, 0, at] = (errors, rate * rest) if of_value else (rows, rest)
+    tests = compare_sides(Sums(errors, sums), 0, 0.95, is_rate=True)
+    assert chances[(tests.p_value < 0.05) & (tests.difference.value > 0)].sum() <= 0.0275
