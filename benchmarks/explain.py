@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -40,7 +41,7 @@ def write_table(path: Path, rows: int) -> None:
         parts.close()
 
 
-def explain(path: str, engine: str) -> tuple[float, float]:
+def explain(path: str, engine: Literal["local", "spark"]) -> tuple[float, float]:
     import fairness
 
     started = time.perf_counter()

@@ -120,6 +120,7 @@ def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Maski
         significant.to_dict("records"), key=lambda row: (row["mark"] != "worse", -abs(row["adjusted"]))
     )
     low, high = sorted(abs(gap[end]) for end in ("cautious_low", "cautious_high"))
+    clauses = [Finding("other", {"level": row["level"], "size": words.number(row["adjusted"], "+")}) for row in others]
     worse = gap["level"] if gap["mark"] == "worse" else gap["reference"]
     figures |= {
         "size": words.amount(abs(gap["adjusted"])),
@@ -128,7 +129,7 @@ def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Maski
         "high": words.number(high),
         "raw": f"{words.number(abs(gap['raw']))} {'higher' if gap['raw'] > 0 else 'lower'}",
         "worse": Finding("worse", {"group": worse}) if sign else None,
-        "others": Finding("others", {"groups": [row["level"] for row in others]}) if others else None,
+        "others": Finding("others", {"groups": clauses}) if others else None,
     }
     rank = gap["mark"] != "worse", -abs(gap["adjusted"])
     return Finding("remains", {**gap, **figures}, Severity.SIGNIFICANT, gap["variable"], rank)
@@ -138,6 +139,7 @@ def _of_groups(gaps: pd.DataFrame, contributions: pd.DataFrame, words: Words) ->
     """Yields what accounts for a variable's largest raw gaps, their odds ratios, and which groups are too small."""
     variable = gaps["variable"].iloc[0]
     told = gaps[gaps["raw_significant"] | gaps["significant"]].sort_values("raw", key=abs, ascending=False)
+    told = told.sort_values("too_small", kind="stable")
     for place, gap in enumerate(told.head(_GROUPS_TOLD).to_dict("records")):
         parts = contributions[(contributions["variable"] == variable) & (contributions["level"] == gap["level"])]
         named = parts[parts["share"] >= _NAMED_SHARE].head(_NAMED_FEATURES).to_dict("records")

@@ -188,5 +188,7 @@ def _one_sided_groups(model: Model) -> list[str]:
     """Returns the groups, with the reference, that have only events or only non-events."""
     columns = {level: Column("group", level=level) for level in model.comparison.levels}
     counts = {level: np.array([model.rows[column], model.events[column]]) for level, column in columns.items()}
-    counts[model.comparison.reference] = [model.rows[INTERCEPT], model.events[INTERCEPT]] - sum(counts.values())
+    counts[model.comparison.reference] = np.array([model.rows[INTERCEPT], model.events[INTERCEPT]]) - sum(
+        counts.values()
+    )
     return [level for level, (rows, events) in counts.items() if events in (0, rows)]

@@ -14,7 +14,8 @@ _SENTENCES = {
     "{size} {direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; "
     "{raw} before adjusting){worse}.{others}",
     "worse": ", so {group:quoted} is worse off",
-    "others": " One also remains for {groups:quoted first 3}.",
+    "others": " One also remains for {groups:first 3}.",
+    "other": "{level:quoted} ({size})",
     "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}{masked}, but "
     "the data still allow one of up to {size} in {target}, for " + _PAIR + ".",
     "masked": ", of which {features:quoted first 3} can stand in for the group",
