@@ -2,6 +2,7 @@
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 import fairness
 from benchmarks.scored_table import FOLDER, Engine
-from benchmarks.timing import describe_machine, report, side_by_side
+from benchmarks.timing import describe_machine, report, seconds, side_by_side
 
 _ROWS_PER_FILE = 1_000_000
 _LEVELS, _SUPPORT = ["a", "b", "c", "d"], 0.01
@@ -41,6 +42,11 @@ def search(path: str, engine: Engine = "local") -> str:
     return "; ".join(result.tables["slices"].query("confirmed")["slice"])
 
 
+def load_divexplorer() -> None:
+    """Keeps the time to import it out of the figure."""
+    import_module("divexplorer")
+
+
 def with_divexplorer(path: str) -> str:
     """It needs categories, so it gets each number's quartiles, which are far fewer conditions than ours."""
     from divexplorer import DivergenceExplorer
@@ -52,6 +58,21 @@ def with_divexplorer(path: str) -> str:
     return " and ".join(sorted(found.loc[found["error_div"].idxmax(), "itemset"]))
 
 
+def against_divexplorer(rows: int, patience: float) -> None:
+    """DivExplorer takes minutes, so it runs once, in a process that is stopped when the point is made."""
+    path = table_of(rows)
+    print(search(path))
+    ours = side_by_side({"ours": lambda: search(path)}, warm_ups=0, turns=3)["ours"]
+    report(f"The search on {rows:,} rows", f"{ours:.2f} s")
+    with get_context("spawn").Pool(1) as apart:
+        apart.apply(load_divexplorer)
+        rival = apart.apply_async(with_divexplorer, (path,))
+        theirs = seconds(lambda: rival.wait(patience * ours))
+        if rival.ready():
+            print(rival.get())
+        report("DivExplorer over it", f"{'' if rival.ready() else 'over '}{theirs / ours:.1f}x", "at least 5x")
+
+
 def peak_megabytes(path: str, engine: Engine) -> float:
     search(path, engine)
     # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
@@ -61,17 +82,12 @@ def peak_megabytes(path: str, engine: Engine) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--turns", type=int, default=3, help="0 leaves out the timing")
+    parser.add_argument("--patience", type=float, default=20, help="stop the rival at this multiple of our time")
     parser.add_argument("--engines", nargs="*", default=["local", "spark"], help="whose memory to measure")
     given = parser.parse_args()
     describe_machine("divexplorer", "pyspark")
-    if given.turns:
-        path = table_of(given.rows)
-        print(search(path))
-        rivals = {"ours": lambda: search(path), "theirs": lambda: print(with_divexplorer(path))}
-        times = side_by_side(rivals, warm_ups=0, turns=given.turns)
-        report(f"The search on {given.rows:,} rows", f"{times['ours']:.2f} s")
-        report("DivExplorer over it", f"{times['theirs'] / times['ours']:.1f}x", "at least 5x")
+    if given.patience:
+        against_divexplorer(given.rows, given.patience)
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
         for engine in given.engines:
             for rows in (2 * given.rows, 20 * given.rows):

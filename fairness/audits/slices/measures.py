@@ -145,7 +145,7 @@ def _measurement(check: Check, measured: Measured) -> Measurement:
     if check.metric == "excluded_share":
         return Measurement(check, outcome.excluded_share)
     if measured.detectable.empty and not search["confirmed_slices"]:
-        return Measurement(check, math.nan, "there are too few rows to search")
+        return Measurement(check, math.nan, "no slice of these features has enough rows")
     incomplete = ""
     if outcome.is_cut_short:
         incomplete = "the search stopped at top_k, and more slices stand out"
