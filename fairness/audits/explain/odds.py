@@ -18,6 +18,8 @@ from fairness.stats.regression import inverse
 _State = TypeVar("_State", NewtonSums, FloatArray)
 # Under separation, a feature is named if its part in the last step is at least this share of the largest.
 _NOTABLE_PART = 0.2
+# A coefficient that runs off to infinity moves by about 1 in each step, and any other soon by less than this.
+_SETTLED_STEP = 0.01
 
 
 class AddUp(Protocol):
@@ -133,7 +135,9 @@ def fit_odds(model: Model, sample: Batch, table: AddUp | None, *, is_weighted: b
     start[0] = np.log(rate / (1 - rate))
     fit = _fit(fitting, in_sample, start)
     if table:
-        fit = _fit(fitting, table, fit.coefficients if fit.status == "converged" else start)
+        # A rare level may have only one outcome in the sample alone. Its coefficient has not settled, and starts anew.
+        is_settled = np.abs(fit.last_step * _scale(model)) < _SETTLED_STEP
+        fit = _fit(fitting, table, np.where(is_settled, fit.coefficients, start) if is_settled[0] else start)
     if fit.status != "converged":
         parts = np.abs(fit.last_step * _scale(model))[model.feature_lines]
         blamed = [model.feature_lines[at] for at in np.argsort(-parts) if parts[at] > _NOTABLE_PART * parts.max()]

@@ -188,7 +188,7 @@ class _Pair:
             for values in self.features
         ]
         matrix, trees = np.column_stack(columns), HistGradientBoostingClassifier(random_state=0, **_TREES)
-        # On so few rows, further threads would only wait for each other.
+        # On so few rows, further threads would only wait for each other. scikit-learn's exist only once it is loaded.
         with threadpool_limits(1):
             trees.fit(matrix[learned], self.is_member[learned], self.weights[learned] * len(learned))
             return np.asarray(trees.decision_function(matrix))

@@ -2,6 +2,8 @@
 
 import time
 
+from threadpoolctl import threadpool_limits
+
 from fairness.audits.assess.interface import AuditRows, StartSpark, run_on_rows, start_spark
 from fairness.audits.explain.checks import check_table, planned_checks
 from fairness.audits.explain.findings import Words, select_findings
@@ -21,13 +23,16 @@ def run_explain(settings: ExplainSettings, frame: object = None, start: StartSpa
     def work(rows: AuditRows) -> tuple[list[tuple[Check, str]], Fitted]:
         is_binary = settings.sets_cutoff or rows.design.hard_decisions
         planned = planned_checks(settings.checks, [each.name for each in rows.variables], is_binary=is_binary)
-        return planned, fit_all(settings, rows, is_binary=is_binary)
+        # The matrices are small, so the threads of NumPy's linear algebra would only wait for each other.
+        with threadpool_limits(1):
+            return planned, fit_all(settings, rows, is_binary=is_binary)
 
     started = time.monotonic()
     done = run_on_rows(settings, work, frame, start)
     planned, fitted = done.value
     log_step("Measuring the proxies")
-    tables = tables_of(fitted, settings)
+    with threadpool_limits(1):
+        tables = tables_of(fitted, settings)
     tables["checks"] = check_table(planned, tables, done.provenance.get("misread", ""))
     chosen = select_findings(fitted, tables, settings, done.findings)
     findings = list(map(WORDING.sentence, [*chosen.warnings, chosen.verdict, *chosen.others]))
