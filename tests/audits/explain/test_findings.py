@@ -9,6 +9,7 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 import fairness
+from fairness.audits.explain.declaration import EXPLAIN
 from fairness.audits.explain.proxies import weighted_auc
 from fairness.cli.demo_loans import make_loans as make_demo
 from fairness.cli.main import main
@@ -66,6 +67,13 @@ def test_a_saved_result_opens_logs_and_compares(make_loans, tmp_path, mlflow_cli
     assert logged["largest/race/adjusted_gap"] == pytest.approx(first.tables["adjusted_gaps"]["adjusted"].abs().max())
     moved = fairness.compare_runs([tmp_path / "first", second]).tables["movements"]
     assert moved.query("level == 'Black'")[["change", "effect"]].to_numpy().tolist() == [[pytest.approx(1), "worse"]]
+
+
+def test_the_warehouse_gets_each_figure_with_its_interval(demo):
+    stored = EXPLAIN.long_form(demo, EXPLAIN.stored_kinds).query("level == 'South'").set_index(["kind", "metric"])
+    gap = demo.tables["adjusted_gaps"].set_index("level").loc["South"]
+    assert list(stored.loc[("group", "adjusted_gap"), ["value", "ci_low"]]) == [gap["adjusted"], gap["ci_low"]]
+    assert stored.loc[("proxy", "branch_distance"), "value"] == aucs(demo)["South", "branch_distance"]
 
 
 def test_the_command_gates_and_repeats_a_saved_run(make_loans, tmp_path, capsys):

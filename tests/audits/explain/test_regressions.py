@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import fairness
 from fairness.audits.explain import fitting, proxies
 from fairness.engines import sample
+from fairness.engines.local import additive
 from fairness.stats.regression import Moments
 
 FEATURES = ["income", "debt", "purpose", "owner"]
@@ -161,6 +162,25 @@ def test_offsets_and_late_levels_and_missing_values_lose_nothing(engine, make_lo
         pq.write_table(table.slice(start, rows), tmp_path / f"part-{at}.parquet")
     gaps = fairness.explain_gap(tmp_path, **PRICE).tables["adjusted_gaps"]
     assert_linear(gaps, loans["price"], matrix_of(loans.assign(income=loans["income"].round())))
+
+
+def test_small_batches_give_the_figures_of_one(make_loans, monkeypatch):
+    """In sorted rows, a batch may have no known group, no debt, or a level that no other has."""
+    loans = make_loans().assign(race=lambda rows: rows["race"].where(rows.index >= 300))
+    loans = loans.assign(debt=(loans["debt"] * 2**20).round() / 2**20, known=loans["race"].notna())
+    rows = loans.sort_values(["known", "debt", "purpose"]).assign(debt=lambda rows: rows["debt"] + 1e9)
+    expected = fairness.explain_gap(rows, **DENIAL).tables
+
+    def in_small_batches(function, batches):
+        return (function(batch.slice(start, 97)) for batch in batches for start in range(0, len(batch), 97))
+
+    monkeypatch.setattr(additive, "in_parallel", in_small_batches)
+    found = fairness.explain_gap(rows, **DENIAL).tables
+    assert_linear(found["adjusted_gaps"], loans["denied"][300:], matrix_of(loans[300:]))
+    for name in ("adjusted_gaps", "contributions", "proxies", "features"):
+        pd.testing.assert_frame_equal(found[name], expected[name], rtol=1e-8, atol=1e-12)
+    with pytest.raises(fairness.InputError, match="the feature 'w' has at least"):
+        fairness.explain_gap(rows, **{**DENIAL, "features": "w"}, categorical="w")
 
 
 def test_moments_with_other_origins_and_columns_add_up():
