@@ -22,10 +22,6 @@ class Table(Protocol):
         """Where the table came from, for the provenance."""
 
     @property
-    def as_read(self) -> Schema | None:
-        """The columns that the reader gave, if others were appended."""
-
-    @property
     def locate(self) -> Callable[[RowError], str]:
         """The function that returns the file and line of the row that raised an error, or an empty text."""
 

@@ -17,7 +17,6 @@ from fairness.audits.slices.sums import Sums
 from fairness.core.logs import log_step
 from fairness.core.wording import quoted
 from fairness.engines.nested import nested_functions
-from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.stats.estimate import MIN_ROWS
 from fairness.tables.schema import Field, same_name
@@ -62,7 +61,7 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
     """Searches a sample of the table, and sums the slices that it picks over all rows."""
     default = "error_at_cutoff" if table.design.classifies else "mae"
     metric = row_metric(settings.metric or default, table.design, settings)
-    direction, fields = direction_of(metric.name, settings), _fields(table.table, settings)
+    direction, fields = direction_of(metric.name, settings), _fields(table, settings)
     log_step("Drawing the rows to search")
     drawn = draw_rows(table, metric, fields, settings.search_rows, settings.seed)
     rows, count = drawn.rows, len(drawn.rows.value)
@@ -80,7 +79,7 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
     slices, center = [(), *finalists.slices], 0.0 if metric.is_rate else float(np.median(rows.value))
     totals = sum_slices(table, metric, features, slices, center)
     described = [
-        Described(feature, _path_of(table.table, feature.field), [text for of, text in totals.spellings if of == at])
+        Described(feature, _path_of(table, feature.field), [text for of, text in totals.spellings if of == at])
         for at, feature in enumerate(features)
     ]
     return Outcome(
@@ -106,13 +105,13 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
     )
 
 
-def _fields(table: Table, settings: SlicesSettings) -> list[Field]:
+def _fields(rows: AuditRows, settings: SlicesSettings) -> list[Field]:
     """Returns the features' columns. Raises if one is named twice, or is a list, which no `where` could name."""
-    schema = table.schema
+    table, schema = rows.table, rows.table.schema
     lists = [name for name, kind in zip(schema.names, schema.type_names, strict=True) if kind.startswith("array<")]
     lists += [schema.names[position] for position in schema.text.lists]
     for name in settings.features:
-        is_member = ":" in name and not (table.as_read or schema).has(name)
+        is_member = ":" in name and not rows.opened.has(name)
         if any(same_name(each, name.partition(":")[0] if is_member else name) for each in lists):
             raise InputError(
                 f"features {quoted(name)} is a list or a member of one. "
@@ -124,10 +123,10 @@ def _fields(table: Table, settings: SlicesSettings) -> list[Field]:
     return fields
 
 
-def _path_of(table: Table, field: Field) -> tuple[str, ...]:
+def _path_of(rows: AuditRows, field: Field) -> tuple[str, ...]:
     """Returns the names by which SQL reaches a feature: its own, or those of a struct and the fields within it."""
-    schema = table.schema
-    if field.position >= len((table.as_read or schema).names):
+    table, schema = rows.table, rows.table.schema
+    if field.name not in rows.opened.names:
         for position, name in enumerate(schema.names):
             if field.name.startswith(f"{name}.") and schema.type_names[position].startswith("struct<"):
                 for path in nested_functions(table).field_paths(table, position):

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import fairness
 from fairness.audits.slices import outcome
@@ -115,3 +116,12 @@ def test_an_assessment_with_the_where_has_the_same_rows(spark, tmp_path, suffix)
     assessed = fairness.assess_bias(path, where=found["where"][0], sensitive_variable="g", **settings)
     expected = (is_weak & (rows.g.eq("a") | rows.y.eq(1)) & rows.risk.notna()).sum()
     assert found["n"][0] == assessed.tables["overall"]["n"].item() == expected
+
+
+def test_a_nested_field_keeps_its_path_when_a_model_scores_the_table():
+    rows = pd.DataFrame({"y": pick([0, 1], 1), "z": pick([0.0, 1.0], 2), "x": pick([1, 2], 3)})
+    rows["y"] = rows.y.where(rows.x == 2, rows.z.astype(int))
+    model = LogisticRegression().fit(rows[["z"]], rows.y)
+    table = pa.Table.from_pandas(rows.assign(user=[{"x": x} for x in rows.x]))
+    found = fairness.find_slices(table, features="user.x", response="y", event=1, model_table=model)
+    assert found.tables["slices"]["where"][0] == "`user`.`x` = 2"

@@ -24,7 +24,7 @@ from fairness.core.wording import quoted
 from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.tables.row_errors import RowError
-from fairness.tables.schema import same_name
+from fairness.tables.schema import Schema, same_name
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,14 @@ class AuditRows:
 
     Attributes:
         table: For `add_up` and `sample_rows`. After scoring, a text file's numbers are text that `holds_numbers`.
+        opened: The columns that the table had before any were added.
         cutoff: The cutoff in force. It is None for amounts and hard decisions, and where it varies between rows.
         mean_prediction: The weighted mean over the usable rows.
         excluded_share: The share of the rows read that were left out or could not be read.
     """
 
     table: Table
+    opened: Schema
     reader: RowReader
     design: Design
     variables: tuple[Variable, ...]
@@ -134,6 +136,7 @@ def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], 
     has_cutoff = design.classifies and not (design.hard_decisions or design.cutoff_varies)
     return AuditRows(
         table=scanned.table,
+        opened=scanned.opened,
         reader=RowReader.of(roles, cutoff, positions),
         design=design,
         variables=tuple(variables),
