@@ -35,7 +35,6 @@ from fairness.engines.table import Table
 from fairness.scoring.source import ScoringSource
 from fairness.tables.location import is_catalog_name
 from fairness.tables.request import ReadRequest
-from fairness.tables.schema import Schema
 
 Value = TypeVar("Value")
 StartSpark = Callable[[AssessSettings], None]
@@ -65,14 +64,14 @@ class Scanned:
     Attributes:
         settings: The settings that describe `table`. They name only its plain columns, and have the cutoff of `top`.
         counts: The sums of the first scan, with the role of each column and the spellings of each group.
-        opened: The columns that the table had before any were added.
+        opened: The table before any column was added. Scoring may drop columns that it has.
     """
 
     table: Table
     settings: AssessSettings
     counts: Counts
     summary: Summary
-    opened: Schema
+    opened: Table
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,7 @@ def run_pipeline(
 
         def read_rows(table: Opened) -> tuple[ScoredTable[Opened], Prepared[Opened], Summary, Value]:
             scored, last, counts, summary = _summarize(engine, table, settings, join, source, cleanup, refines=refines)
-            return scored, last, summary, work(Scanned(last.table, last.settings, counts, summary, table.schema))
+            return scored, last, summary, work(Scanned(last.table, last.settings, counts, summary, table))
 
         scored, last, summary, value = reader.scan(read_rows, join.locate if join else None)
         # Last, so that bad input leaves no table behind.

@@ -107,11 +107,11 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
 
 def _fields(rows: AuditRows, settings: SlicesSettings) -> list[Field]:
     """Returns the features' columns. Raises if one is named twice, or is a list, which no `where` could name."""
-    table, schema = rows.table, rows.table.schema
+    table, schema = rows.table, rows.opened.schema
     lists = [name for name, kind in zip(schema.names, schema.type_names, strict=True) if kind.startswith("array<")]
     lists += [schema.names[position] for position in schema.text.lists]
     for name in settings.features:
-        is_member = ":" in name and not rows.opened.has(name)
+        is_member = ":" in name and not rows.opened.schema.has(name)
         if any(same_name(each, name.partition(":")[0] if is_member else name) for each in lists):
             raise InputError(
                 f"features {quoted(name)} is a list or a member of one. "
@@ -125,8 +125,9 @@ def _fields(rows: AuditRows, settings: SlicesSettings) -> list[Field]:
 
 def _path_of(rows: AuditRows, field: Field) -> tuple[str, ...]:
     """Returns the names by which SQL reaches a feature: its own, or those of a struct and the fields within it."""
-    table, schema = rows.table, rows.table.schema
-    if field.name not in rows.opened.names:
+    # A struct of the joined table is not among the columns that were opened.
+    for table in () if field.name in rows.opened.schema.names else (rows.opened, rows.table):
+        schema = table.schema
         for position, name in enumerate(schema.names):
             if field.name.startswith(f"{name}.") and schema.type_names[position].startswith("struct<"):
                 for path in nested_functions(table).field_paths(table, position):

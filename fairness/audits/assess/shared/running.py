@@ -24,7 +24,7 @@ from fairness.core.wording import quoted
 from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.tables.row_errors import RowError
-from fairness.tables.schema import Schema, same_name
+from fairness.tables.schema import same_name
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class AuditRows:
 
     Attributes:
         table: For `add_up` and `sample_rows`. After scoring, a text file's numbers are text that `holds_numbers`.
-        opened: The columns that the table had before any were added.
+        opened: The table before any column was added. Scoring may drop columns that it has.
         cutoff: The cutoff in force. It is None for amounts and hard decisions, and where it varies between rows.
         mean_prediction: The weighted mean over the usable rows.
         excluded_share: The share of the rows read that were left out or could not be read.
     """
 
     table: Table
-    opened: Schema
+    opened: Table
     reader: RowReader
     design: Design
     variables: tuple[Variable, ...]
