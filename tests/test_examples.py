@@ -112,7 +112,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
-    others |= {"explain.yaml"}
+    others |= {"explain.yaml", "slices.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 
