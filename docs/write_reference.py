@@ -1,9 +1,11 @@
 """Writes the tables of settings and metrics into the docs, from their declarations: `make docs`."""
 
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from fairness.audits.assess.interface import GroupSettings, RowAuditSettings
 from fairness.audits.assess.measures import metrics
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
@@ -22,14 +24,26 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [headings, ["---"] * len(headings), *rows])
 
 
-def _settings(model: type[Settings]) -> str:
+def _settings(model: type[Settings], without: Collection[str] = ()) -> str:
     rows = []
     # An audit's own settings come before those that all three inherit.
     for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] in WarehouseSettings.model_fields):
         default = field.get_default(call_default_factory=True)
         shown = "required" if field.is_required() else "" if default in (None, [], {}) else str(default).lower()
-        rows.append((f"`{name}`", shown, " ".join((field.description or "").split())))
+        if name not in without:
+            rows.append((f"`{name}`", shown, " ".join((field.description or "").split())))
     return _table(["Setting", "Default", "Meaning"], rows)
+
+
+def _own_settings(model: type[Settings]) -> str:
+    """Returns the table of an audit that builds on an assessment, and the names of the settings that they share."""
+    inherited = {
+        name for base in (RowAuditSettings, GroupSettings) if issubclass(model, base) for name in base.model_fields
+    }
+    shared = [name for name in AssessSettings.model_fields if name in inherited]
+    names = ", ".join(f"`{name}`" for name in shared)
+    sentence = f"It shares these settings with [an assessment](assess.md#settings): {names}."
+    return f"{_settings(model, without=shared)}\n{textwrap.fill(sentence, 120)}\n"
 
 
 def _metrics(declared: Iterable[metrics.Metric]) -> str:
@@ -42,8 +56,8 @@ def with_current_tables(page: str) -> str:
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
         "fill-mask settings": _settings(FillMaskSettings),
-        "explain settings": _settings(ExplainSettings),
-        "slices settings": _settings(SlicesSettings),
+        "explain settings": _own_settings(ExplainSettings),
+        "slices settings": _own_settings(SlicesSettings),
         "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),

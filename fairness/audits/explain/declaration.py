@@ -26,7 +26,8 @@ def _reading(result: Result) -> Reading:
     gaps = result.tables["adjusted_gaps"]
     ends = {"adjusted": "value", "cautious_low": "ci_low", "cautious_high": "ci_high"}
     contrasts = gaps[["variable", "level", "reference", *ends]].rename(columns=ends).assign(metric="adjusted_gap")
-    return Reading(labels=LABELS, families=[("adjusted_gap",), ("raw_gap",), ("proxy_auc",)], contrasts=contrasts)
+    families = [("adjusted_gap",), ("raw_gap",), ("proxy_auc",)]
+    return Reading(labels=LABELS, families=families, contrasts=contrasts, contrasts_are_own=True)
 
 
 EXPLAIN = AuditDeclaration(

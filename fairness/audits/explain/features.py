@@ -41,13 +41,13 @@ Values = FloatArray | Categories
 class Feature:
     """A column to adjust for. `levels` has the level of each spelling of a category, once they are all known.
 
-    `may_be_dates` marks a category that is only taken for one because it is text.
+    `is_text` marks a category that is only taken for one because it is text.
     """
 
     field: Field
     kind: Literal["number", "date", "category"]
     levels: Mapping[str, str] | None = None
-    may_be_dates: bool = False
+    is_text: bool = False
 
     @property
     def name(self) -> str:
@@ -78,7 +78,7 @@ class Feature:
 
     def is_dates(self, spellings: Sequence[str]) -> bool:
         """Returns whether some texts of the feature are all dates such as 2026-03-31, so that it is no category."""
-        present = [text for text in spellings if not is_missing_mark(text)] if self.may_be_dates else []
+        present = [text for text in spellings if not is_missing_mark(text)] if self.is_text else []
         return bool(present) and all(map(_ISO_DATE.match, present))
 
     def _parsed(self, texts: pa.Array) -> np.ndarray:
@@ -113,7 +113,7 @@ def features_of(table: Table, settings: ExplainSettings) -> tuple[Feature, ...]:
         elif field.holds_numbers:
             features.append(Feature(field, "number"))
         else:
-            features.append(Feature(field, "category", may_be_dates=True))
+            features.append(Feature(field, "category", is_text=True))
     return tuple(features)
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from fairness.audits.explain.copies import is_reproduced, likely_copies
 from fairness.audits.explain.fitting import Fitted
-from fairness.audits.explain.masking import Masking, masking_proxies
+from fairness.audits.explain.masking import Credit, masking_proxies
 from fairness.audits.explain.measures import favorable_sign
 from fairness.audits.explain.model_findings import model_findings
-from fairness.audits.explain.settings import ALL_FEATURES, ExplainSettings
+from fairness.audits.explain.settings import ALL_FEATURES, ROW_SHARES, ExplainSettings
 from fairness.core.findings import Finding, Severity, by_importance
 from fairness.core.wording import counted, format_number, quoted
 from fairness.stats.estimate import MIN_ROWS
@@ -66,7 +67,7 @@ class Selection:
 def select_findings(
     fitted: Fitted, tables: Mapping[str, pd.DataFrame], settings: ExplainSettings, of_rows: Sequence[Finding]
 ) -> Selection:
-    """Returns the findings, with those `of_rows` that the reading of the table gave. A masking proxy comes first."""
+    """Returns the findings, with those `of_rows` that the reading of the table gave. Doubtful features lead."""
     words, gaps, masking = Words.of(fitted, settings), tables["adjusted_gaps"], masking_proxies(tables)
     sign = favorable_sign(fitted, settings)
     verdicts, found = (
@@ -88,21 +89,38 @@ def select_findings(
     # One for each variable leads. The same proxy often masks the gaps of its other groups too.
     leading = list({each.variable: each for each in reversed(masking)}.values())
     leading.sort(key=masking.index)
-    others = [*ranked[len(warnings) :], *(_masking(each) for each in masking if each not in leading)]
-    return Selection([*map(_masking, leading), *warnings], verdict, others)
+    others = [*ranked[len(warnings) :], *(_masking(each, words) for each in masking if each not in leading)]
+    return Selection(
+        [*_copies(fitted, words), *(_masking(each, words) for each in leading), *warnings], verdict, others
+    )
 
 
-def _masking(masking: Masking) -> Finding:
-    is_one = len(masking.features) == 1
-    grammar = {"accounts": "accounts" if is_one else "together account", "it": "it" if is_one else "them"}
-    return Finding("masking", {**vars(masking), **grammar, "share": _share(masking.share)}, subject=masking.variable)
+def _masking(credit: Credit, words: Words) -> Finding:
+    is_one = len(credit.features) == 1
+    figures = vars(credit) | {
+        "accounts": "accounts" if is_one else "together account",
+        "it": "it" if is_one else "them",
+    }
+    if credit.masks_raw_gap:
+        kind, figures["share"] = "masking", _share(credit.share)
+    else:
+        kind, figures["uncredited"] = "hiding", words.amount(credit.uncredited, "+")
+    return Finding(kind if credit.features else f"joint_{kind}", figures, subject=credit.variable)
+
+
+def _copies(fitted: Fitted, words: Words) -> Iterator[Finding]:
+    """Yields one warning if the features reproduce the target in any variable's model."""
+    names = list(dict.fromkeys(name for fit in fitted.fits for name in likely_copies(fit, fitted)))
+    if names or any(map(is_reproduced, fitted.fits)):
+        suspects = Finding("suspects", {"features": names}) if names else None
+        yield Finding("reproduced", {"target": words.target, "suspects": suspects})
 
 
 def _share(share: float) -> str:
     return "all" if share >= 1 else "none" if share <= 0 else f"{share:.0%}"
 
 
-def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Masking], **figures: object) -> Finding:
+def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Credit], **figures: object) -> Finding:
     """Returns a variable's largest significant gap, one against a group first, or else how large a gap may remain."""
     figures, significant = {**figures, "target": words.target}, gaps[gaps["significant"]]
     if significant.empty:
@@ -111,7 +129,7 @@ def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Maski
         proxies = list(dict.fromkeys(name for each in masked for name in each.features))
         figures |= {
             "size": words.amount(allowed.max()),
-            "masked": Finding("masked", {"features": proxies}) if proxies else None,
+            "masked": Finding("masked" if proxies else "jointly_masked", {"features": proxies}) if masked else None,
         }
         return Finding(
             "none_remains", {**gap, **figures}, Severity.MEASURED, gap["variable"], (0, not masked, -allowed.max())
@@ -156,7 +174,7 @@ def _of_groups(gaps: pd.DataFrame, contributions: pd.DataFrame, words: Words) ->
         yield Finding("too_small", {"levels": list(gaps["level"][gaps["too_small"]])}, Severity.DATA_WARNING, variable)
 
 
-def _proxies(gaps: pd.DataFrame, proxies: pd.DataFrame, masked: Sequence[Masking]) -> Iterator[Finding]:
+def _proxies(gaps: pd.DataFrame, proxies: pd.DataFrame, masked: Sequence[Credit]) -> Iterator[Finding]:
     """Yields a variable's strong proxies that mask no gap, and the groups for which none could be measured."""
     variable, strong = gaps["variable"].iloc[0], proxies[proxies["strong"]].sort_values("auc", ascending=False)
     for level, rows in list(strong.groupby("level", sort=False))[:_GROUPS_TOLD]:
@@ -166,7 +184,7 @@ def _proxies(gaps: pd.DataFrame, proxies: pd.DataFrame, masked: Sequence[Masking
         if len(untold):
             figures = {**pair, "features": list(untold["feature"]), "auc": untold["auc"].max()}
             yield Finding("proxy", figures, Severity.MEASURED, variable, (-1,))
-        elif list(rows["feature"]) == [ALL_FEATURES]:
+        elif list(rows["feature"]) == [ALL_FEATURES] and all(each.level != level for each in masked):
             share = _share(1 - gap["adjusted"] / gap["raw"]) if gap["raw_significant"] else None
             figures = {
                 **pair,
@@ -180,10 +198,11 @@ def _proxies(gaps: pd.DataFrame, proxies: pd.DataFrame, masked: Sequence[Masking
 
 def _checks(checks: pd.DataFrame) -> Iterator[Finding]:
     for check in checks[checks["status"] != "pass"].to_dict("records"):
+        kind = "check_share" if check["metric"] in ROW_SHARES else "check_figures"
         figures = {
             "check": check["check"],
             "status": "fails" if check["status"] == "fail" else "is inconclusive",
-            "figures": Finding("check_figures", {str(name): each for name, each in check.items()})
+            "figures": Finding(kind, {str(name): each for name, each in check.items()})
             if pd.notna(check["value"])
             else None,
             "note": f": {check['note']}" if check["note"] else "",

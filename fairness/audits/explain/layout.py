@@ -37,7 +37,7 @@ _DEFINITIONS = [
     ),
     Definition("HC1 interval", "The usual interval that allows rows to differ in their variance."),
     Definition(
-        "cautious interval", "That interval, widened where a gap rests on few rows. Verdicts and checks use it."
+        "cautious interval", "The HC1 interval, widened where a gap rests on few rows. Verdicts and checks use it."
     ),
 ]
 _OF_LOGIT = [
@@ -55,7 +55,8 @@ def layout_of(settings: ExplainSettings, words: Words, chosen: Selection, adjust
     gaps = _gaps_view(gap_format, interval, settings)
     waterfall = Waterfall(
         table="waterfall",
-        caption="From the raw gap, each step takes away what one feature accounts for, and leaves the adjusted gap.",
+        caption="Each step subtracts one feature's contribution from the raw gap, so its sign is the opposite of the "
+        "contribution's. What is left is the adjusted gap.",
         panels=_GROUP,
         label="step",
         value="value",
@@ -104,7 +105,10 @@ def _amount_format(gaps: pd.DataFrame) -> str:
 
 
 def _gaps_view(gap_format: str, interval: str, settings: ExplainSettings) -> TableView:
-    caption = "Each interval is the cautious one for one pair of groups. “Significant” allows for all the pairs."
+    caption = (
+        "Each interval compares one group with its reference, and is widened if it rests on few rows. "
+        "“Significant” also allows for the number of groups."
+    )
     return TableView(
         table="adjusted_gaps",
         panels=["variable"],

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from fairness.audits.assess.interface import MISSING_LEVEL
 from fairness.audits.explain.features import Feature
 from fairness.audits.explain.fitting import Fit, Fitted
-from fairness.audits.explain.proxies import least_aucs, proxy_aucs, with_strength
+from fairness.audits.explain.proxies import least_aucs, proxy_aucs, with_aucs_without_strong, with_strength
 from fairness.audits.explain.rows import INTERCEPT, Column
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.explain.uncertainty import Cautious
@@ -35,6 +35,7 @@ def tables_of(fitted: Fitted, settings: ExplainSettings) -> dict[str, pd.DataFra
     parts = pd.concat([_contributions(fit, fitted.features) for fit in fitted.fits], ignore_index=True)
     comparisons, names = [fit.model.comparison for fit in fitted.fits], [each.name for each in fitted.features]
     proxies = with_strength(proxy_aucs(fitted.sample, comparisons, names), tail)
+    proxies = with_aucs_without_strong(proxies, fitted.sample, comparisons)
     largest = [row for fit in fitted.fits for row in _largest_gaps(fit, proxies, tail)]
     return {
         "adjusted_gaps": gaps,

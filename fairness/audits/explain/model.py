@@ -17,6 +17,8 @@ from fairness.stats.regression import LeastSquares, Moments, centered, dependent
 
 # A category is taken for an ID if it has more values than this, and fewer than two rows for each.
 _FEW_LEVELS = 20
+# A column that leaves at most this share of the target's variance differs from it only in units and rounding.
+_COPY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,15 @@ class Model:
     def spreads(self) -> FloatArray:
         """The standard deviation of each column."""
         return np.asarray(np.sqrt(np.diag(centered(self.moments.products)).clip(min=0) / self.moments.products[0, 0]))
+
+    def variance_left(self, lines: Sequence[int]) -> float:
+        """Returns the share of the target's variance that a regression on these columns alone leaves."""
+        kept = [self.comparison.group_lines.stop, *lines]
+        products = centered(self.moments.products[np.ix_([0, *kept], [0, *kept])])[1:, 1:]
+        scales = np.sqrt(np.diag(products))
+        correlations = products / np.outer(scales, scales)
+        with_target = correlations[0, 1:]
+        return float(1 - with_target @ np.linalg.solve(correlations[1:, 1:], with_target))
 
     def repeated_by(self, feature: int) -> list[int]:
         """Returns the other features that make some or all of a feature's columns redundant."""
@@ -100,7 +111,14 @@ def fit_model(sums: CrossProducts, comparison: Comparison, features: Sequence[Fe
     groups = range(1, target)
     raw = LeastSquares.fit(moments.products, target, groups, len(groups))
     adjusted = LeastSquares.fit(moments.products, target, [*groups, *range(target + 1, len(moments.keys))], len(groups))
-    return Model(comparison, moments, sums.rows, sums.events, sources, raw, adjusted)
+    model = Model(comparison, moments, sums.rows, sums.events, sources, raw, adjusted)
+    for line in model.feature_lines:
+        if model.variance_left([line]) <= _COPY:
+            raise InputError(
+                f"The feature {quoted(features[moments.keys[line].feature].name)} is a copy of the target, perhaps in "
+                "other units or words, so adjusting for it would remove any gap. Take it out of features."
+            )
+    return model
 
 
 def _with_merged_spellings(sums: CrossProducts, features: Sequence[Feature]) -> CrossProducts:
@@ -125,7 +143,8 @@ def _columns_of(feature: int, sums: CrossProducts, features: Sequence[Feature]) 
     if len(columns) > max(_FEW_LEVELS, sums.rows[INTERCEPT] / 2):
         raise InputError(
             f"The feature {quoted(features[feature].name)} has {counted(len(columns), 'value')} in "
-            f"{counted(sums.rows[INTERCEPT], 'row')}, so it looks like an ID. Take it out of features."
+            f"{counted(sums.rows[INTERCEPT], 'row')}, so it looks like an ID. Take it out of features, or if it "
+            "holds numbers as text, convert them."
         )
     columns.remove(max(columns, key=sums.rows.__getitem__))
     return columns

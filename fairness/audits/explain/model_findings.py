@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.interface import MISSING_LEVEL
-from fairness.audits.explain.features import Categories
+from fairness.audits.explain.features import Categories, Feature
 from fairness.audits.explain.fitting import Fit, Fitted
 from fairness.audits.explain.rows import INTERCEPT
 from fairness.core.findings import Finding, Severity
@@ -16,6 +16,10 @@ from fairness.stats.estimate import MIN_ROWS
 _NAME_OF_AN_ID = re.compile(r"(?i:(^|[\W_])(id|key|no|number))$|[a-z]I[Dd]$")
 # Distinct whole numbers look like a counter if they span at most this many times the rows.
 _COUNTER_SPAN = 2
+# A number as people write it, such as -1.5e3, 12% or $1,200.
+_WRITTEN_NUMBER = re.compile(r"\W{0,4}[0-9][0-9.,' ]*([eE][+-]?[0-9]+)?\W{0,3}")
+# With fewer different numbers, a category and a number are the same model.
+_MIN_NUMBERS = 3
 
 
 def model_findings(fitted: Fitted, features: pd.DataFrame, target: str) -> Iterator[Finding]:
@@ -24,6 +28,7 @@ def model_findings(fitted: Fitted, features: pd.DataFrame, target: str) -> Itera
     if counts := [Finding("missing_in", {"feature": name, "rows": rows}) for name, rows in missing.items() if rows]:
         yield Finding("missing_values", {"features": counts}, Severity.MEASURED, rank=(0.75,))
     yield from _ids(fitted)
+    yield from _numbers_as_text(fitted.features)
     names, told = [feature.name for feature in fitted.features], list[Finding]()
     for fit in fitted.fits:
         # The variables' models mostly share their rows, and so their redundant features.
@@ -43,6 +48,17 @@ def _ids(fitted: Fitted) -> Iterator[Finding]:
         is_distinct = (values == np.round(values)).all() and len(np.unique(values)) == len(values)
         if is_distinct and (np.ptp(values) <= _COUNTER_SPAN * rows or _NAME_OF_AN_ID.search(feature.name)):
             yield Finding("like_an_id", {"feature": feature.name}, Severity.DATA_WARNING)
+
+
+def _numbers_as_text(features: Sequence[Feature]) -> Iterator[Finding]:
+    """Yields the features that were taken for categories only because they are text, but are mostly numbers."""
+    for feature in features:
+        levels = set((feature.levels or {}).values()) - {""} if feature.is_text else set()
+        others = sorted(level for level in levels if not _WRITTEN_NUMBER.fullmatch(level))
+        if len(levels) - len(others) >= max(_MIN_NUMBERS, len(others)):
+            example = Finding("not_a_number", {"text": others[0]}) if others else None
+            figures = {"feature": feature.name, "values": len(levels), "example": example}
+            yield Finding("numbers_as_text", figures, Severity.DATA_WARNING)
 
 
 def _redundant(fit: Fit, names: Sequence[str]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Measures how well the features predict each group against its reference, on a sample with enough of every group."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,8 @@ from fairness.stats.estimate import MIN_ROWS, BoolArray, FloatArray, IntArray, w
 
 # A feature is a strong proxy from this AUC on, if its interval also rules out the second, which is little over chance.
 STRONG_AUC, _WEAK_AUC = 0.7, 0.55
+# Many ordinary features together reach 0.7, so features that are weak alone need this AUC to put a gap in doubt.
+JOINT_AUC = 0.8
 # An AUC is the better of two predictors', so each end of its interval has two chances to be wrong.
 _PREDICTORS = 2
 # With this many rows of two groups, an AUC is known to about 0.01.
@@ -62,9 +64,8 @@ def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Seque
     """
     names, found = [*features, ALL_FEATURES], []
     for comparison in comparisons:
-        groups, levels = sample.groups[comparison.position], comparison.variable.levels
         for level in comparison.levels:
-            members, others = (np.flatnonzero(groups == levels.index(each)) for each in (level, comparison.reference))
+            members, others = _rows_of_pair(sample, comparison, level)
             pair = _Pair.of(sample, members, others)
             is_enough = min(len(members), len(others)) >= MIN_ROWS
             aucs = list(pair.aucs()) if is_enough else [np.nan] * len(names)
@@ -79,6 +80,25 @@ def with_strength(proxies: pd.DataFrame, tail: float) -> pd.DataFrame:
     low, high = wilson(proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy(), tail)
     is_strong = (proxies["auc"] >= STRONG_AUC) & (least_aucs(proxies, tail) > _WEAK_AUC)
     return proxies.assign(ci_low=low, ci_high=high, strong=is_strong)
+
+
+def with_aucs_without_strong(proxies: pd.DataFrame, sample: Batch, comparisons: Sequence[Comparison]) -> pd.DataFrame:
+    """Returns the AUCs, and beside each that of all features the one that is left without the strong proxies."""
+    by_name, found = {each.name: each for each in comparisons}, pd.Series(np.nan, proxies.index)
+    for (variable, level), rows in proxies.groupby(["variable", "level"]):
+        is_weak, comparison = ~rows["strong"].to_numpy()[:-1], by_name[str(variable)]
+        if is_weak.all():
+            found[rows.index[-1]] = rows["auc"].iloc[-1]
+        elif is_weak.any():
+            weak = replace(sample, features=[sample.features[at] for at in np.flatnonzero(is_weak)])
+            *_, found[rows.index[-1]] = _Pair.of(weak, *_rows_of_pair(sample, comparison, str(level))).aucs()
+    return proxies.assign(auc_without_strong=found)
+
+
+def _rows_of_pair(sample: Batch, comparison: Comparison, level: str) -> list[IntArray]:
+    """Returns the places in the sample of a group's rows, and those of its reference's."""
+    groups, levels = sample.groups[comparison.position], comparison.variable.levels
+    return [np.flatnonzero(groups == levels.index(each)) for each in (level, comparison.reference)]
 
 
 def least_aucs(proxies: pd.DataFrame, tail: float) -> FloatArray:

@@ -5,20 +5,40 @@ from fairness.core.findings import Wording
 
 _PAIR = "{level:quoted} against {reference:quoted}"
 _HIDES = "Adjusting for {it} may hide the very gap that is looked for, so run again without {it}."
+_TOGETHER = "{subject}: the features together can stand in for " + _PAIR + " (AUC {auc:.2f})"
+_MAY_HIDE = (
+    "Each may be justified, but adjusting for them all may hide the very gap that is looked for. Look for columns that "
+    "describe one thing, such as a postcode split into indicators, and run again without them."
+)
 _SENTENCES = {
     "masking": "{subject}: {features:quoted first 3} can stand in for "
     + _PAIR
     + " (AUC {auc:.2f}), and {accounts} for "
     "{share} of that gap. " + _HIDES,
+    "hiding": "{subject}: {features:quoted first 3} can stand in for "
+    + _PAIR
+    + " (AUC {auc:.2f}). Without crediting {it}, the adjusted gap would be {uncredited}. "
+    + _HIDES,
+    "joint_masking": _TOGETHER + ", and they account for {share} of that gap. " + _MAY_HIDE,
+    "joint_hiding": _TOGETHER
+    + ". Without crediting those that pull one way, the adjusted gap would be {uncredited}. "
+    + _MAY_HIDE,
+    "reproduced": "The features reproduce {target} exactly or almost so, which leaves hardly any gap to find."
+    "{suspects} If a feature is the target in another form, take it out. If the target is computed from the features, "
+    "as a model's prediction is from its inputs, this is expected: the contributions hold, but a small adjusted gap "
+    "is no sign of fairness.",
+    "suspects": " Look first at {features:quoted first 3}.",
     "remains": "{subject}: a statistically significant gap remains after adjusting for {features}: {target} is "
     "{size} {direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; "
     "{raw} before adjusting){worse}.{others}",
     "worse": ", so {group:quoted} is worse off",
     "others": " One also remains for {groups:first 3}.",
     "other": "{level:quoted} ({size})",
-    "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}{masked}, but "
-    "the data still allow one of up to {size} in {target}, for " + _PAIR + ".",
-    "masked": ", of which {features:quoted first 3} can stand in for the group",
+    "none_remains": "{subject}: no statistically significant gap remains after adjusting for {features}.{masked} "
+    "The gap in {target} for " + _PAIR + " could still be as large as {size}.",
+    "masked": " That does not rule out unequal treatment, because {features:quoted first 3} can stand in for the "
+    "group.",
+    "jointly_masked": " That does not rule out unequal treatment, because together they can stand in for the group.",
     "accounts": "{subject}: of the raw gap of {raw} for " + _PAIR + ", {parts}.",
     "part": "{feature:quoted} accounts for {size} ({share:.0%})",
     "odds": "{subject}: with the features held equal, the odds of {event} for {level:quoted} are {odds_ratio:.3g} "
@@ -40,6 +60,9 @@ _SENTENCES = {
     "common is credited to the latter. The adjusted gap is unaffected.",
     "like_an_id": "{feature:quoted} has another whole number in every row, like an ID. If it is one, take it out of "
     "features.",
+    "numbers_as_text": "{feature:quoted} holds numbers as text{example}, so each of its {values:#value} got an effect "
+    "of its own. If they are amounts, convert the column to numbers. If they are codes, list it in categorical.",
+    "not_a_number": ", beside {text:quoted}",
     "exact": "{subject}: the groups and features determine {target} exactly, so the intervals have no width.",
     "separated": "{subject}: there is no odds ratio or marginal effect, because of separation: "
     "{features:quoted first 5} can tell the outcome of some or all rows without error. The linear figures hold.",
@@ -55,6 +78,7 @@ _SENTENCES = {
     "there, and rests on the other rows.",
     "certain_level": "{feature:quoted} = {level:quoted} ({rows:#row})",
     "check": "{subject}: the check {check:quoted} {status}{figures}{note}.",
+    "check_share": " at {value:.1%}",
     "check_figures": " at {value:.3g} ({ci_low:.3g} to {ci_high:.3g})",
 }
 WORDING = Wording({**ROW_SENTENCES, **_SENTENCES})

@@ -21,7 +21,17 @@ LABELS = {
     "marginal_effect": "marginal effect",
     "proxy_auc": "proxy AUC",
 }
-"""The figures that a check may name, in a reader's words."""
+"""The figures of a model that a check may name, in a reader's words."""
+ROW_SHARES = ("excluded_share", "unknown_share")
+CHECKED = (*LABELS, *ROW_SHARES)
+
+
+def two_targets(target: str, model_setting: str) -> str:
+    """Returns the message for a target that could mean a column of the table or a model's prediction."""
+    return (
+        f"target and {model_setting} each say what to explain. For the column {quoted(target)}, leave out "
+        f"{model_setting}. For the model's prediction, leave out target, and give a true outcome as response."
+    )
 
 
 class _ExplainFields(Settings):
@@ -86,9 +96,23 @@ class ExplainSettings(RowAuditSettings, GroupSettings, _ExplainFields):
         return self
 
     @model_validator(mode="after")
+    def _check_target(self) -> Self:
+        """Refuses a target beside a stored model, whose prediction would be explained under the target's name."""
+        if self.target is not None and self.way_of_scoring == "ASTORE":
+            raise ValueError(two_targets(self.target, "model_table"))
+        return self
+
+    @model_validator(mode="after")
     def _check_limits(self) -> Self:
         """Refuses a check that a figure's size could only meet by being large, or never."""
-        for check in (parse_check(text, LABELS) for text in self.checks):
+        for check in (parse_check(text, CHECKED) for text in self.checks):
+            if check.metric in ROW_SHARES:
+                if ">" in check.operator or not 0 <= check.limit < 1:
+                    raise ValueError(
+                        f"The check {quoted(check.text)} must be an upper limit on a share under 100%, as in "
+                        f"{check.metric} <= 5%."
+                    )
+                continue
             least, example = {"odds_ratio": (1, 1.25), "proxy_auc": (0.5, 0.75)}.get(check.metric, (0, 0.02))
             if ">" in check.operator or check.limit < least:
                 raise ValueError(

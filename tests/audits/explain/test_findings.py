@@ -39,7 +39,7 @@ def test_the_planted_proxy_is_the_first_finding_and_keeps_a_check_from_passing(d
     assert demo.findings[0].startswith("region: 'branch_distance' can stand in for 'South' against 'North'")
     assert "no statistically significant gap remains" in demo.findings[1]
     assert "'branch_distance' can stand in" in demo.findings[1]
-    assert "still allow one of up to" in demo.findings[1]
+    assert "could still be as large as" in demo.findings[1]
     checks = demo.tables["checks"]
     assert list(checks["status"]) == ["inconclusive", "fail"]
     assert checks["note"][0].startswith("met, but only after adjusting for 'branch_distance'")

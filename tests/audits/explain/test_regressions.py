@@ -74,11 +74,15 @@ def assert_logit(gaps, fit, matrix, weights):
 
 
 def test_hmda_gives_the_published_logit(engine, data):
-    result = fairness.explain_gap(
-        data / "hmda.csv", sensitive_variable="afam", target="deny", event="yes", features="pirat"
-    )
+    settings = {"sensitive_variable": "afam", "target": "deny", "event": "yes", "features": "pirat"}
+    result = fairness.explain_gap(data / "hmda.csv", **settings)
+    local = fairness.explain_gap(data / "hmda.csv", **settings, engine="local")
+    assert local.provenance["engine"] == "local"
     gap, coefficients = result.tables["adjusted_gaps"].iloc[0], result.tables["coefficients"]
     assert result.provenance["engine"] == engine
+    # The sample has 150 rows of each group, so another sample would give other AUCs.
+    pd.testing.assert_frame_equal(result.tables["proxies"], local.tables["proxies"])
+    assert list(local.tables["proxies"]["n"]) == [150, 150]
     assert_allclose(coefficients["logit"], [-4.125558, 1.272782, 5.370362], atol=5e-7)
     assert gap["raw"] == pytest.approx(0.2832 - 0.0926, abs=1e-4)
     assert gap["odds_ratio"] == pytest.approx(3.5708, abs=5e-5)

@@ -44,7 +44,7 @@ def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | No
             why_not = "it needs a response" if summary.design.classifies else "a regression has no decisions"
             gap = gaps.get((variable, check.metric), Gap(check.metric, notes=(why_not,)))
         else:
-            gap = _row_count(summary, variable, check.metric)
+            gap = row_count(summary, variable, check.metric)
         pending = check.metric in BIAS_METRICS and _is_pending(measured, variable, check.metric, gap)
         if pending and OUTCOMES_PENDING not in gap.notes:
             gap = gap.with_note(OUTCOMES_PENDING)
@@ -97,7 +97,7 @@ def _groups_left_out(measured: MetricValues, variable: str, name: str) -> list[s
     return [quoted(measured.level(at)) for at in groups if large_enough[at] and left_out[at]]
 
 
-def _row_count(summary: Summary, variable: str, name: str) -> Gap:
+def row_count(summary: Summary, variable: str, name: str) -> Gap:
     """Returns `rows`, `excluded_share` or `unknown_share`. They describe the table, so they have no sampling error."""
     groups = summary.variables[variable]
     used = summary.rows_used[groups].sum()

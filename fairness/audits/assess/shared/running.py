@@ -1,13 +1,14 @@
 """Runs another audit's work on the rows that an assessment would read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Generic
 
 import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.assessment import with_small_groups_marked
+from fairness.audits.assess.measures.checks import row_count
 from fairness.audits.assess.measures.group_tables import data_quality
 from fairness.audits.assess.measures.metric_values import measure
 from fairness.audits.assess.measures.misreading import Misreading, find_misreading
@@ -29,12 +30,19 @@ from fairness.tables.schema import same_name
 
 @dataclass(frozen=True)
 class Variable:
-    """A sensitive variable, with the levels that are compared, their usable rows, and the reference if one is named."""
+    """A sensitive variable, with the levels that are compared, their usable rows, and the reference if one is named.
+
+    Attributes:
+        lost_levels: The levels that are not compared although the table has enough rows of them.
+        shares: Its `excluded_share` and `unknown_share`, as an assessment's checks judge them.
+    """
 
     name: str
     levels: tuple[str, ...]
     rows: tuple[int, ...]
     reference: str | None
+    lost_levels: tuple[str, ...] = ()
+    shares: Mapping[str, float] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,8 @@ def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], 
     for number, grouping_set in enumerate(roles.grouping_sets if has_groups else ()):
         groups = summary.variables[grouping_set.name].tolist()
         compared = [at for at in groups if summary.groups[at].compared and summary.rows_used[at] > 0]
-        variables.append(_variable(summary, grouping_set.name, compared, references.get(grouping_set.name)))
+        name = grouping_set.name
+        variables.append(_variable(summary, name, compared, references.get(name), scanned.settings.min_group_size))
         places, own = {at: place for place, at in enumerate(compared)}, spellings[spellings["variable"] == number]
         positions.append(
             {key: places.get(at, NOT_COMPARED) for key, at in zip(own["level"], own["group"], strict=True)}
@@ -148,7 +157,7 @@ def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], 
     )
 
 
-def _variable(summary: Summary, name: str, compared: list[int], reference: str | None) -> Variable:
+def _variable(summary: Summary, name: str, compared: list[int], reference: str | None, min_group_size: int) -> Variable:
     """Returns the variable whose compared groups are at these positions. Raises if its reference is none of them."""
     levels = tuple(summary.groups[at].level for at in compared)
     if reference is not None and reference not in levels:
@@ -156,4 +165,13 @@ def _variable(summary: Summary, name: str, compared: list[int], reference: str |
             f"reference_level {quoted(reference)} of {name} has no usable rows, or fewer than min_group_size. "
             "Choose another reference, or lower min_group_size."
         )
-    return Variable(name, levels, tuple(int(summary.rows_used[at]) for at in compared), reference)
+    others = sorted(set(summary.variables[name].tolist()) - set(compared))
+    lost = [summary.groups[at] for at in others if summary.rows_read[at] >= min_group_size]
+    return Variable(
+        name,
+        levels,
+        tuple(int(summary.rows_used[at]) for at in compared),
+        reference,
+        lost_levels=tuple(group.level for group in lost if not group.missing),
+        shares={share: row_count(summary, name, share).value for share in ("excluded_share", "unknown_share")},
+    )
