@@ -1,4 +1,4 @@
-# Where does the model err most? The demo's loans have one weak spot, so the check fails and the job exits 3.
+# Where does the model err most? Two slices of the demo's loans are confirmed, so the check fails and the job exits 3.
 table: demo/loans.parquet
 response: defaulted
 event: 1

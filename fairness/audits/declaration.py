@@ -34,13 +34,17 @@ class Sampling:
         estimated_metrics: Returns the metrics that are meant to have an interval, as opposed to counts.
         row_counts: Returns what each group held whatever the model, which shows whether two runs read the same rows.
             Beside `variable` and the other keys it has `rows_read`, and may have `events_read`, or `mean_response`
-            with the `rows_used` for it.
+            with the `rows_used` for it. None if each run draws its own rows, so that no change is ever exact.
         data_settings: The settings that choose the rows, beside `period`.
     """
 
     estimated_metrics: Callable[[Tables], Collection[str]]
-    row_counts: Callable[[Tables], pd.DataFrame]
+    row_counts: Callable[[Tables], pd.DataFrame] | None
     data_settings: Sequence[str] = ()
+
+    @property
+    def is_redrawn(self) -> bool:
+        return self.row_counts is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +61,13 @@ class Reading:
         both_sides: A clause over `before` and `after`, each a mapping of `performance`, that every verdict gives.
         contrasts: Each group against its `reference`, in the metric behind the first family, in long form.
         contrasts_are_ratios: Whether those are ratios, and not differences.
+        contrasts_are_own: Whether the metric is itself a gap to the reference, so that a group has no value beside it.
         favorable_sign: 1 if a group gains by more of that metric, -1 if by less, and 0 if that is not known.
         degenerate: Why small gaps are no merit of this model, as in "gives everyone the same decision".
         undrawn: The headline metrics that would mislead for this result.
         number_format: The format of the figures.
+        searched_for: What the groups are called if the audit finds them itself. There are then no gaps between
+            groups, and only `performance` is judged, under its own labels.
     """
 
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -70,10 +77,12 @@ class Reading:
     both_sides: str = ""
     contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
     contrasts_are_ratios: bool = False
+    contrasts_are_own: bool = False
     favorable_sign: int = 0
     degenerate: str = ""
     undrawn: Collection[str] = ()
     number_format: str = ".3g"
+    searched_for: str = ""
 
     def label(self, metric: str) -> str:
         """Returns the reader's words for a metric."""

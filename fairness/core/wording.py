@@ -52,7 +52,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def format_number(value: float, number_format: str) -> str:
-    """Formats a number as `format` does, except that a large amount keeps its digits instead of becoming 1.235e+05."""
+    """Formats a number as `format` does, except that a large amount keeps its digits instead of becoming 1.235e+05.
+
+    The type P is % without its sign, for percentage points.
+    """
+    if number_format.endswith("P"):
+        return format(value, f"{number_format[:-1]}%").removesuffix("%")
     is_large_amount = number_format.endswith("g") and 1000 <= abs(value) < 1e15
     return format(value, ",.0f" if is_large_amount else number_format)
 

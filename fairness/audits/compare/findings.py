@@ -24,7 +24,9 @@ WORDING = Wording(
             "Warning: the settings of {baseline} and {run} differ in {settings}, which may explain a change."
         ),
         "setting": "{setting} ({before:short}, then {after:short})",
-        "groups_differ": "Groups that {status} in {run}: {groups}. A gap can move for that reason alone.",
+        "groups_differ": "Groups that are {status} {run}: {groups}. A gap can move for that reason alone.",
+        "found_differ": "The {found} of {having} include {groups}, and those of {lacking} do not. A search can miss "
+        "one or draw it differently, so that alone does not show a change.",
         "group": "{prefix}{level:quoted}",
         "degenerate": "Warning: in {run} the model {reason}, so smaller gaps are no repair.",
         "degenerate_baseline": "Warning: in {run} the model {reason}, so its small gaps are no standard.",
@@ -45,6 +47,8 @@ WORDING = Wording(
         "gain": ", while {change}",
         "detail": ": {change}",
         "verdict_chance": "no change in fairness or performance is statistically significant",
+        "verdict_figures_chance": "neither {figures} changed significantly",
+        "verdict_unjudged": "no change is judged, since the metric has no best value that the search leads away from",
         "verdict_unchanged": "no gap changed",
         "verdict_slight": "no gap got noticeably worse or better",
         "verdict_no_common_gap": "no gap can be compared",
@@ -89,6 +93,7 @@ WORDING = Wording(
             "The last two runs are taken to be on separate data. Rows that they share make the intervals too wide: "
             "set data=same if they assessed the same rows."
         ),
+        "redrawn": "Each run draws its own sample of the rows, so a change is tested for chance even on one table.",
         "same_data": (
             "The last two runs are taken to be on the same data, so a change is exact and has no interval. "
             "Set data=separate if they assessed different rows."
@@ -102,19 +107,25 @@ def warning(kind: str, **figures: object) -> Finding:
     return Finding(kind, figures, Severity.SIGNIFICANT)
 
 
-def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame) -> Iterator[Finding]:
+def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame, reading: Reading) -> Iterator[Finding]:
     """Yields warnings on the settings and the groups in which the runs differ, from the tables of those names."""
     for (baseline, run), rows in settings[settings["changes_meaning"]].groupby(["baseline", "run"], sort=False):
         changed = [Finding("setting", row) for row in rows.to_dict("records")]
         yield warning("settings_differ", baseline=baseline, run=run, settings=changed)
     # Rows without a sensitive value count in no gap.
     groups = groups[~groups["level"].astype(str).str.contains(MISSING, regex=False)]
-    for (run, status), rows in groups.groupby(["run", "status"], sort=False):
+    for (baseline, run, status), rows in groups.groupby(["baseline", "run", "status"], sort=False):
         named = [
             Finding("group", {"prefix": f"{row.by_value} {row.variable} ".lstrip(), "level": row.level})
             for row in rows.itertuples()
         ]
-        yield warning("groups_differ", status=status, run=run, groups=named)
+        if reading.searched_for:
+            having, lacking = (run, baseline) if status == "came" else (baseline, run)
+            yield warning(
+                "found_differ", found=reading.searched_for, having=having, lacking=lacking, run=run, groups=named
+            )
+        else:
+            yield warning("groups_differ", status="new in" if status == "came" else "gone from", run=run, groups=named)
 
 
 def movement_clause(row: Row, step: Step, prefix: str | None = None) -> Finding:
@@ -130,7 +141,7 @@ def movement_clause(row: Row, step: Step, prefix: str | None = None) -> Finding:
     }
     if prefix is None and pd.notna(row["p_adjusted"]) and row["effect"] != CHANCE:
         figures["moved"] += " significantly"
-    if row["kind"] == PERFORMANCE:
+    if row["kind"] == PERFORMANCE and not reading.searched_for:
         figures["figure"] = f"overall {row['figure']}"
     if row["kind"] != CONTRAST or not reading.contrasts_are_ratios:
         return Finding("movement", figures)
@@ -179,6 +190,8 @@ def _sized(row: Row, step: Step, prefix: str | None = None) -> Finding:
 
 def _own_rates(row: Row, step: Step) -> Finding | None:
     """Returns how each side of a contrast moved, since either can be the cause."""
+    if step.reading.contrasts_are_own:
+        return None
     groups = _both_sides(row, step)
     shown = groups[["before", "after"]].dropna().map(format_number, number_format=step.reading.number_format)
     named = [Finding("own_rate", {"level": level, **dict(sides)}) for level, sides in shown.iterrows()]

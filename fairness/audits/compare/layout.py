@@ -36,7 +36,11 @@ def layout(last: Step, since_first: Step | None, judged: pd.DataFrame, absent: l
     variable = [key for key in keys if key != "by_value"]
     has_scores = bool(last.score_shifts["psi"].notna().any())
     differences: list[View] = [
-        TableView(table="groups", title="Groups", columns=_text("run", "by_value", "variable", "level", "status")),
+        TableView(
+            table="groups",
+            title=(last.reading.searched_for or "groups").capitalize(),
+            columns=_text("run", "by_value", "variable", "level", "status"),
+        ),
         TableView(
             table="settings",
             title="Settings",
@@ -57,7 +61,9 @@ def layout(last: Step, since_first: Step | None, judged: pd.DataFrame, absent: l
         title=f"Comparison{subject}: {last.run.label} against {last.baseline.label}",
         tracked=tracked,
         shown=[],
-        opening=[Block(heading="Performance and fairness", views=summaries)],
+        opening=[
+            Block(heading="Performance" if last.reading.searched_for else "Performance and fairness", views=summaries)
+        ],
         sections=[
             Section("Checks", "Each judges a change in the last run.", [_checks(last, judged)]),
             Section("Trend", "Each figure over the runs.", _trends(last, keys)),
@@ -116,6 +122,10 @@ def summary_places(step: Step, told: list[int]) -> pd.Series:
     gaps = list(dict.fromkeys(rows.loc[rows["kind"] == GAP, "metric"]))
     leading = [next((name for name in family if name in gaps), "") for family in step.reading.families] or gaps
     is_context = (rows["kind"] == PERFORMANCE) | ((rows["kind"] == GAP) & rows["metric"].isin(leading))
+    if step.reading.contrasts_are_own:
+        # The largest gap is one of the contrasts, and is not listed again beside it.
+        sizes = pd.MultiIndex.from_frame(rows[["variable", "metric"]].join(rows[["before", "after"]].abs().round(10)))
+        is_context &= ~sizes.isin(sizes[rows.index.isin(told)])
     return is_context.map({True: _CONTEXT, False: ""}).mask(rows.index.isin(told), _TOLD)
 
 
@@ -123,7 +133,12 @@ def _summary(last: Step, keys: list[str]) -> TableView:
     """Returns the opening's table, which starts with the rows that its sentences speak of."""
     reading = last.reading
     caption = "Changes are in percentage points." if reading.number_format.endswith("%") else ""
-    if last.separate:
+    if reading.searched_for:
+        caption = (
+            "Worse and better mark changes that are statistically significant. The intervals allow for what either "
+            f"search could have missed. The number of {reading.searched_for} varies by chance, and is not judged."
+        )
+    elif last.separate:
         caption = (
             "Worse and better mark changes that are statistically significant, given how many were tested. "
             "A gap's interval allows for picking the furthest of the groups, so a gap may be chance where one "
@@ -143,6 +158,8 @@ def _summary(last: Step, keys: list[str]) -> TableView:
 def _changes(last: Step, keys: list[str]) -> list[View]:
     """Returns the tables of all movements in fairness, with a panel for each variable."""
     table = partial(TableView, table="movements", panels=keys, columns=_movement_columns(last, []))
+    if last.reading.searched_for:
+        return []
     left_out = "A group is left out if it is too small to judge, or was not set against the same group in both runs."
     return [
         table(title="Each group against its reference", where={"kind": [CONTRAST]}, caption=left_out),
@@ -172,6 +189,12 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
         x=Column("run", "run"),
         names={"metric": {name: reading.label(name) for name in present}},
     )
+    if reading.searched_for:
+        drawn = [name for name in present if name not in reading.undrawn]
+        y = [Column("value", "value", ".3g")]
+        return [
+            trend(y=y, where={"has_trend": [True], "metric": [*drawn]}, panels=["metric"], low="ci_low", high="ci_high")
+        ]
     unknown = [level for level in last.changes["level"].unique() if MISSING in level]
     views: list[View] = []
     # Panels share a scale, on which a ratio near 1 would flatten the gaps.

@@ -66,8 +66,10 @@ def on_separate_data(before: Result, after: Result, sampling: Sampling | None, s
 
     Different counts or mean responses prove different rows. Where those agree, the settings decide.
     """
-    if sampling is None or stated is not None:
-        return sampling is not None and stated == "separate"
+    if sampling is None:
+        return False
+    if sampling.row_counts is None or stated is not None:
+        return sampling.is_redrawn or stated == "separate"
     one, other = with_common_spellings([sampling.row_counts(result.tables) for result in (before, after)])
     counts = [name for name in (*KEYS, "rows_read", "events_read") if name in one and name in other]
     if not len(one.merge(other, on=counts)) or _shared_rows(one, other, counts) != _shared_rows(other, one, counts):

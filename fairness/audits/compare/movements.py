@@ -126,7 +126,7 @@ def distinct(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 def _figures(result: Result, reading: Reading, audit: AuditDeclaration) -> pd.DataFrame:
     """Returns a result's performance, contrasts and judged gaps, in long form."""
     gaps = audit.long_form(result, audit.compared_kinds)
-    gaps = gaps[gaps["level"].isna()]
+    gaps = gaps[gaps["level"].isna() & (not reading.searched_for)]
     if reading.families:
         gaps = gaps[gaps["metric"].isin([name for family in reading.families for name in family])]
     parts = {PERFORMANCE: reading.performance, CONTRAST: reading.contrasts, GAP: gaps}
@@ -201,6 +201,8 @@ def _figure_label(row: Row, reading: Reading) -> str:
     """Returns a figure's name in the reader's words."""
     label = reading.label(row["metric"])
     if row["kind"] != CONTRAST:
-        return label
+        return f"largest {label}" if reading.contrasts_are_own else label
+    if reading.contrasts_are_own:
+        return f"{label} of {quoted(row['level'])} against {quoted(row['reference'])}"
     relation = "over" if reading.contrasts_are_ratios else "minus"
     return f"{label} for {quoted(row['level'])} {relation} that for {quoted(row['reference'])}"

@@ -74,12 +74,14 @@ def opening(warnings: Sequence[Finding], last: Judged, since_first: Judged | Non
     """Returns the blocks of sentences. `since_first` is the step from the first run, if that is not the baseline."""
     drifted = _drifted(last, since_first) if since_first else []
     shifted = shifted_groups(last.step.score_shifts, last.step.confidence)
+    is_judged = bool(last.step.reading.ideals or not last.step.reading.searched_for)
+    worse = _worse(last, _drift(last, since_first, drifted) if since_first else [])
     return [
         Block(heading="Read this first", role="warning", sentences=_words(warnings)),
         Block(role="verdict", sentences=_words([_verdict(last, since_first, drifted, len(shifted))])),
         _block("Failed checks", _failed_checks(last)),
-        _block("What got worse", _worse(last, _drift(last, since_first, drifted) if since_first else [])),
-        _block("What got better", _better(last)),
+        _block("What got worse", worse if is_judged else []),
+        _block("What got better", _better(last) if is_judged else []),
         _block("Whose scores shifted", _score_shifts(last, since_first)),
     ]
 
@@ -179,6 +181,9 @@ def _answer(last: Judged, since_first: Judged | None, drifted: list[Row]) -> Fin
         return Finding("verdict_better", about(better))
     if _lost(last):
         return Finding("verdict_no_worse", {"surely": last.surely})
+    if reading.searched_for:
+        figures = " nor ".join(f"the {reading.label(metric)}" for metric in reading.ideals)
+        return Finding("verdict_figures_chance", {"figures": figures}) if figures else Finding("verdict_unjudged")
     gaps = last.step.changes.loc[last.step.changes["level"] == "", "change"].dropna()
     if gaps.empty:
         return Finding("verdict_no_common_gap")

@@ -56,6 +56,7 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
     warnings, further = _warnings(last, notes, tables)
     blocks = opening(warnings, recent, drift)
     basis = "no_sampling" if audit.sampling is None else "separate_data" if last.separate else "same_data"
+    basis = "redrawn" if audit.sampling and audit.sampling.is_redrawn else basis
     further.append(Finding(basis, {"measured_on": audit.measured_on}))
     unused = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     tables = {name: table.drop(columns=unused, errors="ignore") for name, table in tables.items()}
@@ -120,11 +121,11 @@ def _warnings(
     found += notes
     further: list[Finding] = []
     for finding in sorted(
-        difference_findings(tables["settings"], tables["groups"]),
+        difference_findings(tables["settings"], tables["groups"], last.reading),
         key=lambda each: each.figures["run"] != last.run.label,
     ):
         # A group that came or went in an earlier run does not bear on the last change.
-        is_past = finding.kind == "groups_differ" and finding.figures["run"] != last.run.label
+        is_past = finding.kind in ("groups_differ", "found_differ") and finding.figures["run"] != last.run.label
         (further if is_past else found).append(finding)
     return found[:MAX_LEADING_WARNINGS], [*found[MAX_LEADING_WARNINGS:], *further]
 

@@ -49,7 +49,8 @@ def cuts_near(values: FloatArray, quantiles: tuple[float, ...], rounding: Roundi
 
     `values` are finite and sorted.
     """
-    distinct = np.unique(values).tolist()
+    unique = np.unique(values)
+    distinct = unique.tolist()
     if len(distinct) <= len(quantiles) + 1:
         return [rounding(below, value, value) for below, value in pairwise(distinct)]
     cuts = set()
@@ -60,7 +61,7 @@ def cuts_near(values: FloatArray, quantiles: tuple[float, ...], rounding: Roundi
             cuts.add(rounding(low, near, high))
             continue
         # A value that many rows share, such as 0, is cut off on both sides.
-        place = int(np.searchsorted(distinct, near))
+        place = int(np.searchsorted(unique, near))
         for start in range(max(place, 1), min(place + 2, len(distinct))):
             is_above_tie = start > place
             limit = max(high, distinct[start]) if is_above_tie else distinct[start]

@@ -24,3 +24,10 @@ def direction_of(metric: str, settings: SlicesSettings) -> Direction:
     raise InputError(
         f"Neither a higher nor a lower {metric} is worse in itself. Set direction to higher or lower{remedy}."
     )
+
+
+def ideal_of(metric: str, direction: Direction) -> float | None:
+    """Returns the metric's best value, or None if it has none or the search was on its better side."""
+    if direction == "higher":
+        return 0 if metric in _ERRORS else None
+    return 1 if metric in _MERITS else None

@@ -143,11 +143,13 @@ class Bins:
     Attributes:
         of_rows: The bin of each row.
         covers: For each of the `conditions` and each bin, 1 if the bin meets it and else 0.
+        blur: The largest share of the rows in a bin that holds several values.
     """
 
     of_rows: np.ndarray
     conditions: list[Condition]
     covers: FloatArray
+    blur: float
 
 
 def bins_of(position: int, feature: Feature, values: FloatArray, min_rows: int) -> Bins:
@@ -156,11 +158,11 @@ def bins_of(position: int, feature: Feature, values: FloatArray, min_rows: int) 
     codes = np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values, side="right"))
     _, firsts, of_rows, sizes = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
     examples = values[firsts]
+    is_mixed = (np.bincount(of_rows, values != examples[of_rows]) > 0) & ~np.isnan(examples)
     tried: list[Condition] = [Missing(position)]
     if feature.kind == "category":
         tried += [Equal(position, float(level)) for level in range(len(feature.levels) + 1)]
     elif feature.kind == "number":
-        is_mixed = np.bincount(of_rows, values != examples[of_rows]) > 0
         tried += [Equal(position, value) for value in examples[~is_mixed & np.isfinite(examples)].tolist()]
     tried.append(Range(position))
     if feature.kind != "category":
@@ -172,4 +174,5 @@ def bins_of(position: int, feature: Feature, values: FloatArray, min_rows: int) 
         cover = condition.holds(examples)
         if sizes[cover].sum() >= min_rows and not cover.all():
             by_cover.setdefault(tuple(cover), condition)
-    return Bins(of_rows, list(by_cover.values()), np.array(list(by_cover), np.float64).reshape(-1, len(sizes)))
+    covers = np.array(list(by_cover), np.float64).reshape(-1, len(sizes))
+    return Bins(of_rows, list(by_cover.values()), covers, (sizes * is_mixed).max() / len(values))

@@ -13,16 +13,25 @@ from fairness.core.checks import check_label
 from fairness.core.findings import Finding, Severity, Wording
 from fairness.core.wording import format_number, shortened
 
+# The rows in the denominator of each rate that does not count them all.
+_COUNTED = {
+    **dict.fromkeys(("tpr", "fnr"), "events"),
+    **dict.fromkeys(("fpr", "tnr"), "non-events"),
+    **dict.fromkeys(("ppv", "fdr"), "predicted events"),
+    **dict.fromkeys(("npv", "false_omission_rate"), "predicted non-events"),
+}
 WORDING = Wording(
     {
         **ROW_SENTENCES,
-        "slice": "Where {slice} ({n:#row}), the {metric} is {value} against {overall} overall. On held-out rows it is "
+        "slice": "Where {slice}, the {metric} is {value} {rows}, against {overall} overall. On held-out rows it is "
         "{difference} {direction} than in the rest ({confidence:g}% interval {low} to {high}).",
-        "confirmed": "The {metric} is significantly {direction} in {count:#slice}{clearest} where {slice}: {value} in "
-        "{n:#row}, against {overall} overall.",
+        "confirmed": "The {metric} is significantly {direction} in {count:#slice}{clearest} where {slice}: {value} "
+        "{rows}, against {overall} overall.",
+        "rows": "in {n:#row}",
+        "counted_rows": "among the {counted:,} {noun} of its {n:#row}",
         "none": "No slice with a significantly {direction} {metric} was found. {missed}",
-        "missed": "The search could have missed a difference of up to {typical} in a slice with {share:.0%} of the "
-        "rows{smallest}.",
+        "missed": "Among slices that are {shape}, the search could have missed a difference of up to {typical} in one "
+        "with {share:.0%} of the rows{smallest}. That says nothing of smaller slices or other sets of rows.",
         "missed_smallest": ", and {difference} in one with {percent:g}%",
         "missed_anything": "With so few rows or so little variation, even a large difference could have been missed.",
         "too_few": "Nothing could be searched: the {metric} rests on {rows:#row}, and no slice is sure to have the "
@@ -30,10 +39,9 @@ WORDING = Wording(
         "untrusted": "No slice can be trusted, since {reason}.",
         "blunt": "The search had too few rows to be thorough: a slice with a tenth of the rows could be twice as bad "
         "as the rest and be missed.",
-        "cut_short": "The search stopped at its limit for top_k = {top_k}, although more slices stand out. Raise top_k "
-        "to see them.",
-        "unsearched": "{names:quoted} could not be searched: no value or range has {rows:,} of the searched rows "
-        "without having them all. Lower min_share, or leave it out.",
+        "cut_short": "More slices stand out than were tested, since top_k is {top_k}. Raise top_k to see them.",
+        "unsearched": "{names:quoted} could not be searched: a slice needs {rows:,} of the searched rows, and "
+        "the values are either too rare for that or the same in every row. Lower min_share, or leave it out.",
         "ids": "{names:quoted} looks like an ID. It was cut into ranges like any number, which tells only where in the "
         "numbering the rows lie. Leave it out unless that is meant.",
         "check": "The check {check} {verb}: {reason}.",
@@ -65,7 +73,13 @@ def _missed(measured: Measured) -> Finding:
     size = "any" if math.isnan(smallest["difference"]) else f"of up to {measured.amount(smallest['difference'])}"
     clause = Finding("missed_smallest", {"difference": size, "percent": 100 * smallest["share"]})
     figures = {"typical": measured.amount(typical["difference"]), "share": typical["share"]}
+    figures["shape"] = slice_shape(measured.outcome.longest)
     return Finding("missed", {**figures, "smallest": clause if smallest["share"] < typical["share"] else None})
+
+
+def slice_shape(longest: int) -> str:
+    """Returns which slices of up to `longest` conditions the table `detectable` speaks for."""
+    return "one value or range of " + (f"each of up to {longest} features" if longest > 1 else "one feature")
 
 
 def _slice_figures(measured: Measured, row: Any) -> dict[str, object]:
@@ -74,9 +88,10 @@ def _slice_figures(measured: Measured, row: Any) -> dict[str, object]:
     if outcome.metric.is_rate and 0 < min(row.overall, 1 - row.overall) < 0.01:
         number_format = ".2%"
     low, high = sorted((outcome.sign * row.ci_low, outcome.sign * row.ci_high))
+    rows = {"n": row.n, "counted": row.counted_n, "noun": _COUNTED.get(outcome.metric.name, "counted rows")}
     return {
         "slice": shortened(row.slice, 300),
-        "n": row.n,
+        "rows": Finding("counted_rows" if row.counted_n < row.n else "rows", rows),
         "metric": outcome.metric.label,
         "direction": outcome.direction,
         "value": format_number(row.value, number_format),

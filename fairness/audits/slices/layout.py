@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairness.audits.slices.findings import WORDING
+from fairness.audits.slices.findings import WORDING, slice_shape
 from fairness.audits.slices.measures import Measured
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.core.checks import check_label
@@ -29,10 +29,12 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
     outcome, ranked = measured.outcome, by_importance(others)
     warnings = [each for each in ranked if each.severity <= Severity.DATA_WARNING]
     further = ranked[len(warnings) :][:_MAX_FURTHER_FINDINGS]
-    value_format, difference_format = (".1%", "+.1%") if outcome.metric.is_rate else (".4g", "+.3g")
+    value_format, difference_format = (".1%", "+.1P") if outcome.metric.is_rate else (".4g", "+.3g")
     interval = f"{settings.confidence * 100:g}% interval"
+    heading = "difference in points" if outcome.metric.is_rate else "difference"
+    is_partial = (measured.slices["counted_n"] < measured.slices["n"]).any()
     name = Column("slice", "slice")
-    difference = Column("difference", f"difference ({interval})", difference_format, interval=("ci_low", "ci_high"))
+    difference = Column("difference", f"{heading} ({interval})", difference_format, interval=("ci_low", "ci_high"))
     confirmed = TableView(
         table="slices",
         where={"confirmed": [True]},
@@ -40,6 +42,7 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
             name,
             Column("n", "rows", ",.0f"),
             Column("share", "share", ".1%"),
+            *([Column("counted_n", "rows in the rate", ",.0f")] if is_partial else []),
             Column("value", outcome.metric.label, value_format),
             difference,
         ],
@@ -64,7 +67,7 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
         high="ci_high",
         reference=0,
         number_format=difference_format,
-        caption=f"Each line is the {interval} of one slice's difference.",
+        caption=f"Each line is the {interval} of one slice's {heading}.",
     )
     sections = [
         _checks_section(settings),
@@ -83,13 +86,14 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
         Section(
             "What could have been missed",
             "A slice of this size is found in at least four of five searches if it differs from the rest by this much. "
-            "A smaller difference can be missed, and so can one that these features do not describe.",
+            f"That holds for slices that are {slice_shape(outcome.longest)}. A smaller difference can be missed, "
+            "and so can a smaller slice or any other set of rows.",
             [
                 TableView(
                     table="detectable",
                     columns=[
                         Column("share", "share of the rows", ".2%"),
-                        Column("difference", "difference", value_format),
+                        Column("difference", heading, difference_format.lstrip("+")),
                     ],
                 )
             ],

@@ -13,6 +13,7 @@ from fairness.audits.slices.settings import CHECKED, SlicesSettings
 from fairness.audits.slices.sums import Sums
 from fairness.core.checks import Check, Measurement, evaluate_checks, parse_check
 from fairness.core.wording import format_number, listed, quoted
+from fairness.stats.estimate import BoolArray, confidence_interval, finite_or_nan
 
 # The table `detectable` has these sizes of slice, beside the smallest. A clean result is judged at a tenth.
 _SHARES, TYPICAL_SHARE = (0.05, 0.1, 0.25), 0.1
@@ -66,6 +67,7 @@ def measure(outcome: Outcome, confidence: float) -> Measured:
     largest = (outcome.sign * tests.joint.value[is_known]).max() if is_known.any() else np.nan
     search = {
         "metric": outcome.metric.name,
+        "label": outcome.metric.label,
         "direction": outcome.direction,
         "n": int(outcome.all_rows.n[0]),
         "overall": spread.mean,
@@ -78,7 +80,38 @@ def measure(outcome: Outcome, confidence: float) -> Measured:
         "difference_low": low,
         "difference_high": high,
     }
-    return Measured(outcome, spread, slices, pd.DataFrame([search]), _detectable(outcome, spread, confidence))
+    detectable = _detectable(outcome, spread, confidence)
+    search |= _compared_values(outcome, tests, detectable, confidence)
+    return Measured(outcome, spread, slices, pd.DataFrame([search]), detectable)
+
+
+def _compared_values(outcome: Outcome, tests: Tests, detectable: pd.DataFrame, confidence: float) -> dict[str, float]:
+    """Returns the interval of the overall value, and the worst held-out value of a confirmed slice with its interval.
+
+    Without a confirmed slice the worst value is the overall one. Its interval reaches as far as a slice that the
+    search could have missed, so that a slice which only one of two searches finds is not taken for a change.
+    """
+    tail, is_rate, confirmed = (1 - confidence) / 2, outcome.metric.is_rate, _is_confirmed(outcome, tests, confidence)
+    everyone = compare_sides(outcome.all_rows, outcome.center, confidence, is_rate=is_rate).inside.take([0])
+    overall = confidence_interval(everyone, tail)
+    slices = confidence_interval(tests.inside, tail / max(len(confirmed), 1)).take(np.flatnonzero(confirmed))
+    value, *ends = (
+        outcome.sign * np.append(getattr(overall, name), getattr(slices, name)) for name in ("value", "low", "high")
+    )
+    missed = detectable["difference"].fillna(np.inf).iloc[0] if len(detectable) else np.inf
+    near, far = np.minimum(*ends).max(), max(np.maximum(*ends).max(), value.max() + missed)
+    low, high = np.clip(np.sort(outcome.sign * np.array([near, far])), *everyone.bounds)
+    return {
+        "overall_low": overall.low[0],
+        "overall_high": overall.high[0],
+        "worst_value": outcome.sign * value.max(),
+        "worst_value_low": float(finite_or_nan(low)),
+        "worst_value_high": float(finite_or_nan(high)),
+    }
+
+
+def _is_confirmed(outcome: Outcome, tests: Tests, confidence: float) -> BoolArray:
+    return (tests.p_adjusted < 1 - confidence) & (outcome.sign * tests.difference.value > 0)
 
 
 def _slices(outcome: Outcome, tests: Tests, confidence: float) -> pd.DataFrame:
@@ -89,6 +122,7 @@ def _slices(outcome: Outcome, tests: Tests, confidence: float) -> pd.DataFrame:
             "slice": pd.Series(outcome.words, dtype=object),
             "where": pd.Series(outcome.sql, dtype=object),
             "n": n[1:].astype(np.int64),
+            "counted_n": outcome.all_rows.total(0, 0)[1:, 0].astype(np.int64),
             "share": n[1:] / n[0],
             "value": value[1:],
             "overall": value[0],
@@ -100,7 +134,7 @@ def _slices(outcome: Outcome, tests: Tests, confidence: float) -> pd.DataFrame:
             "ci_high": tests.difference.high,
             "p_value": tests.p_value,
             "p_adjusted": tests.p_adjusted,
-            "confirmed": (tests.p_adjusted < 1 - confidence) & (outcome.sign * tests.difference.value > 0),
+            "confirmed": _is_confirmed(outcome, tests, confidence),
         }
     )
     return table.sort_values("confirmed", ascending=False, kind="stable", ignore_index=True)
@@ -126,7 +160,10 @@ def _detectable(outcome: Outcome, spread: Spread, confidence: float) -> pd.DataF
     shares = [smallest, *(share for share in _SHARES if share > smallest)]
     shares = shares if outcome.candidates and smallest <= 0.5 else []
     tail = (1 - confidence) / 2
-    found = [detectable_difference(spread, each, outcome.searched, outcome.cost, tail, outcome.sign) for each in shares]
+    found = [
+        detectable_difference(spread, each, outcome.searched, outcome.cost, outcome.blur, tail, outcome.sign)
+        for each in shares
+    ]
     table = pd.DataFrame({"share": shares, "difference": found}, dtype=float)
     return table.replace(np.inf, np.nan)
 
@@ -148,7 +185,7 @@ def _measurement(check: Check, measured: Measured) -> Measurement:
         return Measurement(check, math.nan, "no slice of these features has enough rows")
     incomplete = ""
     if outcome.is_cut_short:
-        incomplete = "the search stopped at top_k, and more slices stand out"
+        incomplete = "more slices stand out than top_k lets the search test"
     elif outcome.unsearched:
         incomplete = f"{listed(map(quoted, outcome.unsearched))} could not be searched"
     if check.metric == "confirmed_slices":

@@ -9,6 +9,7 @@ from fairness.audits.assess.interface import AuditRows, RowMetric, row_metric
 from fairness.audits.slices.describing import Described, as_sql, in_words
 from fairness.audits.slices.direction import Direction, direction_of
 from fairness.audits.slices.features import bins_of, cuts_of, feature_of, looks_like_id
+from fairness.audits.slices.narrow import narrow_ranges
 from fairness.audits.slices.passes import draw_rows, sum_slices
 from fairness.audits.slices.residuals import skewness_of, standardized
 from fairness.audits.slices.search import Finalists, Space, check_budget, count_candidates, search
@@ -29,7 +30,9 @@ class Outcome:
     Attributes:
         center: The value from which the sums measure distances.
         searched: The number of rows that were searched, and `min_rows` the fewest of them in a slice.
-        candidates: The number of conjunctions that were considered, and `cost` that of the longest.
+        candidates: The number of conjunctions that were considered, and `cost` that of the costliest.
+        longest: The most conditions that a slice could have.
+        blur: The largest `Bins.blur` of the features, or 0 if no conditions were combined.
         skewness: That of the weighted values as the search saw them, positive in its direction.
         unsearched: The features on which no condition has enough rows, and `ids` those that look like an ID.
     """
@@ -45,6 +48,8 @@ class Outcome:
     min_rows: int
     candidates: int
     cost: float
+    longest: int
+    blur: float
     skewness: float
     is_cut_short: bool
     unsearched: list[str]
@@ -71,7 +76,11 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
     bins = [bins_of(at, feature, values[at], min_rows) for at, feature in enumerate(features)]
     choices = [len(each.conditions) if count >= 2 * min_rows else 0 for each in bins]
     check_budget(choices, settings.max_conditions, count)
-    space = Space(values, bins, list(map(cuts_of, features, values)), min_rows, settings.max_conditions)
+    narrow = [
+        narrow_ranges(at, features[at], values[at], bins[at], min_rows) for at in np.flatnonzero(choices).tolist()
+    ]
+    cuts, longest = list(map(cuts_of, features, values)), min(settings.max_conditions, len(narrow))
+    space = Space(values, bins, cuts, list(filter(None, narrow)), min_rows, settings.max_conditions)
     log_step("Searching")
     signed = rows.value if direction == "higher" else -rows.value
     finalists = search(space, signed, rows.weight, settings.top_k) if any(choices) else Finalists([])
@@ -92,8 +101,10 @@ def find_outcome(settings: SlicesSettings, table: AuditRows) -> Outcome:
         center=center,
         searched=count,
         min_rows=min_rows,
-        candidates=count_candidates(choices, settings.max_conditions),
-        cost=space.cost(min(settings.max_conditions, sum(map(bool, choices)))),
+        candidates=count_candidates(choices, settings.max_conditions) + space.narrow_count,
+        cost=max(space.cost(longest), space.narrow_cost),
+        longest=longest,
+        blur=max(each.blur for each in bins if each.conditions) if longest > 1 else 0,
         skewness=skewness_of(np.multiply(*standardized(signed, rows.weight))),
         is_cut_short=finalists.is_cut_short,
         unsearched=[field.name for field, choice in zip(fields, choices, strict=True) if not choice],

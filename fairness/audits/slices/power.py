@@ -12,7 +12,7 @@ from fairness.stats.skew import WIDENING
 
 # A slice must beat the best of the chance ones, whose score is seldom above this.
 _CHANCE_SCORE = 4
-# The search and the test may each miss one slice in twenty. With the cuts' error, four in five are found at least.
+# The search and the test may each miss one slice in twenty. With uneven cuts, four in five are found at least.
 _MARGIN = float(ndtri(0.95))
 
 
@@ -51,18 +51,26 @@ def smallest_sure_share(min_rows: int, searched: int) -> float:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def detectable_difference(spread: Spread, share: float, searched: int, cost: float, tail: float, sign: int) -> float:
+def detectable_difference(
+    spread: Spread, share: float, searched: int, cost: float, blur: float, tail: float, sign: int
+) -> float:
     """Returns the least difference at which a slice with this share of the rows is found in four of five runs.
 
     It is infinite if none is enough. The difference must reach z standard errors as the search or the test reckons
     them, plus a margin for its own sampling error. There are at least as many held-out rows as `searched` ones.
 
+    Cuts may fit a slice badly, and the search then sees it mixed with other rows. A slice that takes the share w of
+    one number is seen either as that narrow range alone, with w of the rows, or with its other conditions between
+    coarse cuts, with about share * blur / w of them. The smaller of the two is at most sqrt(share * blur).
+
     Args:
-        cost: That of a slice with the most conditions allowed.
+        cost: That of the costliest slice.
+        blur: The share of the rows that coarse cuts may take in for a narrow range.
         tail: The chance that one limit of an interval is wrong.
         sign: 1 for a slice that is higher than the rest, and -1 for one that is lower.
     """
-    inside, outside = (searched * spread.efficiency * part for part in (share, 1 - share))
+    cover = max(share, math.sqrt(share * blur))
+    inside, outside = (searched * spread.efficiency * part for part in (cover, 1 - cover))
     if outside <= 0 or not (spread.is_rate or spread.deviation > 0):
         return math.inf
     if spread.is_rate:
@@ -71,10 +79,12 @@ def detectable_difference(spread: Spread, share: float, searched: int, cost: flo
         largest = 1000 * spread.deviation if spread.is_signed or sign > 0 else spread.mean
     differences = largest * np.geomspace(1e-7, 1, 4000)
     own, pooled = (spread.deviation_at(spread.mean + sign * differences * part) for part in (1, share))
-    own_error = np.sqrt(own**2 / inside + spread.deviation**2 / outside)
+    purity = share / cover
+    mixed = purity * own**2 + (1 - purity) * (spread.deviation**2 + purity * differences**2)
+    own_error = np.sqrt(mixed / inside + spread.deviation**2 / outside)
     pooled_error = pooled * math.sqrt(1 / inside + 1 / outside)
-    seen = np.maximum(differences - _MARGIN * own_error, 0)
-    skewness = spread.searched_skewness * (1 - 2 * share) / math.sqrt(searched * share * (1 - share))
+    seen = np.maximum(purity * differences - _MARGIN * own_error, 0)
+    skewness = spread.searched_skewness * (1 - 2 * cover) / math.sqrt(searched * cover * (1 - cover))
     stands_out = allowing_for_skew((seen / pooled_error) ** 2, np.array(skewness)) >= cost + _CHANCE_SCORE
     widening = 1 + WIDENING * abs(spread.skewness) / math.sqrt(inside)
     to_confirm = -ndtri(tail / 2) * (pooled_error if spread.is_rate else own_error * widening)

@@ -17,6 +17,7 @@ import numpy as np
 
 from fairness.audits.slices.conditions import Range, Slice, rows_in
 from fairness.audits.slices.features import Bins
+from fairness.audits.slices.narrow import NarrowRanges
 from fairness.audits.slices.residuals import Residuals, standardized
 from fairness.errors import InputError
 from fairness.stats.estimate import BoolArray, FloatArray
@@ -78,12 +79,14 @@ class Space:
 
     Attributes:
         values: Each feature's values, `bins` its conditions, and `cuts` where the ends of its ranges may move to.
+        narrow: The further ranges that are tried as a slice's only condition.
         min_rows: A slice, and the rest, have at least so many rows.
     """
 
     values: list[FloatArray]
     bins: list[Bins]
     cuts: list[list[float]]
+    narrow: list[NarrowRanges]
     min_rows: int
     max_conditions: int
 
@@ -92,6 +95,14 @@ class Space:
 
     def cost(self, size: int) -> float:
         return cost_of(size, sum(len(each.conditions) for each in self.bins))
+
+    @property
+    def narrow_count(self) -> int:
+        return sum(len(each.starts) for each in self.narrow)
+
+    @property
+    def narrow_cost(self) -> float:
+        return max(cost_of(1, self.narrow_count), self.cost(1))
 
 
 @dataclass(frozen=True)
@@ -113,12 +124,10 @@ def search(space: Space, value: FloatArray, weight: FloatArray, top_k: int) -> F
     # A round that finds a near-duplicate adds no slice, so there may be more rounds than slices.
     for _ in range(2 * top_k + 1):
         left = Residuals.of(value, weight, parts, space.min_rows)
-        best = _best_slice(space, left)
-        if best is None:
+        score, best = max(_contenders(space, left), key=lambda each: each[0], default=(0, ()))
+        if not best:
             return Finalists(list(chosen))
-        best = _simplified(space, left, _with_ends_moved(space, left, best))
         inside = space.rows_in(best)
-        score = left.strength_of(inside) - space.cost(len(best))
         if len(chosen) == top_k:
             return Finalists(list(chosen), is_cut_short=score > 0)
         excess, unexplained = (weight * value)[inside].sum(), left.residual[inside].sum()
@@ -129,6 +138,17 @@ def search(space: Space, value: FloatArray, weight: FloatArray, top_k: int) -> F
             return Finalists(list(chosen))
         parts = np.unique(2 * parts + inside, return_inverse=True)[1]
     return Finalists(list(chosen), is_cut_short=True)
+
+
+def _contenders(space: Space, left: Residuals) -> Iterator[tuple[float, Slice]]:
+    """Yields the best slice between coarse cuts and the best narrow range, each tidied and with its score."""
+    if best := _best_slice(space, left):
+        best = _simplified(space, left, _with_ends_moved(space, left, best))
+        yield left.strength_of(space.rows_in(best)) - space.cost(len(best)), best
+    _, narrow = max((each.best(left) for each in space.narrow), key=lambda each: each[0], default=(0, None))
+    if narrow:
+        best = _simplified(space, left, (narrow,))
+        yield left.strength_of(space.rows_in(best)) - space.narrow_cost, best
 
 
 def _best_slice(space: Space, left: Residuals) -> Slice | None:

@@ -25,8 +25,8 @@ class Scale:
         return round(min(max((value - low) / (high - low), 0), 1) * 100, 2)
 
     def labels(self, number_format: str) -> list[tuple[float, str]]:
-        """Returns each tick's position and text. The format only decides whether they are percentages."""
-        times, unit = (100, "%") if number_format.endswith("%") else (1, "")
+        """Returns each tick's position and text. The format only decides whether they are percentages or points."""
+        times, unit = {"%": (100, "%"), "P": (100, "")}.get(number_format[-1:], (1, ""))
         return [(self.percent(tick), f"{tick * times:,.10g}{unit}") for tick in self.ticks]
 
 

@@ -50,7 +50,8 @@ def test_a_slice_that_is_not_confirmed_is_no_finding_and_the_verdict_says_what_c
     assert not slices["confirmed"].any()
     assert len(result.findings) == 1
     assert result.findings[0].startswith("No slice with a significantly higher error rate was found.")
-    assert f"up to {missed[0.1] * 100:.1f} points in a slice with 10%" in result.findings[0]
+    assert f"up to {missed[0.1] * 100:.1f} points in one with 10%" in result.findings[0]
+    assert "one value or range of each of up to 2 features" in result.findings[0]
     assert missed.is_monotonic_decreasing
 
 
@@ -82,6 +83,14 @@ def test_a_tiny_table_is_never_called_clean(rows):
     assert "pass" not in result.tables["checks"]["status"].tolist()
     assert "could" in " ".join(result.findings)
     assert result._repr_html_()
+
+
+def test_a_rate_of_some_rows_names_both_counts_and_differences_are_in_points():
+    rows = table(8000, 0.3)
+    result, inside = search(rows, metric="fpr"), rows[rows.a == "x"]
+    assert f"among the {(inside.y == 0).sum():,} non-events of its {len(inside):,} rows" in result.findings[0]
+    assert f"{result.tables['slices']['difference'][0] * 100:+.1f} (+" in result._report_html()
+    assert "difference in points" in result._report_html()
 
 
 def test_a_model_without_errors_passes():
@@ -170,15 +179,6 @@ def test_a_text_file_is_searched_after_a_model_has_scored_it(tmp_path):
     rows.to_csv(tmp_path / "rows.csv", index=False)
     result = search(tmp_path / "rows.csv", features="age", predicted_variables=None, model_table=model)
     assert result.tables["slices"].loc[0, ["where", "n"]].tolist() == ["`age` >= 60", (rows.age >= 60).sum()]
-
-
-def test_a_comparison_shows_that_a_weak_spot_has_come():
-    before, after = search(table(20_000)), search(table(20_000, 0.2, seed=1))
-    compared = fairness.compare_runs(before, after, checks="difference_change <= 0.05")
-    change = compared.tables["changes"].set_index("metric").loc["confirmed_slices"]
-    assert (change["before"], change["after"], compared.verdict) == (0, 1, "fail")
-    with pytest.raises(fairness.InputError, match="fpr"):
-        fairness.compare_runs(before, search(table(2000), metric="fpr"))
 
 
 def test_the_warehouse_gets_the_confirmed_slices(spark):

@@ -11,7 +11,7 @@ import fairness
 from fairness.audits.slices.confirming import compare_sides
 from fairness.audits.slices.sums import POWERS, Sums
 
-# The figures in the manual come from five times as many runs.
+# The figures in the manual come from twice as many runs.
 SCALE = int(os.environ.get("FAIRNESS_SIMULATION_SCALE", "1"))
 CLASSIFIER = {"response": "y", "event": 1, "predicted_variables": "p"}
 AMOUNTS = {"task": "regression", "response": "y", "predicted_variables": "p"}
@@ -96,6 +96,48 @@ def test_a_difference_that_is_said_to_be_detectable_is_found_in_four_runs_of_fiv
         found += searched(rows, seed, **settings)["slices"]["confirmed"].any()
     print(f"{case}, {share:.1%} of the rows, {difference:.3g} over {overall:.3g}: {found / runs:.0%} of {runs}")
     assert found >= 0.8 * runs
+
+
+SHAPES = {
+    "one narrow range": lambda share: [share],
+    "a narrow range and a wide one": lambda share: [(share / 4) ** 0.5, (share * 4) ** 0.5],
+    "two inner ranges": lambda share: [share**0.5] * 2,
+    "three inner ranges": lambda share: [share ** (1 / 3)] * 3,
+}
+
+
+@pytest.mark.parametrize("size", ["smallest", "tenth"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_detectable_difference_holds_for_ranges_that_lie_between_the_cuts(shape, size):
+    random, runs, found = np.random.default_rng(3), 10 * SCALE, 0
+
+    def numbers():
+        return pd.DataFrame(random.random((20_000, 3)), columns=["x0", "x1", "x2"])
+
+    stated = searched(with_errors(numbers(), random, 0.1), 0, **CLASSIFIER)["detectable"]
+    share, difference = stated.iloc[0] if size == "smallest" else stated[stated["share"] == 0.1].iloc[0]
+    for seed in range(runs):
+        rows, widths = numbers(), np.array(SHAPES[shape](share))
+        starts = random.uniform(0, 1 - widths)
+        ranged = rows.to_numpy()[:, : len(widths)]
+        inside = ((ranged >= starts) & (ranged < starts + widths)).all(axis=1)
+        rows = with_errors(rows, random, 0.1 + difference * inside)
+        found += searched(rows, seed, **CLASSIFIER)["slices"]["confirmed"].any()
+    print(f"{shape}, {share:.1%} of the rows, {difference:.3g} over 0.1: {found / runs:.0%} of {runs}")
+    assert found >= 0.8 * runs
+
+
+def test_a_narrow_range_that_breaks_the_limit_is_found_and_never_passes():
+    found = 0
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        rows = features(random, 40_000, 1).assign(x1=random.random(40_000))
+        rows = with_errors(rows, random, np.where(rows.x1.between(0.44, 0.455), 0.26, 0.1))
+        tables = searched(rows, seed, checks="difference <= 0.15", **CLASSIFIER)
+        assert tables["checks"]["status"].item() != "pass"
+        found += tables["slices"].query("confirmed")["slice"].str.contains("≤ x1 <").any()
+    print(f"found in {found} of 12")
+    assert found >= 10
 
 
 @pytest.mark.parametrize("rate", [0.002, 0.02, 0.1, 0.5, 0.9])
