@@ -182,8 +182,8 @@ def _answer(last: Judged, since_first: Judged | None, drifted: list[Row]) -> Fin
     if _lost(last):
         return Finding("verdict_no_worse", {"surely": last.surely})
     if reading.searched_for:
-        figures = " nor ".join(f"the {reading.label(metric)}" for metric in reading.ideals)
-        return Finding("verdict_figures_chance", {"figures": figures}) if figures else Finding("verdict_unjudged")
+        named = " nor ".join(f"the {reading.label(metric)}" for metric in reading.ideals)
+        return Finding("verdict_figures_chance", {"figures": named}) if named else Finding("verdict_unjudged")
     gaps = last.step.changes.loc[last.step.changes["level"] == "", "change"].dropna()
     if gaps.empty:
         return Finding("verdict_no_common_gap")

@@ -30,7 +30,7 @@ WORDING = Wording(
         "rows": "in {n:#row}",
         "counted_rows": "among the {counted:,} {noun} of its {n:#row}",
         "none": "No slice with a significantly {direction} {metric} was found. {missed}",
-        "missed": "Among slices that are {shape}, the search could have missed a difference of up to {typical} in one "
+        "missed": "Among slices of {shape}, the search could have missed a difference of up to {typical} in one "
         "with {share:.0%} of the rows{smallest}. That says nothing of smaller slices or other sets of rows.",
         "missed_smallest": ", and {difference} in one with {percent:g}%",
         "missed_anything": "With so few rows or so little variation, even a large difference could have been missed.",
@@ -79,7 +79,7 @@ def _missed(measured: Measured) -> Finding:
 
 def slice_shape(longest: int) -> str:
     """Returns which slices of up to `longest` conditions the table `detectable` speaks for."""
-    return "one value or range of " + (f"each of up to {longest} features" if longest > 1 else "one feature")
+    return (f"up to {longest} conditions, each " if longest > 1 else "") + "a single value or range"
 
 
 def _slice_figures(measured: Measured, row: Any) -> dict[str, object]:

@@ -86,7 +86,7 @@ def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, other
         Section(
             "What could have been missed",
             "A slice of this size is found in at least four of five searches if it differs from the rest by this much. "
-            f"That holds for slices that are {slice_shape(outcome.longest)}. A smaller difference can be missed, "
+            f"That holds for slices of {slice_shape(outcome.longest)}. A smaller difference can be missed, "
             "and so can a smaller slice or any other set of rows.",
             [
                 TableView(

@@ -51,7 +51,7 @@ def test_a_slice_that_is_not_confirmed_is_no_finding_and_the_verdict_says_what_c
     assert len(result.findings) == 1
     assert result.findings[0].startswith("No slice with a significantly higher error rate was found.")
     assert f"up to {missed[0.1] * 100:.1f} points in one with 10%" in result.findings[0]
-    assert "one value or range of each of up to 2 features" in result.findings[0]
+    assert "slices of up to 2 conditions, each a single value or range" in result.findings[0]
     assert missed.is_monotonic_decreasing
 
 
