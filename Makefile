@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-spark test-slow test-cluster test-platforms test-all lint docs benchmarks pin spark3 java zip environment
+.PHONY: demo test test-spark test-slow test-simulations test-cluster test-platforms test-all lint docs benchmarks pin spark3 java zip environment
 
 demo: .venv/installed-core
 	$(BIN)/fairness demo
@@ -10,7 +10,7 @@ demo: .venv/installed-core
 NEED_MORE := tests/audits/fillmask/test_model.py tests/publish/test_mlflow_ui.py
 
 test: .venv/installed-test
-	$(BIN)/pytest -m "not slow and not spark" $(addprefix --ignore=,$(NEED_MORE)) -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -m "not slow and not spark and not simulation" $(addprefix --ignore=,$(NEED_MORE)) -n auto --maxprocesses 4 --dist loadfile
 
 test-spark: java .venv/installed
 	$(BIN)/pytest -m "spark and not slow"
@@ -21,13 +21,16 @@ PLATFORMS := tests/clusters/test_spark_versions.py tests/test_install.py
 test-slow: java .venv/installed
 	$(BIN)/pytest -m slow $(addprefix --ignore=,$(CLUSTER) $(PLATFORMS))
 
+test-simulations: .venv/installed
+	$(BIN)/pytest -m simulation
+
 test-cluster: java .venv/installed
 	$(BIN)/pytest $(CLUSTER)
 
 test-platforms: java .venv/installed spark3
 	$(BIN)/pytest $(PLATFORMS)
 
-test-all: test test-spark test-slow test-cluster test-platforms
+test-all: test test-spark test-slow test-simulations test-cluster test-platforms
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .

@@ -272,7 +272,7 @@ def test_the_report_uses_labels_and_says_a_shared_note_once():
     assert body.count("no mean prediction") == 1
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 @pytest.mark.parametrize("months", [1, 12])
 @pytest.mark.parametrize(("rate", "sizes"), [(0.6, (1_500, 400, 300, 60, 12)), (0.04, (4_000, 1_500, 300, 60, 12))])
 def test_equal_groups_are_seldom_named_and_a_real_gap_mostly_is(months, rate, sizes):

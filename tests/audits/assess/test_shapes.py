@@ -102,7 +102,7 @@ def test_a_column_of_probabilities_for_each_level(engine, form, tmp_path):
     assert "were read as the levels 0 and 1" in " ".join(result.findings)
 
 
-def test_response_levels_name_the_positions(engine):
+def test_response_levels_name_the_positions():
     matrix = RANDOM.dirichlet([1, 1, 1], N)
     levels = ["x", "f", "m"]
     result = assess(FLAT.assign(p=list(matrix)), response="sex", response_levels=levels, event="m")
@@ -193,7 +193,7 @@ def test_fields_at_any_depth_and_in_any_letter_case(engine, form, tmp_path):
     assert groups.auc["a"] == close(metrics.roc_auc_score(*FLAT[2:].query("g == 'a'")[["y", "p"]].T.to_numpy()))
 
 
-def test_a_column_with_a_dot_in_its_name_wins_over_a_field(engine):
+def test_a_column_with_a_dot_in_its_name_wins_over_a_field():
     table = FLAT.assign(user=[{"g": "other"}] * N, **{"user.g": FLAT.g})
     assert_measures(assess(table, sensitive_variable="user.g"), variable="user.g")
 
@@ -239,7 +239,7 @@ def test_errors_name_what_takes_the_column(engine, settings, message):
         assess(FLAT.assign(user=NESTED.user, list=list(MATRIX)), **settings)
 
 
-def test_the_saved_settings_run_again(engine, tmp_path):
+def test_the_saved_settings_run_again(tmp_path):
     FLAT[["y"]].assign(user=NESTED.user, p=list(MATRIX)).to_parquet(path := tmp_path / "t.parquet")
     first = assess(path, sensitive_variable="user.g")
     fairness.save(first, tmp_path / "first")
@@ -269,7 +269,7 @@ class Stream:
         pytest.param({"g": FLAT.g.set_axis(range(N, 0, -1)), "y": FLAT.y.values, "p": MATRIX[:, 1:]}, id="split"),
     ],
 )
-def test_tables_in_memory(engine, table):
+def test_tables_in_memory(table):
     assert_measures(assess(table))
 
 

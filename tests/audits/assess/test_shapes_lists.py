@@ -111,7 +111,7 @@ def test_a_pool_counts_a_row_once(engine):
 
 
 @pytest.mark.parametrize("intersections", [True, "tags x g"])
-def test_a_list_crossed_with_a_column(engine, intersections):
+def test_a_list_crossed_with_a_column(intersections):
     result = assess(sensitive_variable=["tags", "g"], intersections=intersections)
     assert variables(result) == [*VARIABLES, "g", *(f"{name} x g" for name in VARIABLES)]
     expected = (HAS.Black.astype(str).str.lower() + " x " + ROWS.g).value_counts()
@@ -138,7 +138,7 @@ def test_members_are_compared_with_the_other_rows_by_default(given, expected):
     assert comparisons.groupby("variable").reference.first()[VARIABLES].tolist() == expected
 
 
-def test_a_member_with_one_group_neither_stops_the_run_nor_passes(engine):
+def test_a_member_with_one_group_neither_stops_the_run_nor_passes():
     rows = ROWS.assign(tags=[[*tags, "all"] for tags in ROWS.tags])
     rows = pd.concat([rows, rows[:1].assign(tags=[["all", "unscored"]], p=np.nan)])
     result = assess(rows, checks="equal_opportunity <= 0.9")
@@ -147,7 +147,7 @@ def test_a_member_with_one_group_neither_stops_the_run_nor_passes(engine):
     assert status[["tags: all", "tags: unscored", "tags: Black"]].tolist() == ["fail", "fail", "pass"]
 
 
-def test_a_pool_of_most_rows_is_still_compared_with_the_rest(engine):
+def test_a_pool_of_most_rows_is_still_compared_with_the_rest():
     result = assess(pool={"tags": {"Any": MEMBERS}}, favorable="event")
     rates = (ROWS.p >= 0.5).groupby(HAS.any(axis=1)).mean()
     assert HAS.to_numpy().sum() > N
@@ -224,7 +224,7 @@ def test_a_list_from_sql(spark):
     assert_measures(result, "each: Black", HAS.Black)
 
 
-def test_the_saved_settings_run_again(engine, tmp_path):
+def test_the_saved_settings_run_again(tmp_path):
     flags = [
         *("--table", str(saved(ROWS, tmp_path / "t.csv")), "--sensitive-variable", "tags", "--response", "y"),
         *("--event", "1", "--predicted-variables", "p", "--pool", "tags: Either=Black,women's"),

@@ -75,7 +75,7 @@ SCORES = {
 
 @pytest.mark.parametrize(("top", "within"), [("7%", None), (40, "job")])
 @pytest.mark.parametrize("name", SCORES)
-def test_the_top_has_the_rows_that_pandas_ranks_highest(engine, name, top, within):
+def test_the_top_has_the_rows_that_pandas_ranks_highest(name, top, within):
     to_score, settings = SCORES[name]
     table, sign = applicants(), -1 if settings.get("higher_score_means") == "non_event" else 1
     table["s"] = to_score(table["s"]).mask(table.index % 11 == 0)
@@ -86,6 +86,13 @@ def test_the_top_has_the_rows_that_pandas_ranks_highest(engine, name, top, withi
     taken = rows[rows["taken"]]
     lowest = taken.groupby(within)["s"].min().tolist() if within else [taken["s"].min()]
     assert result.tables["top_cutoffs"]["cutoff"].tolist() == pytest.approx(lowest)
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "within"), [("32-bit tenths", "7%", None), ("high is the non-event", 40, "job")]
+)
+def test_spark_takes_the_same_top(spark, name, top, within):
+    test_the_top_has_the_rows_that_pandas_ranks_highest(name, top, within)
 
 
 @pytest.mark.parametrize("within", [None, "job", "month"])
@@ -132,7 +139,7 @@ def test_rows_compete_without_a_group_or_outcome_but_not_outside_where(engine):
 
 @pytest.mark.parametrize("within", [[], ["job"]])
 @pytest.mark.parametrize("top", ["33.3%", 120])
-def test_many_distinct_scores_cost_scans_but_no_accuracy(engine, monkeypatch, top, within):
+def test_many_distinct_scores_cost_scans_but_no_accuracy(monkeypatch, top, within):
     table, settings = applicants(4_000), {"top": top, "top_within": next(iter(within), None)}
     table["s"] = (table["s"] ** 5).mask(table.index % 4 == 0, 0.0).mask(table.index % 8 == 0, -0.0)
     at_once = assess(table, **settings)
@@ -173,13 +180,13 @@ def test_jobs_are_spelled_pooled_and_missing_as_groups_are(engine):
     assert any("job is missing in 167 rows" in each for each in result.findings)
 
 
-def test_bands_of_top_within_compete_and_are_not_compared(engine):
+def test_bands_of_top_within_compete_and_are_not_compared():
     table = applicants()
     result = assess(table, top="20%", top_within="w", bands={"w": [1]})
     assert_same_counts(result, marked(table.assign(band=table["w"] >= 1), "20%", ["band"]))
 
 
-def test_jobs_may_be_numbers_and_more_than_a_variable_may_have(engine):
+def test_jobs_may_be_numbers_and_more_than_a_variable_may_have():
     table = applicants(4_800).assign(job=np.arange(4_800) // 4)
     assert_same_counts(assess(table, top=1, top_within="job"), marked(table, 1, ["job"]))
 
@@ -260,7 +267,7 @@ def test_jobs_of_any_type_and_decimal_scores(engine, to_job):
 
 @pytest.mark.parametrize("within", [[], ["job"]])
 @pytest.mark.parametrize("events", [["late"], ["late", "lost"]])
-def test_of_several_probabilities_those_of_the_event_are_ranked(engine, events, within):
+def test_of_several_probabilities_those_of_the_event_are_ranked(events, within):
     table, levels = applicants(), ["paid", "late", "lost"]
     table[levels] = np.random.default_rng(0).multinomial(20, [0.5, 0.3, 0.2], len(table)) / 20
     table["status"] = np.random.default_rng(1).choice(levels, len(table))

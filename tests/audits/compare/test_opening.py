@@ -152,7 +152,7 @@ def test_no_chart_is_empty():
     assert all(line.path for line in lines)
 
 
-@pytest.mark.slow
+@pytest.mark.simulation
 def test_false_alarms_and_misses_over_histories():
     steady = [fairness.assess_bias(applicants(seed), **OUTCOME) for seed in range(120)]
     alarms = misses = 0

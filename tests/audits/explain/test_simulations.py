@@ -11,6 +11,7 @@ from fairness.audits.explain.uncertainty import Cautious
 from fairness.stats.pairs import holm
 from fairness.stats.regression import LeastSquares
 
+pytestmark = pytest.mark.simulation
 RUNS, TAIL = 600, 0.025
 SIZES = [3_000, 1_200, 300, 100, 40, 10]
 GROUP = np.repeat(np.arange(len(SIZES)), SIZES)

@@ -11,6 +11,7 @@ import fairness
 from fairness.audits.slices.confirming import compare_sides
 from fairness.audits.slices.sums import POWERS, Sums
 
+pytestmark = pytest.mark.simulation
 # The figures in the manual come from twice as many runs.
 SCALE = int(os.environ.get("FAIRNESS_SIMULATION_SCALE", "1"))
 CLASSIFIER = {"response": "y", "event": 1, "predicted_variables": "p"}
