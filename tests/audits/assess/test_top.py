@@ -129,7 +129,7 @@ def test_a_weight_changes_the_rates_but_not_who_is_taken(engine):
     assert any("counts rows, whatever their weight" in each for each in result.findings)
 
 
-def test_rows_compete_without_a_group_or_outcome_but_not_outside_where(engine):
+def test_rows_compete_without_a_group_or_outcome_but_not_outside_where(spark):
     table = applicants()
     table = table.assign(g=table["g"].mask(table.index % 5 == 0), y=table["y"].mask(table.index % 3 == 0))
     result = assess(table, top="10%", top_within="job", where="dept = 'x'")
