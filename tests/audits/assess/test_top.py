@@ -132,6 +132,8 @@ def test_a_weight_changes_the_rates_but_not_who_is_taken(engine):
 def test_rows_compete_without_a_group_or_outcome_but_not_outside_where(spark):
     table = applicants()
     table = table.assign(g=table["g"].mask(table.index % 5 == 0), y=table["y"].mask(table.index % 3 == 0))
+    with pytest.raises(fairness.InputError, match="No row meets where"):
+        assess(table, top="10%", where="w < 0")
     result = assess(table, top="10%", top_within="job", where="dept = 'x'")
     rates = marked(table[table["dept"] == "x"], "10%", ["job"]).groupby("g", dropna=False)["taken"].mean()
     assert result.tables["group_metrics"]["selection_rate"].tolist() == pytest.approx(rates.tolist())
@@ -212,7 +214,6 @@ def test_a_top_that_says_little_of_the_scores_is_reported(settings, words):
     [
         ({}, {"top_within": "s"}, "also the response or a prediction"),
         ({}, {"top_within": "jobs"}, "top_within.*'jobs'"),
-        ({}, {"where": "w < 0"}, "No row meets where"),
         ({"s": np.nan}, {"top_within": "job"}, "No row can be assessed"),
         ({"s": lambda rows: rows["s"].mask(rows.index == 3, np.inf)}, {"top_within": "job"}, "finite"),
         ({"f": -1}, {"frequency": "f"}, "not negative"),
