@@ -60,7 +60,8 @@ def test_an_assessment_finds_the_planted_bias(folder, job, monkeypatch, request)
     result = fairness.load("results/example")
     assert result.provenance["engine"] == ("spark" if job in NEEDS_SPARK else "local")
     gaps = result.tables["max_differences"].set_index(["variable", "metric"])
-    assert "South" in gaps.loc[("region", "mean_prediction"), ["base", "compare"]].tolist()
+    metric = "favorable_rate" if result.settings["decision"] else "mean_prediction"
+    assert "South" in gaps.loc[("region", metric), ["base", "compare"]].tolist()
 
 
 def test_the_lending_job_gives_the_approval_rates_of_the_joined_tables(folder, monkeypatch):

@@ -146,7 +146,7 @@ def test_a_wide_file_has_only_its_used_columns_but_all_its_rows_checked(read, sp
 def test_a_level_named_like_a_total_is_assessed_with_a_warning(request, settings, warnings, verdict):
     if "where" in settings:
         request.getfixturevalue("spark")
-    rows = pd.DataFrame({"g": ["Ain", "Nord", "Somme"], "p": [0.9, 0.9, 0.1], "n": 500})
+    rows = pd.DataFrame({"g": ["Ain", "Ain", "Nord", "Nord", "Somme"], "p": [0.9, 0.1, 0.9, 0.1, 0.1], "n": 500})
     given = {"sensitive_variable": "g", "predicted_variables": "p", "frequency": "n", "event": 1}
     result = fairness.assess_bias(rows, checks="demographic_parity <= 0.1", **given | settings)
     assert sum("g 'Somme' is named like a total" in finding for finding in result.findings) == warnings

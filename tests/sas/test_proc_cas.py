@@ -124,7 +124,7 @@ def test_a_call_on_a_text_file_with_a_format_and_bare_columns(spark, tmp_path, c
         )
         assert main(["assess", "--config", str(tmp_path / "call.sas"), "--no-mlflow"]) == code
     said = capsys.readouterr()
-    assert "100.00% for Male" in said.out
+    assert "100.0% for Male" in said.out
     assert "would make one group of" in said.err
 
 
@@ -184,4 +184,4 @@ def test_names_mean_catalog_tables_and_flags_override_them(spark, tmp_path, caps
         assert main(["assess", "--config", str(call), "--sql", "x", "--no-mlflow"]) == 0
     finally:
         spark.sql("DROP TABLE called")
-    assert "50.00% for a" in capsys.readouterr().out
+    assert "50.0% for a" in capsys.readouterr().out

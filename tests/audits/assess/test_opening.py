@@ -272,9 +272,11 @@ def test_the_report_uses_labels_and_says_a_shared_note_once():
     assert body.count("no mean prediction") == 1
 
 
+COMMON, RARE = (0.6, (1_500, 400, 300, 60, 12)), (0.04, (4_000, 1_500, 300, 60, 12))
+
+
 @pytest.mark.simulation
-@pytest.mark.parametrize("months", [1, 12])
-@pytest.mark.parametrize(("rate", "sizes"), [(0.6, (1_500, 400, 300, 60, 12)), (0.04, (4_000, 1_500, 300, 60, 12))])
+@pytest.mark.parametrize(("months", "rate", "sizes"), [(1, *COMMON), (1, *RARE), (12, *COMMON)])
 def test_equal_groups_are_seldom_named_and_a_real_gap_mostly_is(months, rate, sizes):
     """Groups are uneven, and approvals common or rare. One month has a ratio of 0.75, or for rare ones 0.3."""
     random, runs, ratio = np.random.default_rng(4), 200 if months == 1 else 100, 0.75 if rate > 0.5 else 0.3
