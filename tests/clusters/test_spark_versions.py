@@ -21,6 +21,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import fairness
+from tests.clusters import row_audits
 
 pytestmark = pytest.mark.slow
 
@@ -199,6 +200,20 @@ def run(request):
     name, mode = request.param.split()
     whole = request.getfixturevalue(name)
     return Run(whole.found, whole.home, whole.version, "true" if mode == "ansi" else "false")
+
+
+@pytest.mark.parametrize("platform", ["connect", "spark3"])
+def test_explain_slices_joins_and_tops_agree_with_the_local_engine(request, tmp_path, platform):
+    if platform == "connect":
+        python, address = sys.executable, request.getfixturevalue("server")[0]
+    else:
+        python, address = request.getfixturevalue("spark3_python"), "local[2]"
+    done = run_python(python, tmp_path, row_audits.__file__, address)
+    assert done.returncode == 0, done.stderr[-4000:]
+    found = pickle.loads((tmp_path / "tables.pickle").read_bytes())
+    for table, expected in zip(found, row_audits.tables("local"), strict=True):
+        assert len(expected)
+        pd.testing.assert_frame_equal(table, expected, rtol=1e-8)
 
 
 def classified(rows):
