@@ -147,6 +147,11 @@ def worst_status(statuses: Iterable[Status]) -> Status:
     return min(statuses, key=STATUSES.index)
 
 
+def worst_first(checks: "pd.DataFrame") -> "pd.DataFrame":
+    """Returns a `checks` table with the failed rows first, then the inconclusive ones, and then those that pass."""
+    return checks.sort_values("status", key=lambda status: status.map(STATUSES.index), kind="stable")
+
+
 def status_counts(statuses: Iterable[Status]) -> str:
     """Returns how many checks have each status, the worst first, as in "1 fail and 3 pass"."""
     counts = Counter(statuses)

@@ -17,7 +17,7 @@ _CUT = "The report has the rest."
 def description(result: Result, notes: list[str], limit: int) -> str:
     """Returns the opening, or else the findings, and the `notes` on what was logged, as Markdown.
 
-    Where that is over `limit` characters long, whole paragraphs at the end give way to the notes.
+    Where that is over `limit` characters long, the last paragraphs are left out, so that the notes still fit.
     """
     noted = ["\n".join(f"- {for_markdown(note)}" for note in notes)] if notes else []
     room, kept = limit - sum(map(len, noted)) - len(_CUT) - 4, []

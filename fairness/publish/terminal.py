@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fairness.core.checks import STATUSES, status_counts
+from fairness.core.checks import status_counts, worst_first
 from fairness.core.layout import ShownTable
 from fairness.core.provenance import rows_line
 from fairness.core.report.drawing import beyond_opening, draw_opening
@@ -106,8 +106,7 @@ def print_verdict(result: Result) -> None:
     if result.verdict is None:
         return
     checks = result.tables["checks"]
-    worst_first = checks.sort_values("status", key=lambda status: status.map(STATUSES.index), kind="stable")
-    for _, check in worst_first.head(_MAX_ROWS).iterrows():
+    for _, check in worst_first(checks).head(_MAX_ROWS).iterrows():
         print_line(_check_line(check), _STYLES[check["status"]])
     if len(checks) > _MAX_ROWS:
         print_line(f"... and {len(checks) - _MAX_ROWS:,} more, none of them worse, in the table checks")

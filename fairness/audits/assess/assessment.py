@@ -59,6 +59,7 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
     to_judge = [each for value in parts for each in measurements(measured[value], bias[value], misread[value])]
     checks = evaluate_checks(to_judge, ["by_value", *CHECK_COLUMNS])
 
+    # The risk of a false alarm is divided among the variables of each value of `by`, and of all values pooled.
     families = sum(len(part.variables) for part in parts.values()) + (len(summary.variables) if len(parts) > 1 else 0)
     tables_by_value = {value: _tables(each, bias[value], families) for value, each in measured.items()}
     tables = _stacked(tables_by_value) if settings.by else dict(tables_by_value[None])

@@ -11,13 +11,13 @@ from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT
 from fairness.audits.assess.summary import MISSING_LEVEL
-from fairness.core.checks import STATUSES, check_label
+from fairness.core.checks import check_label, worst_first
 from fairness.core.layout import Block
 from fairness.core.periods import in_time_order
 from fairness.core.views import Column, Dots, Lines, Section, TableView, View
 from fairness.core.wording import shortened
 
-# What fits the opening: charts, failed checks in a list, and failing values in full.
+# The opening has at most this many charts, listed failures, and failing values with tables of their own.
 _MAX_CHARTS, _MAX_FAILURES, _MAX_FAILING_VALUES = 6, 12, 2
 # Up to this many values, the report's sections cover them all. More would bury the featured ones.
 _MAX_DETAILED_VALUES = 4
@@ -39,7 +39,7 @@ class ByValues:
 
     @classmethod
     def of(cls, name: str, values: list[str], checks: pd.DataFrame, of_verdict: str | None) -> "ByValues":
-        """Features the value that the verdict is about, another that fails, and the latest period."""
+        """Returns the values, and picks those to show in full: the verdict's, one more that fails, and the latest."""
         periods = in_time_order((value for value in values if value != MISSING_LEVEL), name) or None
         failed = set(checks["by_value"][checks["status"] == "fail"])
         latest_first = [value for value in reversed(periods or values) if value in failed]
@@ -58,7 +58,7 @@ class ByValues:
 
 def trend_views(measured: MetricValues, tables: Mapping[str, pd.DataFrame], by: ByValues) -> list[View]:
     """Returns charts of the checked gaps against their limits, the worst first, or else of the gap in the outcome."""
-    checks = tables["checks"].sort_values("status", key=lambda status: status.map(STATUSES.index), kind="stable")
+    checks = worst_first(tables["checks"])
     checks = checks[checks["value"].notna() & (checks["metric"].isin(BIAS_METRICS) | (checks["status"] == "fail"))]
     if checks.empty:
         is_rate = measured.summary.design.classifies

@@ -50,7 +50,7 @@ def select(
     candidates = [each for each in found if each.severity > Severity.DATA_WARNING]
     best = min([Finding("nothing_measured"), *candidates], key=_verdict_rank)
     verdict = Finding("untrusted") if untrusted else best
-    # The largest gap that may be chance can be the verdict, but is no finding beside one.
+    # A gap that is not significant is reported only as the verdict, when there is nothing else to say.
     rest = [each for each in candidates if each.kind != "no_clear_gap" and each is not verdict]
     last = [] if untrusted else _nothing_to_report([each for of_value in findings.values() for each in of_value])
     further = [] if untrusted else _further(rest, verdict, crossings)[: MAX_FURTHER - len(last)]
@@ -116,7 +116,10 @@ def _topic(finding: Finding) -> Hashable:
 
 
 def _without_repeats(findings: Mapping[str | None, Sequence[Finding]]) -> list[Finding]:
-    """Returns the findings with the figures `by_value` and `similar_values`. Of those alike, the worst stays."""
+    """Returns one finding in place of those that several values of `by` have in common: the worst of them.
+
+    Its figure `by_value` is the value that it is about, and `similar_values` names the others.
+    """
     alike: dict[Hashable, dict[str | None, Finding]] = {}
     for value, of_value in findings.items():
         seen: Counter[Hashable] = Counter()
@@ -127,7 +130,7 @@ def _without_repeats(findings: Mapping[str | None, Sequence[Finding]]) -> list[F
     found = []
     for same in alike.values():
         value, worst = min(same.items(), key=lambda item: (-_affected(item[1]), item[1].rank))
-        # Only one gap can be the largest.
+        # A sentence on "the largest" gap must not claim the same for other values.
         values = [each for each in same if each != value and worst.kind != "no_clear_gap"]
         others = Finding("other_values", {"values": values}) if values else None
         found.append(replace(worst, figures={**worst.figures, "by_value": value, "similar_values": others}))
@@ -142,7 +145,7 @@ def _names_in(finding: Finding) -> Hashable:
 
 
 def _texts(figure: object) -> Hashable:
-    """Returns the texts among a finding's figures. The group that a warning concerns most is only an example."""
+    """Returns the texts among a finding's figures, but not `worst`, the group that a warning cites as its example."""
     if isinstance(figure, Finding):
         return _texts([each for name, each in figure.figures.items() if name != "worst"])
     if isinstance(figure, list):
