@@ -25,6 +25,7 @@ def assess_bias(
     *,
     where: str | None = None,
     sensitive_variable: Names | None = None,
+    group_probabilities: Names | Mapping[str, Names | Mapping[Label, Names]] | None = None,
     response: str | None = None,
     event: Labels | None = None,
     labels_pending: bool | None = None,
@@ -49,6 +50,8 @@ def assess_bias(
     intersections: bool | str | Sequence[Names] | None = None,
     bands: Names | Mapping[str, Sequence[float]] | None = None,
     pool: Names | Mapping[str, Mapping[Label, Labels]] | None = None,
+    group_estimator: Literal["both", "linear", "weighted"] | None = None,
+    self_reported: Names | Mapping[str, str] | None = None,
     control_variable: str | None = None,
     by: str | None = None,
     checks: Names | Mapping[str, Names] | None = None,
@@ -82,7 +85,9 @@ def assess_bias(
     Args:
         table: A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table.
         where: A Spark SQL condition that picks the rows to assess.
-        sensitive_variable: The columns whose groups are compared. Required.
+        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
+            White=p_white,Black=p_black.
         response: The column with the true outcome. Without it, only the metrics that need none are given.
         event: The response value of interest, or several. With one probability per level, the first level by default.
         labels_pending: Allow a table in which no row has a response yet. Checks that need one are then inconclusive.
@@ -113,6 +118,10 @@ def assess_bias(
             together.
         bands: Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45.
         pool: Levels to assess as one group, as race: Minority=Black,Hispanic.
+        group_estimator: How figures are estimated from group_probabilities. With both, every interval and check spans
+            the two. By default both.
+        self_reported: A column in which some rows report their group, to test group_probabilities on, as
+            race=reported_race.
         control_variable: A column within whose values the groups are also compared.
         by: A column, such as a month, for each value of which a separate assessment is made.
         checks: Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8.
@@ -178,6 +187,7 @@ def explain_gap(
     strict: bool | None = None,
     seed: int | None = None,
     sensitive_variable: Names | None = None,
+    group_probabilities: Names | Mapping[str, Names | Mapping[Label, Names]] | None = None,
     reference_level: Label | Sequence[Label] | Mapping[str, Label] | None = None,
     missing_level: str | None = None,
     intersections: bool | str | Sequence[Names] | None = None,
@@ -232,7 +242,9 @@ def explain_gap(
         confidence: The confidence level of every interval and check. By default 0.95.
         strict: Let an inconclusive check fail the run too.
         seed: The seed of the sample on which proxies are measured. By default 0.
-        sensitive_variable: The columns whose groups are compared. Required.
+        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
+            White=p_white,Black=p_black.
         reference_level: The group that the others are measured against: White, or per variable, race=White.
         missing_level: A name, such as Unknown, under which missing sensitive values are compared like any group.
         intersections: Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all

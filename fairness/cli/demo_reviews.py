@@ -9,6 +9,8 @@ _RACES = {"White": 0.6, "Hispanic": 0.17, "Black": 0.15, "Asian": 0.07, "Native 
 def make_lending_tables(rows: int = 36_000) -> dict[str, pd.DataFrame]:
     """Returns a year's applications, and apart from them the demographics of 97% of the applicants, by file name.
 
+    A third table has probabilities of race, as a lender would who does not record it.
+
     All groups repay alike. The scorecard takes 25 points from Black applicants, and in December 35 from women.
     """
     random = np.random.default_rng(15)
@@ -31,7 +33,25 @@ def make_lending_tables(rows: int = 36_000) -> dict[str, pd.DataFrame]:
         }
     )
     demographics = pd.DataFrame({"id": applications["application_id"], "race": race, "sex": sex})
-    return {"applications.parquet": applications, "demographics.csv": demographics[random.random(rows) < 0.97]}
+    return {
+        "applications.parquet": applications,
+        "demographics.csv": demographics[random.random(rows) < 0.97],
+        "race_probabilities.csv": _race_probabilities(demographics),
+    }
+
+
+def _race_probabilities(demographics: pd.DataFrame) -> pd.DataFrame:
+    """Returns calibrated probabilities of each applicant's race, and the race itself for a fifth of them.
+
+    A noisy signal stands in for surname and address, and Bayes' rule turns it into probabilities.
+    """
+    random, strength = np.random.default_rng(18), 2.0
+    signal = strength * pd.get_dummies(demographics["race"])[list(_RACES)].to_numpy()
+    odds = np.array(list(_RACES.values())) * np.exp(strength * (signal + random.normal(size=signal.shape)))
+    names = [f"p_{race.lower().replace(' ', '_')}" for race in _RACES]
+    table = pd.DataFrame(odds / odds.sum(axis=1, keepdims=True), columns=names).round(4)
+    reported = demographics["race"].where(random.random(len(table)) < 0.2)
+    return pd.concat([demographics["id"], table, reported.rename("reported_race")], axis=1)
 
 
 def make_hiring_tables(rows: int = 8_000) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,6 @@
 """What a Result records of its run: what was read, when, and with which versions."""
 
+import hashlib
 import platform
 from datetime import UTC, datetime
 from typing import Required, TypedDict
@@ -83,6 +84,11 @@ def new_provenance() -> Provenance:
         "fairness_version": VERSION,
         "python_version": platform.python_version(),
     }
+
+
+def short_digest(content: object) -> str:
+    """Returns the digest of a table's record. It is made of the `repr` of `content`, so that is a stored format."""
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
 def rows_line(provenance: Provenance) -> str:

@@ -3,6 +3,7 @@
 Every array has one entry per group. A `tail` is the chance that one limit is wrong: 0.025 for a 95% interval.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -33,7 +34,22 @@ class PerGroup:
     def take(self, groups: IntArray | list[int] | slice) -> Self:
         """Returns the same value for the groups at these positions only."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: each[groups] for name, each in values.items() if isinstance(each, np.ndarray)})
+        arrays = {name: each[groups] for name, each in values.items() if isinstance(each, np.ndarray)}
+        nested = {name: each.take(groups) for name, each in values.items() if isinstance(each, PerGroup)}
+        return replace(self, **arrays, **nested)
+
+
+@dataclass(frozen=True)
+class SharedRows(PerGroup):
+    """What else is known of estimates whose groups share rows, because they are known only as probabilities.
+
+    Attributes:
+        directions: A unit vector for each group. The product of two is the correlation of their estimates.
+        denominator_noise: The relative variance that other groups' rows add to the denominator of a rate or mean.
+    """
+
+    directions: FloatArray
+    denominator_noise: FloatArray
 
 
 @dataclass(frozen=True)
@@ -49,8 +65,10 @@ class Estimate(PerGroup):
         effective_size: The number of unweighted rows that would be as precise.
         rows: The true number of rows.
         is_share: Marks the values that get the limits of a share of `effective_size` rows.
-        method: The name of the interval in `group_intervals`: wilson, t or delong.
+        method: The name of the interval in `group_intervals`: wilson, t, delong or sandwich.
         bounds: The least and the greatest value that is possible.
+        shared_rows: None if the groups are independent.
+        alternative: The same figures by a second estimator. Every interval then spans both.
     """
 
     value: FloatArray
@@ -63,6 +81,13 @@ class Estimate(PerGroup):
     is_share: BoolArray
     method: str
     bounds: tuple[float, float] = (0.0, 1.0)
+    shared_rows: SharedRows | None = None
+    alternative: "Estimate | None" = None
+
+    @property
+    def by_each_estimator(self) -> list["Estimate"]:
+        """This estimate by itself, and then its alternative if it has one."""
+        return [self] if self.alternative is None else [replace(self, alternative=None), self.alternative]
 
     @property
     def too_small(self) -> BoolArray:
@@ -77,6 +102,13 @@ class Interval(PerGroup):
     value: FloatArray
     low: FloatArray
     high: FloatArray
+    shared_rows: SharedRows | None = None
+
+
+def spanning(intervals: Sequence[Interval]) -> Interval:
+    """Returns the first interval's values, with limits that take in all the intervals."""
+    lows, highs = [each.low for each in intervals], [each.high for each in intervals]
+    return replace(intervals[0], low=np.min(lows, axis=0), high=np.max(highs, axis=0))
 
 
 def finite_or_nan(values: ArrayLike) -> FloatArray:
@@ -160,6 +192,25 @@ def wilson(value: FloatArray, size: FloatArray, tail: float) -> tuple[FloatArray
     return (value + k / 2 - margin) / (1 + k), (value + k / 2 + margin) / (1 + k)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def _wilson_with_shared_rows(estimate: Estimate, noise: FloatArray, tail: float) -> tuple[FloatArray, FloatArray]:
+    """Returns the limits p + x of a share p with the variance v, whose group has n members of its own.
+
+    As in Wilson's interval, x^2 is z^2 times the variance that the share would have at the limit:
+
+        v + ((p + x) (1 - p - x) - p (1 - p)) / n + noise x^2
+
+    If v is p (1 - p) / n and the denominator has no `noise`, these are Wilson's limits. As in Fieller's interval,
+    there are none if the denominator could be 0.
+    """
+    z_squared, size = ndtri(tail) ** 2, estimate.effective_size
+    leading, pull = 1 - z_squared * noise + z_squared / size, z_squared * (0.5 - estimate.value) / size
+    root = np.sqrt(pull**2 + leading * z_squared * estimate.variance)
+    is_bounded = (z_squared * noise < 1) & ~np.isnan(root)
+    down, up = (np.where(is_bounded, (root + sign * pull) / leading, np.inf) for sign in (-1, 1))
+    return estimate.value - down, estimate.value + up
+
+
 def clopper_pearson(value: FloatArray, size: FloatArray, tail: float) -> tuple[FloatArray, FloatArray]:
     """Returns the exact limits of Clopper and Pearson (1934) for a share with k hits and m misses.
 
@@ -183,17 +234,25 @@ def t_quantile(degrees_of_freedom: FloatArray, tail: float) -> FloatArray:
 def confidence_interval(estimate: Estimate, tail: float, *, exact: bool = False) -> Interval:
     """Returns Wilson's interval for each share, and value +- t sqrt(variance) for each other estimate.
 
-    With `exact`, shares and small groups' means of values between 0 and 1 get Clopper and Pearson's limits.
+    With `exact`, shares and small groups' means of values between 0 and 1 get Clopper and Pearson's limits. Where
+    groups share rows there are no counts for those, and shares get a continuity correction instead.
     """
+    if estimate.alternative:
+        return spanning([confidence_interval(each, tail, exact=exact) for each in estimate.by_each_estimator])
     value, is_share = estimate.value, estimate.is_share
-    if exact and estimate.bounds == (0, 1):
+    if exact and estimate.bounds == (0, 1) and not estimate.shared_rows:
         is_share = is_share | estimate.too_small
     quantile = np.full(len(value), np.nan)
     quantile[~is_share] = t_quantile(estimate.degrees_of_freedom[~is_share], tail)
     down, up = (quantile * np.sqrt(variance) for variance in (estimate.variance_below, estimate.variance_above))
     low, high = value - np.where(np.isnan(down), np.inf, down), value + np.where(np.isnan(up), np.inf, up)
     shares = is_share & ~np.isnan(value)
-    method = clopper_pearson if exact else wilson
-    low[shares], high[shares] = method(np.clip(value[shares], 0, 1), estimate.effective_size[shares], tail)
+    if estimate.shared_rows:
+        correction = np.nan_to_num(0.5 / estimate.effective_size) if exact else 0
+        lower, upper = _wilson_with_shared_rows(estimate, estimate.shared_rows.denominator_noise, tail)
+        low, high = np.where(shares, lower - correction, low), np.where(shares, upper + correction, high)
+    else:
+        method = clopper_pearson if exact else wilson
+        low[shares], high[shares] = method(np.clip(value[shares], 0, 1), estimate.effective_size[shares], tail)
     low, high = np.clip(low, *estimate.bounds), np.clip(high, *estimate.bounds)
-    return Interval(value, np.minimum(low, value), np.maximum(high, value))
+    return Interval(value, np.minimum(low, value), np.maximum(high, value), estimate.shared_rows)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairness.stats.estimate import Estimate, IntArray, confidence_interval
+from fairness.stats.estimate import Estimate, IntArray, Interval, confidence_interval, spanning
 from fairness.stats.pairs import difference_interval, ratio_interval
 
 # With more groups, the risk is divided among the groups instead, which needs no list of all pairs.
@@ -33,8 +33,8 @@ def largest_gap(estimate: Estimate, alpha: float, reference: int | None = None) 
         top, bottom = int(np.argmax(own.low)), int(np.argmin(own.high))
         return LargestGap(max(own.low[top] - own.high[bottom], 0.0), own.high.max() - own.low.min(), (top, bottom))
     first, second = _ordered_pairs(groups, reference)
-    own = confidence_interval(estimate, alpha / len(first), exact=True)
-    gaps = difference_interval(own.take(first), own.take(second))
+    by_estimator = (confidence_interval(each, alpha / len(first), exact=True) for each in estimate.by_each_estimator)
+    gaps = spanning([difference_interval(own.take(first), own.take(second)) for own in by_estimator])
     # Rounded, so that a tie goes to the first pair whatever the order of the rows was.
     best = int(np.argmax(np.round(gaps.low, 12)))
     return LargestGap(max(gaps.low[best], 0.0), gaps.high.max(), (int(first[best]), int(second[best])))
@@ -49,6 +49,8 @@ def lowest_ratio(estimate: Estimate, alpha: float, reference: int | None = None)
         return own.low.min() / own.high.max(), min(own.high.min() / own.low.max(), 1.0)
     first, second = _ordered_pairs(groups, reference)
     own = confidence_interval(estimate, alpha / len(first), exact=True)
+    # A rate that is estimated from group probabilities can be negative, whereas the true one cannot.
+    own = Interval(np.maximum(own.value, 0), np.maximum(own.low, 0), np.maximum(own.high, 0), own.shared_rows)
     if reference is not None:
         first, second = first[: groups - 1], second[: groups - 1]
     ratios = ratio_interval(own.take(first), own.take(second))

@@ -1,9 +1,9 @@
-"""Confidence intervals and tests that compare two independent groups. Every array has one entry per pair of groups."""
+"""Confidence intervals and tests that compare two groups. Every array has one entry per pair of groups."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from fairness.stats.estimate import (
     MAX_DEGREES_OF_FREEDOM,
@@ -12,6 +12,7 @@ from fairness.stats.estimate import (
     FloatArray,
     Interval,
     confidence_interval,
+    spanning,
     t_quantile,
 )
 
@@ -23,15 +24,30 @@ _MAX_FISHER_COUNT = 48
 _TOLERANCE = 1e-9
 
 
+@np.errstate(invalid="ignore")
+def _covariance_of_margins(first: Interval, second: Interval) -> tuple[FloatArray | float, FloatArray | float]:
+    """Returns the groups' correlation times the margins that lower first - second, and times those that raise it."""
+    if first.shared_rows is None or second.shared_rows is None:
+        return 0.0, 0.0
+    correlation = (first.shared_rows.directions * second.shared_rows.directions).sum(axis=1)
+    down = correlation * (first.value - first.low) * (second.high - second.value)
+    up = correlation * (first.high - first.value) * (second.value - second.low)
+    return np.where(np.isfinite(down), down, 0), np.where(np.isfinite(up), up, 0)
+
+
 def difference_interval(first: Interval, second: Interval) -> Interval:
     """Returns the interval of first - second, whose margins are the root sums of squares of the groups' own.
 
     This is the method of variance estimates recovery (Zou and Donner, 2008). From Wilson's limits it is Newcombe's
-    interval (1998).
+    interval (1998). It allows for the correlation of groups that share rows.
     """
     value = first.value - second.value
     down = np.hypot(first.value - first.low, second.high - second.value)
     up = np.hypot(first.high - first.value, second.value - second.low)
+    if first.shared_rows:
+        covariance_down, covariance_up = _covariance_of_margins(first, second)
+        down = np.sqrt(np.maximum(down**2 - 2 * covariance_down, 0))
+        up = np.sqrt(np.maximum(up**2 - 2 * covariance_up, 0))
     return Interval(value, value - down, value + up)
 
 
@@ -47,19 +63,34 @@ def ratio_interval(first: Interval, second: Interval) -> Interval:
         """Returns value^2 - (value - limit)^2, which is a side's coefficient in the quadratic."""
         return limit * (2 * side.value - limit)
 
-    def root(of_first: FloatArray, of_second: FloatArray) -> FloatArray:
-        product = first.value * second.value
+    def root(of_first: FloatArray, of_second: FloatArray, covariance: FloatArray | float) -> FloatArray:
+        product = first.value * second.value - covariance
         return np.asarray(product + np.sqrt(np.maximum(product**2 - of_first * of_second, 0)))
 
     first_low, second_low = coefficient(first, first.low), coefficient(second, second.low)
-    low = np.where(first_low == 0, 0, first_low / root(first_low, coefficient(second, second.high)))
-    high = np.where(second.low > 0, root(coefficient(first, first.high), second_low) / second_low, np.inf)
+    down, up = _covariance_of_margins(first, second)
+    low = np.where(first_low == 0, 0, first_low / root(first_low, coefficient(second, second.high), down))
+    high = np.where(second.low > 0, root(coefficient(first, first.high), second_low, up) / second_low, np.inf)
     value = first.value / second.value
     return Interval(value, np.where(low > value, value, low), np.where(high < value, value, high))
 
 
+def ratio(first: Estimate, second: Estimate, tail: float) -> Interval:
+    """Returns the interval of first / second. Its limits are NaN if first is negative, or second could be 0."""
+    found = []
+    for own, base in zip(first.by_each_estimator, second.by_each_estimator, strict=True):
+        of_base = confidence_interval(base, tail)
+        limits = ratio_interval(confidence_interval(own, tail), of_base)
+        is_bounded = (own.value >= 0) & (base.value > 0) & (of_base.low > 0) & np.isfinite(limits.high)
+        low, high = np.where(is_bounded, [limits.low, limits.high], np.nan)
+        found.append(Interval(limits.value, low, high))
+    return spanning(found)
+
+
 def difference(first: Estimate, second: Estimate, tail: float) -> tuple[Interval, FloatArray]:
     """Returns the interval of first - second and a two-sided p-value: Newcombe's for rates, and Welch's otherwise."""
+    if first.shared_rows:
+        return _difference_with_shared_rows(first, second, tail)
     if first.method == "wilson":
         interval = difference_interval(confidence_interval(first, tail), confidence_interval(second, tail))
         return interval, rate_p_value(first, second)
@@ -67,6 +98,21 @@ def difference(first: Estimate, second: Estimate, tail: float) -> tuple[Interval
     below, above = (first.variance_below, second.variance_above), (first.variance_above, second.variance_below)
     interval, p_value = welch(value, below, above, (first.degrees_of_freedom, second.degrees_of_freedom), tail)
     return Interval(value, np.maximum(interval.low, -widest), np.minimum(interval.high, widest)), p_value
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _difference_with_shared_rows(first: Estimate, second: Estimate, tail: float) -> tuple[Interval, FloatArray]:
+    """Returns what `difference` does. The test takes its standard error from the limit that faces 0.
+
+    With two estimators the p-value is the larger one, or 1 if they disagree on the direction.
+    """
+    intervals, p_values = [], []
+    for own, base in zip(first.by_each_estimator, second.by_each_estimator, strict=True):
+        found = difference_interval(confidence_interval(own, tail), confidence_interval(base, tail))
+        margin = np.where(found.value > 0, found.value - found.low, found.high - found.value)
+        intervals.append(found)
+        p_values.append(np.where(found.value == 0, 1, 2 * ndtr(ndtri(tail) * np.abs(found.value) / margin)))
+    return spanning(intervals), np.where(intervals[0].value * intervals[-1].value < 0, 1, np.max(p_values, axis=0))
 
 
 @np.errstate(divide="ignore", invalid="ignore")

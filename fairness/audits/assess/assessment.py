@@ -1,12 +1,12 @@
 """Turns a Summary into all that an assessment reports. With `by`, each value is measured alone and then stacked."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.findings.checks import check_findings
+from fairness.audits.assess.findings.checks import check_findings, repeats_a_row_count
 from fairness.audits.assess.findings.controlled import controlled_findings
 from fairness.audits.assess.findings.data import data_findings, skipped_rows_finding, totals_findings
 from fairness.audits.assess.findings.disparities import disparity_findings, steady_gap_findings
@@ -18,7 +18,7 @@ from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.layout import layout_of
 from fairness.audits.assess.measures import curves, gaps, group_tables
 from fairness.audits.assess.measures.across_values import gaps_across_values
-from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements
+from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements, planned_checks
 from fairness.audits.assess.measures.comparisons import comparisons
 from fairness.audits.assess.measures.controlled import WORKING_COLUMNS, controlled_tables
 from fairness.audits.assess.measures.cutoff_tradeoff import cutoff_tradeoff
@@ -29,10 +29,22 @@ from fairness.audits.assess.measures.misreading import Misreading, direction_is_
 from fairness.audits.assess.measures.overall import overall
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.opening import opening_of
+from fairness.audits.assess.parts import Tables, concatenated, split_by_value, stacked
+from fairness.audits.assess.probabilities.findings import (
+    estimation_findings,
+    estimator_findings,
+    probability_findings,
+    self_report_findings,
+)
+from fairness.audits.assess.probabilities.measuring import EstimatedVariable, measure_both
+from fairness.audits.assess.probabilities.scanning import ScannedVariable
+from fairness.audits.assess.probabilities.self_reports import self_reports
+from fairness.audits.assess.probabilities.summaries import part_of
+from fairness.audits.assess.probabilities.tables import estimator_tables
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL, Group, Moments, Summary
+from fairness.audits.assess.summary import MISSING_LEVEL, Summary
 from fairness.audits.assess.trend import ByValues
-from fairness.core.checks import evaluate_checks
+from fairness.core.checks import Check, Measurement, evaluate_checks
 from fairness.core.findings import Finding, Severity
 from fairness.core.layout import Layout
 
@@ -47,22 +59,96 @@ class Assessment:
     misread: str
 
 
-def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
-    """Measures a Summary, judges the checks and words the findings."""
-    references, misreading = reference_levels(summary, settings.reference_level), find_misreading(summary, settings)
-    marked = with_small_groups_marked(summary, settings.min_group_size)
-    parts = _by_value(marked)
-    measured = {value: measure(part, settings, references) for value, part in parts.items()}
-    bias = {value: gaps.bias_gaps(each) for value, each in measured.items()}
-    # One month's scores can be inverted even though the whole table's are not.
-    misread = {value: misreading or _backwards_part(part, settings, len(parts)) for value, part in parts.items()}
-    to_judge = [each for value in parts for each in measurements(measured[value], bias[value], misread[value])]
-    checks = evaluate_checks(to_judge, ["by_value", *CHECK_COLUMNS])
+@dataclass(frozen=True)
+class _Part:
+    """One value of `by`: its recorded variables together, each estimated one, and why its gaps cannot be trusted."""
 
+    recorded: MetricValues
+    estimated: list[EstimatedVariable]
+    misread: Misreading | None
+    families: int
+
+    @cached_property
+    def blocks(self) -> list[tuple[MetricValues, gaps.Gaps, Tables]]:
+        """The metrics, gaps and tables of the recorded variables, and then of each estimated one."""
+        found = [
+            (self.recorded, gaps.bias_gaps(self.recorded)),
+            *((each.measured, each.gaps) for each in self.estimated),
+        ]
+        return [(measured, bias, _tables(measured, bias, self.families)) for measured, bias in found]
+
+    @property
+    def tables(self) -> Tables:
+        tables = concatenated([*(own for _, _, own in self.blocks), *map(estimator_tables, self.estimated)])
+        if (placeholder := self.recorded.summary.placeholder) is None:
+            return tables
+        return {
+            name: table[table["variable"] != placeholder].reset_index(drop=True) if "variable" in table else table
+            for name, table in tables.items()
+        }
+
+
+def assessment_of(
+    summary: Summary, settings: AssessSettings, probabilities: Sequence[ScannedVariable] = ()
+) -> Assessment:
+    """Measures a Summary and any variables known as probabilities, judges the checks and words the findings."""
+    references, misreading = reference_levels(summary, settings), find_misreading(summary, settings)
+    marked, planned = with_small_groups_marked(summary, settings.min_group_size), planned_checks(summary, settings)
+    summaries = split_by_value(marked)
     # The risk of a false alarm is divided among the variables of each value of `by`, and of all values pooled.
-    families = sum(len(part.variables) for part in parts.values()) + (len(summary.variables) if len(parts) > 1 else 0)
-    tables_by_value = {value: _tables(each, bias[value], families) for value, each in measured.items()}
-    tables = _stacked(tables_by_value) if settings.by else dict(tables_by_value[None])
+    counted = [*summaries.values(), *([summary] if len(summaries) > 1 else [])]
+    families = sum(len(each.variables.keys() - {each.placeholder}) + len(probabilities) for each in counted)
+    parts = {
+        value: _Part(
+            measure(part, settings, references),
+            [measure_both(part_of(variable, part, settings), references) for variable in probabilities],
+            # One month's scores can be inverted even though the whole table's are not.
+            misreading or _backwards_part(part, settings, len(summaries)),
+            families,
+        )
+        for value, part in summaries.items()
+    }
+    # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
+    fullest = max((part.recorded for part in parts.values()), key=lambda each: len(each.metrics))
+    reports = [(variable, found) for variable in probabilities if (found := self_reports(variable, fullest))]
+    checks = evaluate_checks(list(_measurements(parts.values(), planned)), ["by_value", *CHECK_COLUMNS])
+    tables = _published(parts, checks, summary, settings) | concatenated([found.tables for _, found in reports])
+
+    digits = figure_format(tables["disparities"], classifies=summary.design.classifies)
+    on_reports = [each for variable, found in reports for each in self_report_findings(variable, found, fullest)]
+    findings: dict[str | None, list[Finding]] = {None: list(whole_table_findings(summary, settings, misreading))}
+    findings[None] += [*estimation_findings(settings), *on_reports]
+    findings[None] += [each for variable in probabilities for each in probability_findings(variable)]
+    checks_of = dict(list(checks.groupby("by_value")))
+    for value, part in parts.items():
+        of_part = _part_findings(part, checks_of.get(value, checks), planned, digits, misreading)
+        findings.setdefault(value, []).extend(each for each in of_part if each.subject != summary.placeholder)
+    if len(parts) > 1 and not any(part.misread for part in parts.values()):
+        pooled = gaps_across_values(marked, settings, fullest.metrics[outcome_of(fullest).metric], references)
+        findings[None] += steady_gap_findings(PairWriter(fullest, digits), pooled, tables["disparities"], families)
+    is_untrusted = misreading is not None and misreading.at_best == "fail"
+    chosen = select(findings, settings.by, summary.crossings, untrusted=is_untrusted)
+
+    by = ByValues.of(settings.by, list(map(str, parts)), checks, chosen.by_value) if settings.by else None
+    on_estimators = [*estimation_findings(settings), *(each for each in on_reports if each.severity == Severity.NOTE)]
+    opening = opening_of(fullest, tables, chosen, digits, by, on_estimators)
+    layout = replace(layout_of(fullest, summary, by), opening=opening)
+    misread = (part.misread for part in parts.values())
+    untrusted = next((each.note for each in misread if each and each.at_best == "fail"), "")
+    return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)
+
+
+def _measurements(parts: Iterable[_Part], planned: list[tuple[Check, str]]) -> Iterator[Measurement]:
+    for part in parts:
+        for measured, bias, _ in part.blocks:
+            yield from measurements(planned, measured, bias, part.misread)
+
+
+def _published(
+    parts: dict[str | None, _Part], checks: pd.DataFrame, summary: Summary, settings: AssessSettings
+) -> Tables:
+    """Returns the tables of all values of `by` together, as the Result has them."""
+    tables = stacked({value: part.tables for value, part in parts.items()}) if settings.by else parts[None].tables
     tables["checks"] = checks if settings.by else checks.drop(columns="by_value")
     if "controlled" in tables:
         tables["controlled"] = tables["controlled"].drop(columns=WORKING_COLUMNS)
@@ -70,32 +156,29 @@ def assessment_of(summary: Summary, settings: AssessSettings) -> Assessment:
         skipped = group_tables.data_quality(replace(summary, skipped=unplaced)).tail(len(unplaced))
         skipped = skipped.assign(by_value=MISSING_LEVEL)
         tables["data_quality"] = pd.concat([tables["data_quality"], skipped], ignore_index=True)
+    return tables
 
-    digits = figure_format(tables["disparities"], classifies=summary.design.classifies)
-    checks_of = dict(list(checks.groupby("by_value")))
-    findings: dict[str | None, list[Finding]] = {None: list(whole_table_findings(summary, settings, misreading))}
-    for value, each in measured.items():
-        own, writer, found = tables_by_value[value], PairWriter(each, digits), findings.setdefault(value, [])
-        found += data_findings(each, misread=misread[value] is not None)
-        found += check_findings(writer, bias[value], checks_of.get(value, checks), own["disparities"])
-        if misread[value] is not misreading:
-            # This value's gaps may be inverted, and must not be mistaken for those of the others.
-            found += misreading_findings(summary.design, settings, misread[value])
-            continue
-        found += [*disparity_findings(writer, own["disparities"], families), *gap_findings(each, families)]
-        found += [*controlled_findings(each, own), *four_fifths_findings(own["impact"], own["disparities"])]
-    # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
-    fullest = max(measured.values(), key=lambda each: len(each.metrics))
-    if len(parts) > 1 and not any(misread.values()):
-        pooled = gaps_across_values(marked, settings, fullest.metrics[outcome_of(fullest).metric], references)
-        findings[None] += steady_gap_findings(PairWriter(fullest, digits), pooled, tables["disparities"], families)
-    is_untrusted = misreading is not None and misreading.at_best == "fail"
-    chosen = select(findings, settings.by, summary.crossings, untrusted=is_untrusted)
 
-    by = ByValues.of(settings.by, list(map(str, parts)), checks, chosen.by_value) if settings.by else None
-    layout = replace(layout_of(fullest, summary, by), opening=opening_of(fullest, tables, chosen, digits, by))
-    untrusted = next((each.note for each in misread.values() if each and each.at_best == "fail"), "")
-    return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)
+def _part_findings(
+    part: _Part, checks: pd.DataFrame, planned: list[tuple[Check, str]], digits: str, of_table: Misreading | None
+) -> Iterator[Finding]:
+    """Yields the findings on one value of `by`. `of_table` is the misreading of the whole table, if there is one."""
+    estimated = [each.measured for each in part.estimated]
+    yield from data_findings(part.recorded, estimated, misread=part.misread is not None)
+    for each in part.estimated:
+        yield from estimator_findings(each, planned)
+    for measured, bias, own in part.blocks:
+        own_checks = checks[checks["variable"].isin(measured.summary.variables) & ~repeats_a_row_count(checks)]
+        yield from check_findings(PairWriter(measured, digits), bias, own_checks, own["disparities"])
+    if part.misread is not of_table:
+        # This value's gaps may be inverted, and must not be mistaken for those of the others.
+        yield from misreading_findings(part.recorded.summary.design, part.recorded.settings, part.misread)
+        return
+    for measured, _, own in part.blocks:
+        yield from disparity_findings(PairWriter(measured, digits), own["disparities"], part.families)
+        yield from gap_findings(measured, part.families)
+        yield from controlled_findings(measured, own)
+        yield from four_fifths_findings(own["impact"], own["disparities"])
 
 
 def whole_table_findings(
@@ -118,15 +201,27 @@ def _backwards_part(part: Summary, settings: AssessSettings, parts: int) -> Misr
     return misreading if misreading and misreading.backwards_auc is not None else None
 
 
-def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> dict[str, pd.DataFrame]:
+def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> Tables:
     """Returns the tables of one Summary in their published order. `checks` only holds its place in that order."""
-    max_differences = gaps.gap_table(measured, gaps.largest_differences(measured))
-    return {
+    summary, max_differences = measured.summary, gaps.gap_table(measured, gaps.largest_differences(measured))
+    of_gaps = {
         "group_metrics": group_tables.group_metrics(measured),
         "group_intervals": group_tables.group_intervals(measured),
         "bias_metrics": gaps.gap_table(measured, bias),
         "max_differences": max_differences.drop(columns=["ci_low", "ci_high"]),
         "comparisons": comparisons(measured),
+    }
+    if summary.is_estimated:
+        # The skipped rows are listed once, with the recorded variables.
+        quality = group_tables.data_quality(replace(summary, skipped={}))
+        return {
+            **of_gaps,
+            "impact": impact(measured),
+            "data_quality": quality,
+            "disparities": disparities(measured, families),
+        }
+    return {
+        **of_gaps,
         **curves.curves(measured),
         "impact": impact(measured),
         "cutoff_tradeoff": cutoff_tradeoff(measured),
@@ -134,7 +229,7 @@ def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> dict[str,
         **controlled_tables(measured),
         "crossed": group_tables.crossed(measured),
         "checks": pd.DataFrame(),
-        "data_quality": group_tables.data_quality(measured.summary),
+        "data_quality": group_tables.data_quality(summary),
         "overall": overall(measured),
         "disparities": disparities(measured, families),
     }
@@ -147,43 +242,3 @@ def with_small_groups_marked(summary: Summary, min_group_size: int) -> Summary:
     groups = zip(summary.groups, (summary.rows_used < min_group_size).tolist(), strict=True)
     marked = tuple(replace(group, too_small=is_small and not group.missing) for group, is_small in groups)
     return replace(summary, groups=marked)
-
-
-def _by_value(summary: Summary) -> dict[str | None, Summary]:
-    """Returns the Summary of each value of `by`, or without `by` the whole Summary under None."""
-    positions: dict[str | None, list[int]] = {}
-    for position, group in enumerate(summary.groups):
-        positions.setdefault(group.by_value, []).append(position)
-    if None in positions:
-        return {None: summary}
-    strata = _by_value(summary.strata) if summary.strata else {}
-    parts = {value: replace(summary.take(np.array(at)), strata=strata.get(value)) for value, at in positions.items()}
-    parts |= {value: _without_rows(summary, value) for value in sorted(filter(None, summary.skipped_by.keys() - parts))}
-    return {value: replace(part, skipped=summary.skipped_by.get(value, {})) for value, part in parts.items()}
-
-
-def _without_rows(summary: Summary, value: str) -> Summary:
-    """Returns the Summary of a value of `by` whose rows were all skipped, so that its checks are still judged."""
-    firsts = summary.take(np.array(sorted(groups[0] for groups in summary.variables.values())))
-    return replace(
-        firsts,
-        groups=tuple(Group(group.variable, MISSING_LEVEL, missing=True, by_value=value) for group in firsts.groups),
-        sums={term: np.zeros_like(sums) for term, sums in firsts.sums.items()},
-        moments={term: Moments(*map(np.zeros_like, astuple(each))) for term, each in firsts.moments.items()},
-        left_out={reason: np.zeros_like(rows) for reason, rows in firsts.left_out.items()},
-        cells=firsts.cells.take(slice(0)),
-        strata=summary.strata and _without_rows(summary.strata, value),
-    )
-
-
-def _stacked(tables_by_value: dict[str | None, dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
-    """Returns each table with the rows of all values of `by`, which the first column `by_value` tells apart."""
-    stacked = {}
-    for name in next(iter(tables_by_value.values())):
-        tables = [each[name] for each in tables_by_value.values()]
-        filled = [table for table in tables if len(table)] or tables[:1]
-        # Column by column, since pandas would guess the type of one that is all null in some tables.
-        columns = {column: pd.concat([table[column] for table in filled], ignore_index=True) for column in filled[0]}
-        values = np.repeat(np.array(list(tables_by_value), dtype=object), [len(table) for table in tables])
-        stacked[name] = pd.DataFrame({"by_value": values, **columns})
-    return stacked

@@ -1,6 +1,5 @@
 """Adds the columns of `join_table` to the table that is assessed, in a left join that never multiplies rows."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.shapes.unpacking import with_nested_fields
 from fairness.audits.assess.summary import Summary
 from fairness.core.logs import log_step
-from fairness.core.provenance import JoinRecord, SourceRecord
+from fairness.core.provenance import JoinRecord, SourceRecord, short_digest
 from fairness.core.redaction import redact
 from fairness.core.text_values import level_key
 from fairness.core.wording import counted, listed, quoted
@@ -111,7 +110,7 @@ class Join(Generic[Opened]):
             **source,
             "schema": {schema.names[position]: schema.type_names[position] for position in self._given},
             "rows_read": self._counts.rows + sum(self.table.skipped.values()),
-            "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],
+            "digest": short_digest(content),
             "keys": self._settings.join_on,
             "rows_matched": rows - unmatched,
             "rows_unmatched": unmatched,

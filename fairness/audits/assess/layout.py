@@ -8,6 +8,7 @@ from fairness.audits.assess.measures.impact import FOUR_FIFTHS
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES, better_scores, left_out_reasons, title_of
 from fairness.audits.assess.parities import BIAS_METRICS
+from fairness.audits.assess.probabilities.layout import estimator_section, self_report_section
 from fairness.audits.assess.score_sections import SIZE, score_sections
 from fairness.audits.assess.summary import Summary
 from fairness.audits.assess.trend import ByValues, for_each_value, gaps_section
@@ -60,6 +61,7 @@ def layout_of(measured: MetricValues, whole: Summary, by: ByValues | None) -> La
     sections = [
         _checks_section(measured),
         _impact_section(measured),
+        *([estimator_section()] if settings.group_probabilities else []),
         *_rate_sections(measured, charted),
         _gaps_section(measured),
         *([] if design.hard_decisions else score_sections(measured)),
@@ -71,6 +73,8 @@ def layout_of(measured: MetricValues, whole: Summary, by: ByValues | None) -> La
     if by:
         sections = [replace(each, views=[for_each_value(view, by) for view in each.views]) for each in sections]
         sections.insert(1, gaps_section(measured, by))
+    if settings.self_reported:
+        sections.insert(-2, self_report_section(measured))
     labels = {name: metric.label for name, metric in metrics_for(design, settings).items()}
     return Layout(
         title=title_of(design, settings),

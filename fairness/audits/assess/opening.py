@@ -1,6 +1,6 @@
 """What the report, the terminal and MLflow's description of an assessment start with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +10,7 @@ from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.measures.disparities import outcome_of
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.naming import good_decisions
+from fairness.audits.assess.probabilities.layout import estimators_block
 from fairness.audits.assess.trend import ByValues, failing_values_block, trend_views
 from fairness.core.findings import Finding
 from fairness.core.layout import Block
@@ -26,10 +27,12 @@ def opening_of(
     chosen: Selection,
     number_format: str,
     by: ByValues | None,
+    on_estimators: Sequence[Finding] = (),
 ) -> list[Block]:
     """Returns the warnings, the verdict, a table for each variable and the further findings.
 
     With `by`, the trend and the values that fail follow the verdict, and only the featured values get tables.
+    `on_estimators` are the findings for a block on the variables that are known only as probabilities.
     """
 
     def sentences(*findings: Finding) -> list[str]:
@@ -47,6 +50,8 @@ def opening_of(
             caption = groups.caption if value == [*by.featured][-1] else ""
             view = replace(groups, where={**groups.where, "by_value": [value]}, caption=caption)
             middle.append(Block(heading=heading, views=[view]))
+    if on_estimators and chosen.verdict.kind != "untrusted":
+        middle.append(estimators_block(measured, sentences(*on_estimators), by))
     return [
         Block(heading="Read this first", role="warning", sentences=sentences(*chosen.warnings)),
         *middle,

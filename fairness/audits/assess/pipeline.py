@@ -1,6 +1,5 @@
 """The steps that an assessment shares with the audits that build on it: read, join, score, count, record, write."""
 
-import hashlib
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -27,7 +26,7 @@ from fairness.audits.assess.skipped_rows import skipped_by_value
 from fairness.audits.assess.summary import Summary, Term
 from fairness.audits.assess.top.selecting import select_top
 from fairness.core.logs import log_step
-from fairness.core.provenance import InputRecord, Provenance, new_provenance
+from fairness.core.provenance import InputRecord, Provenance, new_provenance, short_digest
 from fairness.core.redaction import redact
 from fairness.engines.choice import EngineName, choose_engine, need_of_join_table
 from fairness.engines.reader import Opened, TableReader
@@ -179,8 +178,8 @@ def _summarize(
         # Of sql, only the predictions are left to make.
         source = source if settings.has_model else ScoringSource(settings)
         scored = engine.add_predictions(table, ScoringPlan(table.schema, settings, width), source, cleanup)
-    if not refines:
-        # Another audit's own columns play no part in the scan, but a misspelled one should not cost a pass.
+    if not refines or settings.group_probabilities:
+        # Probabilities and another audit's own columns play no part in the scan, but a typo should not cost a pass.
         for setting, name in settings.columns_read:
             scored.table.field(name, setting)
     grouped = _with_groups(engine, scored, settings)
@@ -188,9 +187,10 @@ def _summarize(
     settings = last.settings
     scanner = first_scan(engine, last.table, settings, replace(scored.columns, selected=last.selected))
     summary = validated_summary(scanner, settings, prepared.members | grouped.members)
+    summary = replace(summary, placeholder=next(iter(grouped.members), None))
     # These raise on a misspelled level or variable, which is better found before the table is read again.
-    reference_levels(summary, settings.reference_level)
-    planned_checks(summary, settings.checks)
+    reference_levels(summary, settings)
+    planned_checks(summary, settings)
     summary, scans = refine(summary, scanner, settings.n_bins) if refines else (summary, scanner.counts.scans)
     if scored.output is not None and table.schema.is_guessed:
         # The scored table has columns that the summary did not read, and both must hold the same rows.
@@ -217,7 +217,7 @@ def _with_groups(engine: Engine[Opened], scored: ScoredTable[Opened], settings: 
 
 
 def _describe_input(table: Table, summary: Summary) -> InputRecord:
-    """Returns the provenance of the table. Its digest includes the `repr` of the groups, so that is a stored format."""
+    """Returns the provenance of the table."""
     first_variable = next(iter(summary.variables.values()))
     read = summary.sums[Term.ROWS] + summary.all_left_out
     # Six digits, because the last ones of a sum depend on the order of the rows.
@@ -227,5 +227,5 @@ def _describe_input(table: Table, summary: Summary) -> InputRecord:
         "schema": dict(zip(table.schema.names, table.schema.type_names, strict=True)),
         "rows_read": int(summary.rows_read[first_variable].sum()) + sum(summary.skipped.values()),
         "rows_used": int(summary.rows_used[first_variable].sum()),
-        "digest": hashlib.sha256(repr(content).encode()).hexdigest()[:16],
+        "digest": short_digest(content),
     }

@@ -12,7 +12,7 @@ from fairness.tables.request import ReadRequest
 def read_request(settings: AssessSettings) -> ReadRequest:
     """Returns what the reader needs to know, such as which columns are used as numbers."""
     classifies = bool(settings.event or settings.response_levels or settings.score or settings.decision)
-    numeric = {"frequency", "weight", "bands", *(() if classifies else ("response",))}
+    numeric = {"frequency", "weight", "bands", "group_probabilities", *(() if classifies else ("response",))}
     # A classifier's predictions may be labels, unlike scores.
     predicted = predictions_read(settings) if settings.score or not classifies else []
     columns, keys = settings.columns_read, [own for own, _ in settings.join_keys]

@@ -53,6 +53,8 @@ def histograms(result: Result) -> Histograms:
     """Returns the distribution of each group's scores, with the number of unweighted rows that would be as precise."""
     bins, settings = result.tables["score_distribution"], result.settings
     if bins.empty:
+        if settings.get("group_probabilities") and not settings["sensitive_variable"]:
+            return Histograms(bins, "groups that are known only as probabilities have no histogram")
         has_decisions = "selection_rate" in result.tables["group_metrics"]
         return Histograms(bins, "decisions have no scores" if has_decisions else "a regression keeps no histogram")
     keys = [key for key in GROUP_KEYS if key in bins]
@@ -80,8 +82,10 @@ def _performance(result: Result, metrics: list[str]) -> pd.DataFrame:
     """Returns these metrics over all rows, for each value of `by`."""
     tables = {name: result.tables.get(name, pd.DataFrame()) for name in ("group_metrics", "group_intervals", "overall")}
     groups, intervals, overall = (each if "by_value" in each else each.assign(by_value="") for each in tables.values())
-    # Every variable covers all rows, and the one with the fewest groups has the best intervals.
-    groups = groups[groups["variable"] == groups["variable"].value_counts(sort=False).idxmin()]
+    # Every variable covers all rows, and the recorded one with the fewest groups has the best intervals.
+    sizes = groups["variable"].value_counts(sort=False)
+    recorded = sizes.drop(list(result.settings.get("group_probabilities") or ()), errors="ignore")
+    groups = groups[groups["variable"] == (recorded if len(recorded) else sizes).idxmin()]
     found, is_weighted = [], bool(result.settings.get("weight"))
     for metric in (name for name in metrics if name in groups):
         limits = intervals.loc[intervals["metric"] == metric, ["by_value", "variable", "level", "ci_low", "ci_high"]]

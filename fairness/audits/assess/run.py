@@ -2,8 +2,10 @@
 
 from fairness.audits.assess.assessment import Assessment, assessment_of
 from fairness.audits.assess.pipeline import Scanned, StartSpark, run_pipeline, start_spark
+from fairness.audits.assess.probabilities.scanning import scan_probabilities
 from fairness.audits.assess.settings import AssessSettings
 from fairness.core.logs import log_step
+from fairness.core.provenance import short_digest
 from fairness.core.redaction import redact
 from fairness.core.result import Result
 
@@ -15,6 +17,11 @@ def run_assessment(settings: AssessSettings, frame: object = None, start: StartS
     """
     run = run_pipeline(settings, _measure, frame, start, refines=True)
     outcome, provenance = run.value, run.provenance
+    if settings.group_probabilities:
+        provenance["scans"] += 1
+        # The first scan's digest knows nothing of the probabilities.
+        content = [provenance["input"]["digest"], *(f"{rows:.6g}" for rows in outcome.tables["proxy_groups"]["n"])]
+        provenance["input"]["digest"] = short_digest(content)
     if outcome.misread:
         provenance["misread"] = outcome.misread
     predicted = settings.predicted_variables if settings.prediction_names else list(run.predictions.names)
@@ -25,5 +32,6 @@ def run_assessment(settings: AssessSettings, frame: object = None, start: StartS
 
 
 def _measure(scanned: Scanned) -> Assessment:
+    probabilities = scan_probabilities(scanned)
     log_step("Measuring")
-    return assessment_of(scanned.summary, scanned.settings)
+    return assessment_of(scanned.summary, scanned.settings, probabilities)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, field_serializer, model_validator
@@ -11,6 +12,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, field_serializer, 
 from fairness.audits.assess.grouping_settings import Bands, Crossings, Pools, crossed_names
 from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.prediction_settings import AMOUNT_SIDES, Events, Top, contradictions, list_hint
+from fairness.audits.assess.probabilities.settings import GroupProbabilities, SelfReported, probability_conflicts
 from fairness.core.checks import Checks, parse_check
 from fairness.core.document_settings import DocumentSettings
 from fairness.core.settings import Operational, Pairs, RowFilter, Settings, Subject, Text, Texts, as_list, as_text
@@ -70,8 +72,12 @@ class TableSettings(Settings):
 class GroupSettings(Settings):
     """The groups that are compared."""
 
-    sensitive_variable: Texts = Field(min_length=1, max_length=MAX_VARIABLES)
-    """The columns whose groups are compared."""
+    needs_groups: ClassVar[bool] = True
+
+    sensitive_variable: Texts = Field(default_factory=list, max_length=MAX_VARIABLES)
+    """The columns whose groups are compared. It is required unless group_probabilities is given."""
+    group_probabilities: GroupProbabilities = Field(default_factory=dict)
+    """For groups that are not recorded, each one's column of probabilities, as race: White=p_white,Black=p_black."""
     reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)
     """The group that the others are measured against: White, or per variable, race=White."""
     missing_level: Text | None = None
@@ -84,6 +90,15 @@ class GroupSettings(Settings):
     """Levels to assess as one group, as race: Minority=Black,Hispanic."""
     min_group_size: int = Field(default=1, ge=1)
     """Groups with fewer rows are listed, but left out of gaps and checks."""
+
+    @model_validator(mode="after")
+    def _check_groups_are_given(self) -> Self:
+        if self.needs_groups and not (self.sensitive_variable or self.group_probabilities):
+            raise ValueError(
+                "sensitive_variable is required. It names the columns whose groups are compared. "
+                "For groups that are known only as probabilities, give group_probabilities."
+            )
+        return self
 
 
 class PredictionSettings(Settings):
@@ -148,6 +163,10 @@ class _AssessmentFields(Settings):
 
     labels_pending: Operational[bool] = False
     """Allow a table in which no row has a response yet. Checks that need one are then inconclusive."""
+    group_estimator: Literal["both", "linear", "weighted"] = "both"
+    """How figures are estimated from group_probabilities. With both, every interval and check spans the two."""
+    self_reported: Operational[SelfReported] = Field(default_factory=dict)
+    """A column in which some rows report their group, to test group_probabilities on, as race=reported_race."""
     control_variable: Annotated[Text | None, BeforeValidator(_one_control)] = None
     """A column within whose values the groups are also compared."""
     by: Text | None = None
@@ -227,6 +246,13 @@ class AssessSettings(
         single = ("response", "frequency", "weight", "by", "control_variable", "top_within")
         return [
             *(("sensitive_variable", name) for name in self.sensitive_variable),
+            *(
+                ("group_probabilities", name)
+                for levels in self.group_probabilities.values()
+                for names in levels.values()
+                for name in names
+            ),
+            *(("self_reported", name) for name in self.self_reported.values()),
             *(("bands", name) for name in self.bands),
             *(("pool", name) for name in self.pool),
             *(("intersections", name) for text in self.intersections for name in crossed_names(text)),
@@ -256,7 +282,7 @@ class AssessSettings(
             for text in given if isinstance(given, list) else [given]:
                 if isinstance(text, str) and not text.strip():
                     raise ValueError(f"{name} is empty. Give it a value or leave it out.")
-        if problem := next(contradictions(self), None):
+        if problem := next(chain(contradictions(self), probability_conflicts(self)), None):
             raise ValueError(problem)
         if self.join_table is not None and not self.join_on:
             raise ValueError("join_table needs join_on: the key columns that the two tables share.")

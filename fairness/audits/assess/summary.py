@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -164,6 +165,7 @@ class Group:
     `missing` marks rows without a sensitive value, and `too_small` a group under `min_group_size`.
     `parts` are the levels that an intersection's level is made of. `note` says which spellings were joined.
     `named_missing` marks the group that `missing_level` makes of rows without a value, and its intersections.
+    `too_uncertain` marks a group whose probabilities say too little about who is in it.
     """
 
     variable: str
@@ -175,11 +177,13 @@ class Group:
     stratum: str | None = None
     parts: tuple[str, ...] = ()
     named_missing: bool = False
+    # The input's digest is made of the groups' `repr`, and has to stay the same from release to release.
+    too_uncertain: bool = field(default=False, repr=False)
 
     @property
     def compared(self) -> bool:
         """Whether the group takes part in gaps and checks."""
-        return not (self.missing or self.too_small)
+        return not (self.missing or self.too_small or self.too_uncertain)
 
 
 @dataclass(frozen=True)
@@ -262,7 +266,10 @@ class Summary:
     `crossings` gives the variables that each intersection is made of.
     `skipped` counts, by reason, the rows that could not be read and so belong to no group.
     `skipped_by` splits them by their value of `by`, which is None where it cannot be read.
+    `placeholder` names the variable with a single group that was scanned for want of any other. It is never shown.
     """
+
+    is_estimated: ClassVar[bool] = False
 
     design: Design
     groups: tuple[Group, ...]
@@ -276,6 +283,11 @@ class Summary:
     crossings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     skipped: Mapping[str, int] = field(default_factory=dict)
     skipped_by: Mapping[str | None, Mapping[str, int]] = field(default_factory=dict)
+    placeholder: str | None = None
+
+    def as_counts(self, rows: ArrayLike) -> np.ndarray:
+        """Returns numbers of rows in the type that the result tables give them."""
+        return np.asarray(rows).astype(np.int64)
 
     def between(self, cutoffs: FloatArray, term: Term) -> FloatArray:
         """Returns the sum of one of `CELL_TERMS` per group, range of scores and outcome.

@@ -30,6 +30,11 @@ SENTENCES = {
 _OF_ALL_ROWS = ("rows", "excluded_share")
 
 
+def repeats_a_row_count(checks: pd.DataFrame) -> pd.Series:
+    """Marks the rows of `checks` that say of a further variable what an earlier row says of the whole table."""
+    return checks["metric"].isin(_OF_ALL_ROWS) & checks.duplicated("check")
+
+
 def check_findings(writer: PairWriter, gaps: Gaps, checks: pd.DataFrame, table: pd.DataFrame) -> Iterator[Finding]:
     """Yields a finding for each row of `checks` that does not pass. `table` is `disparities`.
 
@@ -40,8 +45,7 @@ def check_findings(writer: PairWriter, gaps: Gaps, checks: pd.DataFrame, table: 
         writer.measured.settings.strict,
         {name: each.label for name, each in writer.measured.metrics.items()},
     )
-    repeats = checks["metric"].isin(_OF_ALL_ROWS) & checks.duplicated("check")
-    for row in checks[(checks["status"] != "pass") & ~repeats].itertuples():
+    for row in checks[checks["status"] != "pass"].itertuples():
         check, gap = parse_check(row.check, CHECKED), gaps.get((row.variable, row.metric))
         is_fail, affected = row.status == "fail", 0.0
         remark = Finding("fails_strict_run") if strict and not is_fail else None

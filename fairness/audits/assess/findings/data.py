@@ -1,6 +1,6 @@
 """Findings about the data and the set-up, which a reader must know before trusting any gap."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,16 +31,24 @@ _CLASSIFICATION_SETTINGS = ("cutoff", "n_bins", "roc_step", "selection_depth", "
 _SET_UP_RANK = (-2,)
 
 
-def data_findings(measured: MetricValues, *, misread: bool) -> Iterator[Finding]:
-    """Yields warnings and notes on lost rows and on the set-up. With `misread`, a low AUC is already reported."""
-    yield from _lost_rows(measured.summary, measured.settings)
-    yield from _unknown_rows(measured)
+def data_findings(
+    measured: MetricValues, estimated: Sequence[MetricValues] = (), *, misread: bool
+) -> Iterator[Finding]:
+    """Yields warnings and notes on lost rows and on the set-up. With `misread`, a low AUC is already reported.
+
+    `estimated` are the variables of the same rows that are known only as probabilities.
+    """
+    yield from _lost_rows([each.summary for each in (measured, *estimated)], measured.settings)
+    for each in (measured, *estimated):
+        yield from _unknown_rows(each)
     yield from _join_findings(measured.summary)
     yield from _lists_as_groups(measured.summary)
     if measured.summary.design.classifies and len(measured.summary.cells):
         warnings = _set_up_warnings(measured, misread)
         yield from (replace(warning, severity=Severity.DATA_WARNING, rank=_SET_UP_RANK) for warning in warnings)
-    yield from _notes(measured)
+    for each in (measured, *estimated):
+        yield from _notes_on_groups(each)
+    yield from _unused_settings(measured)
 
 
 def skipped_rows_finding(skipped: Mapping[str, int], without_by: str | None = None) -> Finding:
@@ -104,8 +112,8 @@ def _one_decision(measured: MetricValues, *, all_are_events: bool) -> Finding:
     return Finding("one_decision", {"rows": "Every" if all_are_events else "No", "cause": cause})
 
 
-def _notes(measured: MetricValues) -> Iterator[Finding]:
-    """Yields notes on groups that were set aside or joined, and on settings that had no effect."""
+def _notes_on_groups(measured: MetricValues) -> Iterator[Finding]:
+    """Yields notes on groups that were set aside or joined."""
     summary, settings = measured.summary, measured.settings
     named = [
         Finding("group", {"level": group.level, "note": group.note}, subject=group.variable) for group in summary.groups
@@ -115,8 +123,15 @@ def _notes(measured: MetricValues) -> Iterator[Finding]:
     if set_aside := [named[at] for at in np.flatnonzero(measured.stats.under_min_impact_share)]:
         yield Finding("under_min_impact_share", {"percent": 100 * settings.min_impact_share, "groups": set_aside})
     unpooled = (name for name, group in zip(named, summary.groups, strict=True) if not isinstance(group, Pool))
-    if joined := [replace(name, kind="spelled") for name in unpooled if name.figures["note"]]:
+    if joined := [
+        replace(name, kind="spelled") for name in unpooled if name.figures["note"] and not summary.is_estimated
+    ]:
         yield Finding("spellings", {"groups": joined})
+
+
+def _unused_settings(measured: MetricValues) -> Iterator[Finding]:
+    """Yields a note on the settings that a regression has no use for."""
+    summary, settings = measured.summary, measured.settings
     unused = [name for name in _CLASSIFICATION_SETTINGS if name in settings.model_fields_set]
     if better_amount(summary.design, settings):
         unused.remove("favorable")
@@ -124,8 +139,9 @@ def _notes(measured: MetricValues) -> Iterator[Finding]:
         yield Finding("unused_settings", {"names": unused})
 
 
-def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
-    """Yields a finding for each way in which rows were left out of some figure."""
+def _lost_rows(summaries: Sequence[Summary], settings: AssessSettings) -> Iterator[Finding]:
+    """Yields a finding for each way in which rows were left out of some figure. All Summaries have the same rows."""
+    summary = summaries[0]
     used, lost = summary.sums[Term.ROWS], summary.all_left_out
     reasons = left_out_reasons(summary.design, settings)
     # The groups of any one variable hold each row once.
@@ -137,7 +153,7 @@ def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
         causes = [Finding("cause", {"reason": reason, "rows": rows}) for reason, rows in counts.items()]
         share = lost[everyone].sum() / summary.rows_read[everyone].sum()
         of_events = float(np.nan_to_num(divide(lost[everyone, EVENT].sum(), (used + lost)[everyone, EVENT].sum())))
-        worst, worst_share = _worst_group(summary, lost.sum(axis=1), summary.rows_read)
+        worst, worst_share = _worst_group(summaries, lambda each: divide(each.all_left_out.sum(axis=1), each.rows_read))
         figures = {"causes": causes if len(causes) > 1 else list(counts), "rows": lost[everyone].sum(), "share": share}
         figures |= {"events": Finding("of_the_events", {"share": of_events}) if of_events else None, "worst": worst}
         left_out = Finding("left_out", figures)
@@ -147,7 +163,9 @@ def _lost_rows(summary: Summary, settings: AssessSettings) -> Iterator[Finding]:
     if awaits_outcomes(summary, settings) and not used[:, :UNLABELED].any():
         yield Finding("outcomes_pending", {}, Severity.DATA_WARNING, rank=_SET_UP_RANK)
     elif summary.design.response and (rows := used[everyone, UNLABELED].sum()):
-        worst, worst_share = _worst_group(summary, used[:, UNLABELED], summary.rows_used)
+        worst, worst_share = _worst_group(
+            summaries, lambda each: divide(each.sums[Term.ROWS][:, UNLABELED], each.rows_used)
+        )
         figures = {"rows": rows, "share": rows / used[everyone].sum(), "worst": worst}
         yield _loss(Finding("no_response", figures), worst_share)
 
@@ -188,8 +206,10 @@ def _loss(finding: Finding, share: float) -> Finding:
     return replace(finding, severity=Severity.DATA_WARNING, rank=(-share,)) if share >= _HEAVY_LOSS else finding
 
 
-def _worst_group(summary: Summary, part: FloatArray, whole: FloatArray) -> tuple[Finding, float]:
-    """Returns the clause on the group whose `part` is the largest share of its `whole`, and that share."""
-    shares = np.nan_to_num(divide(part, whole))
-    group = summary.groups[int(np.argmax(shares))]
+def _worst_group(summaries: Sequence[Summary], share_of: Callable[[Summary], FloatArray]) -> tuple[Finding, float]:
+    """Returns the clause on the group with the largest share, and that share."""
+    groups = [group for summary in summaries for group in summary.groups]
+    shares = np.nan_to_num(np.concatenate(list(map(share_of, summaries))))
+    is_placeholder = [group.variable == summaries[0].placeholder for group in groups]
+    group = groups[int(np.argmax(shares - is_placeholder))]
     return Finding("worst_group", {"level": group.level, "share": shares.max()}, subject=group.variable), shares.max()

@@ -11,6 +11,7 @@ from fairness.audits.assess.findings import (
     shapes,
     top,
 )
+from fairness.audits.assess.probabilities import sentences as probabilities
 from fairness.core.findings import Wording
 from fairness.core.wording import backticked, values_found
 
@@ -139,5 +140,5 @@ class _AssessmentWording(Wording):
         return f"{value:.0%}" if value >= 0.1 else f"{value:.1%}" if value >= 0.001 else "under 0.1%"
 
 
-_BY_TOPIC = (added_columns, checks, disparities, labels, pairs, pools, selection, shapes, top)
+_BY_TOPIC = (added_columns, checks, disparities, labels, pairs, pools, probabilities, selection, shapes, top)
 WORDING = _AssessmentWording(_SENTENCES | {kind: text for each in _BY_TOPIC for kind, text in each.SENTENCES.items()})

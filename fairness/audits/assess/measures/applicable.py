@@ -8,6 +8,7 @@ from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import UNLABELED, Design, Summary, Term
 
 OUTCOMES_PENDING = "the outcomes are pending"
+ONLY_RATES_AND_MEANS = "group probabilities give only rates and means"
 
 
 def metrics_for(design: Design, settings: AssessSettings) -> dict[str, Metric]:
@@ -46,6 +47,7 @@ def why_unavailable(metric: Metric, summary: Summary, settings: AssessSettings) 
     # A decision names the predicted class, which is all that the misclassification rate needs of a probability.
     if metric.needs_probability and (design.scale or (design.favorable_decisions and metric.name != "mce")):
         return f"a {'score' if design.scale else 'decision'} is not a probability"
-    if metric.needs_response and awaits_outcomes(summary, settings):
-        return "" if summary.sums[Term.ROWS][:, :UNLABELED].any() else OUTCOMES_PENDING
-    return ""
+    has_no_outcome = not summary.sums[Term.ROWS][:, :UNLABELED].any()
+    if metric.needs_response and has_no_outcome and awaits_outcomes(summary, settings):
+        return OUTCOMES_PENDING
+    return ONLY_RATES_AND_MEANS if metric.needs_distribution and summary.is_estimated else ""

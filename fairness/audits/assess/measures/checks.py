@@ -11,7 +11,8 @@ from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
 from fairness.audits.assess.measures.metrics import needs_response
 from fairness.audits.assess.measures.misreading import Misreading
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT, metrics_behind
-from fairness.audits.assess.settings import CHECKED
+from fairness.audits.assess.probabilities.settings import REMAINDER
+from fairness.audits.assess.settings import CHECKED, AssessSettings
 from fairness.audits.assess.summary import Summary, divide
 from fairness.core.checks import Check, Measurement, parse_check
 from fairness.core.text_values import level_key
@@ -22,24 +23,27 @@ _FIGURE_COLUMNS = ("metric", "value", "ci_low", "ci_high", "limit", "side")
 CHECK_COLUMNS = ("check", "variable", "status", *_FIGURE_COLUMNS, "base", "compare", "note")
 
 
-def planned_checks(summary: Summary, texts: Sequence[str]) -> list[tuple[Check, str]]:
+def planned_checks(summary: Summary, settings: AssessSettings) -> list[tuple[Check, str]]:
     """Returns each check with each variable that it applies to. Raises InputError if it names an unknown variable."""
     planned = []
-    for check in (parse_check(text, CHECKED) for text in dict.fromkeys(texts)):
-        variables = [name for name in summary.variables if level_key(name) == level_key(check.variable or name)]
+    assessed = [name for name in (*summary.variables, *settings.group_probabilities) if name != summary.placeholder]
+    for check in (parse_check(text, CHECKED) for text in dict.fromkeys(settings.checks)):
+        variables = [name for name in assessed if level_key(name) == level_key(check.variable or name)]
         if not variables:
             raise InputError(
                 f"The check {quoted(check.text)} names a variable that is not assessed. "
-                f"Those are {listed(map(quoted, summary.variables))}."
+                f"Those are {listed(map(quoted, assessed))}."
             )
         planned += [(check, variable) for variable in variables]
     return planned
 
 
-def measurements(measured: MetricValues, gaps: Gaps, misreading: Misreading | None) -> Iterator[Measurement]:
-    """Yields what to judge for each check and variable. Misread predictions keep a check on a gap from passing."""
+def measurements(
+    planned: Sequence[tuple[Check, str]], measured: MetricValues, gaps: Gaps, misreading: Misreading | None
+) -> Iterator[Measurement]:
+    """Yields what to judge for the measured variables. Misread predictions keep a check on a gap from passing."""
     summary = measured.summary
-    for check, variable in planned_checks(summary, measured.settings.checks):
+    for check, variable in (each for each in planned if each[1] in summary.variables):
         if check.metric in BIAS_METRICS:
             why_not = "it needs a response" if summary.design.classifies else "a regression has no decisions"
             gap = gaps.get((variable, check.metric), Gap(check.metric, notes=(why_not,)))
@@ -88,7 +92,9 @@ def _groups_left_out(measured: MetricValues, variable: str, name: str) -> list[s
     """Returns the levels that a gap leaves out although the table has enough rows of them. They could widen it."""
     stats, summary, settings = measured.stats, measured.summary, measured.settings
     left_out = np.isnan(np.sum([measured.values[metric] for metric in metrics_behind(name)], axis=0))
-    left_out |= [group.too_small for group in summary.groups]
+    left_out |= [group.too_small or group.too_uncertain for group in summary.groups]
+    # The remainder of the probabilities is no group that the user asked about.
+    left_out &= [not (group.too_uncertain and group.level == REMAINDER) for group in summary.groups]
     large_enough = summary.rows_read >= settings.min_group_size
     if name == DISPARATE_IMPACT.name:
         left_out |= stats.under_min_impact_share

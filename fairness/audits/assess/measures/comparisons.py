@@ -10,7 +10,7 @@ from fairness.audits.assess.measures.metrics import MEAN_PREDICTION
 from fairness.audits.assess.measures.spread import weighted_variance
 from fairness.audits.assess.summary import TIE, divide
 from fairness.stats import pairs
-from fairness.stats.estimate import MIN_ROWS, Estimate, FloatArray, IntArray, confidence_interval, finite_or_nan
+from fairness.stats.estimate import MIN_ROWS, Estimate, FloatArray, IntArray, finite_or_nan
 
 _UNCERTAINTY = ("difference_low", "difference_high", "ratio_low", "ratio_high", "p_value", "p_adjusted")
 
@@ -36,7 +36,7 @@ def comparisons(measured: MetricValues) -> pd.DataFrame:
     # A group stands in for its absent reference, and the figures are then blanked.
     bases = np.where(absent, groups, references)
     blocks = {metric: _difference_and_ratio(measured, metric, groups, bases) for metric in measured.compared_metrics}
-    if not summary.design.classifies:
+    if not (summary.design.classifies or summary.is_estimated):
         blocks["standardized_mean_difference"] = _standardized_difference(measured, groups, bases)
     families = [np.isin(groups, members) for members in summary.variables.values()]
     tail = (1 - measured.settings.confidence) / 2
@@ -59,14 +59,12 @@ def comparisons(measured: MetricValues) -> pd.DataFrame:
 def pair_uncertainty(own: Estimate, base: Estimate, tail: float) -> dict[str, FloatArray]:
     """Returns the limits and the p-value. A ratio has limits only if it is positive and the base is surely above 0."""
     difference, p_value = pairs.difference(own, base, tail)
-    base_interval = confidence_interval(base, tail)
-    ratio = pairs.ratio_interval(confidence_interval(own, tail), base_interval)
-    bounded = (own.value >= 0) & (base.value > 0) & (base_interval.low > 0) & np.isfinite(ratio.high)
+    ratio = pairs.ratio(own, base, tail)
     return {
         "difference_low": finite_or_nan(difference.low),
         "difference_high": finite_or_nan(difference.high),
-        "ratio_low": np.where(bounded, finite_or_nan(ratio.low), np.nan),
-        "ratio_high": np.where(bounded, ratio.high, np.nan),
+        "ratio_low": finite_or_nan(ratio.low),
+        "ratio_high": ratio.high,
         "p_value": p_value,
     }
 

@@ -72,15 +72,14 @@ def disparities(measured: MetricValues, families: int) -> pd.DataFrame:
     significant = _is_significant(measured, columns, columns["p_adjusted"])
     words = {1: (BETTER, WORSE), -1: (WORSE, BETTER), 0: ("higher", "lower")}[outcome.direction]
     mark[compared] = np.where(significant, np.where(is_higher, *words), "no clear gap")[compared]
-    is_rate = summary.design.classifies
     table = pd.DataFrame(
         {
             "variable": [group.variable for group in summary.groups],
             "level": [group.level for group in summary.groups],
             "reference": pd.Series(measured.levels(*bases), dtype=object),
             "metric": outcome.metric,
-            "n": n.astype(np.int64),
-            "count": measured.stats.count(favorable_share(measured.stats).of, Term.ROWS) if is_rate else np.nan,
+            "n": summary.as_counts(n),
+            "count": _decisions_counted(measured, outcome),
             "value": measured.values[outcome.metric],
             **columns,
             "shortfall": -outcome.direction * n * columns["difference"] if outcome.direction else np.nan,
@@ -91,6 +90,15 @@ def disparities(measured: MetricValues, families: int) -> pd.DataFrame:
     missing = np.array([group.missing for group in summary.groups])
     table = pd.concat([table[~missing], _unknown_rows(table[missing], measured.stats.total(Term.WEIGHT)[missing])])
     return _in_reading_order(table, list(summary.variables))
+
+
+def _decisions_counted(measured: MetricValues, outcome: Outcome) -> FloatArray | float:
+    """Returns the rows behind each group's rate. For estimated groups they follow from it, unless it is weighted."""
+    if not measured.summary.design.classifies:
+        return np.nan
+    if measured.summary.is_estimated:
+        return np.nan if measured.settings.weight else measured.values["n"] * measured.values[outcome.metric]
+    return measured.stats.count(favorable_share(measured.stats).of, Term.ROWS)
 
 
 def _is_significant(measured: MetricValues, figures: dict[str, FloatArray], p_adjusted: FloatArray) -> BoolArray:

@@ -7,9 +7,9 @@ import numpy as np
 from fairness.audits.assess import ranking
 from fairness.audits.assess.measures import spread
 from fairness.audits.assess.measures.group_statistics import GroupStatistics
-from fairness.audits.assess.measures.metrics import Mean, Metric, Share, favorable_share
+from fairness.audits.assess.measures.metrics import Mean, Metric, Share, rate_or_mean
 from fairness.audits.assess.median import pools_of
-from fairness.audits.assess.summary import EVENT, NON_EVENT, Term, add_up, divide
+from fairness.audits.assess.summary import EVENT, NON_EVENT, Design, Term, add_up, divide
 from fairness.stats.estimate import (
     ROUNDING,
     Estimate,
@@ -27,7 +27,7 @@ _SIGNED_TERMS = (Term.SCORE, Term.RESPONSE, Term.ERROR)
 
 def estimate_of(stats: GroupStatistics, metric: Metric, value: FloatArray) -> Estimate | None:
     """Returns a metric's values with their sampling error, or None for a metric, such as lift, that has no interval."""
-    formula = favorable_share(stats) if metric.name == "favorable_rate" else metric.formula
+    formula = rate_or_mean(metric, stats)
     if isinstance(formula, Share):
         return share_estimate(stats, formula, value)
     if isinstance(formula, Mean):
@@ -71,6 +71,13 @@ def auc_estimate(stats: GroupStatistics, value: FloatArray) -> Estimate:
     return treated_as_share(estimate, ~(variance > ROUNDING**2) | (smaller_class < 2))
 
 
+def bounds_of_mean(design: Design, mean: Mean) -> tuple[float, float]:
+    """Returns the least and the greatest value that a mean can have."""
+    if design.classifies and not design.scale:
+        return 0.0, np.inf if mean.term == Term.LOG_LOSS else 1.0
+    return -np.inf if mean.term in _SIGNED_TERMS else 0.0, np.inf
+
+
 def _negated(mean: Estimate) -> Estimate:
     """Returns the estimate of an unbounded mean for the values with the opposite sign."""
     return replace(mean, value=-mean.value, variance_below=mean.variance_above, variance_above=mean.variance_below)
@@ -86,13 +93,9 @@ def _estimate_of_mean(stats: GroupStatistics, mean: Mean, value: FloatArray) -> 
         moments = summary.moments.get(mean.term)
         squares_in = mean.total(moments.reweighted_first if moments else summary.sums[mean.term])
         return rate_estimate(value, rows, weight, squares_in, squares - squares_in)
-    if within_0_and_1:
-        bounds = (0.0, np.inf if mean.term == Term.LOG_LOSS else 1.0)
-    else:
-        bounds = (-np.inf if mean.term in _SIGNED_TERMS else 0.0, np.inf)
     own = spread.distribution(stats, mean)
     variance = variance_of_mean(weight, squares, spread.sum_of_squares(stats, mean, value), rows, own.variance)
-    estimate = mean_estimate(value, variance, divide(weight**2, squares), rows, bounds)
+    estimate = mean_estimate(value, variance, divide(weight**2, squares), rows, bounds_of_mean(design, mean))
     shift = np.zeros(len(value))
     if moments := summary.moments.get(mean.term):
         shift = value - moments.center - divide(mean.total(moments.first), rows)

@@ -8,23 +8,19 @@ from numpy.typing import ArrayLike
 
 from fairness.audits.assess.grouping_settings import CROSS
 from fairness.audits.assess.measures.applicable import OUTCOMES_PENDING, metrics_for
-from fairness.audits.assess.measures.estimates import share_estimate
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.measures.metrics import Share
 from fairness.audits.assess.summary import EVENT, UNLABELED, Summary, Term, divide
 from fairness.stats.estimate import IntArray, confidence_interval, finite_or_nan
 
 # The metrics that are the square root of another, whose limits they take.
 _ROOTS = {"rase": "ase", "rmae": "mae", "rmsle": "msle"}
-# The Jaccard index j. F1 is 2j / (1 + j), and takes its limits from it.
-_JACCARD = Share(("tp",), ("tp", "fp", "fn"))
 _CROSSED_RATES = ["selection_rate", "fpr", "fnr"]
 
 
 def per_group_table(summary: Summary, groups: IntArray, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """Returns a table with a row for each of these groups: its `variable`, its `level`, and then the columns."""
     names = np.array([(group.variable, group.level) for group in summary.groups], dtype=object)[groups]
-    counts = {name: np.asarray(columns[name]).astype(np.int64) for name in ("n", "n_labeled") if name in columns}
+    counts = {name: summary.as_counts(columns[name]) for name in ("n", "n_labeled") if name in columns}
     return pd.DataFrame({"variable": names[:, 0], "level": names[:, 1], **columns, **counts})
 
 
@@ -61,7 +57,7 @@ def group_intervals(measured: MetricValues) -> pd.DataFrame:
     blocks = {}
     for name in measured.compared_metrics:
         if name == "f1":
-            estimate = share_estimate(measured.stats, _JACCARD, _JACCARD(measured.stats))
+            estimate = measured.jaccard
         elif _ROOTS.get(name, name) in measured.estimates:
             estimate = measured.estimates[_ROOTS.get(name, name)]
         else:
@@ -72,13 +68,13 @@ def group_intervals(measured: MetricValues) -> pd.DataFrame:
         methods = {
             "none: no value": np.isnan(value),
             "none: too few distinct values": ~bounded,
-            "wilson": estimate.is_share,
+            "wilson": estimate.is_share & (estimate.shared_rows is None),
         }
         blocks[name] = {
             "value": value,
             "ci_low": np.where(bounded, np.minimum(low, value), np.nan),
             "ci_high": finite_or_nan(np.maximum(high, value)),
-            "denominator": estimate.rows.astype(np.int64),
+            "denominator": measured.summary.as_counts(estimate.rows),
             "too_small": estimate.too_small,
             "method": np.select(list(methods.values()), list(methods), estimate.method).astype(object),
         }
@@ -115,11 +111,11 @@ def data_quality(summary: Summary) -> pd.DataFrame:
         events = {"events_read": used + lost, "events_used": used, "events_left_out": lost}
         events |= {f"{reason}_events": rows for reason, rows in summary.left_out.items()}
         counts |= {name: rows[:, EVENT] for name, rows in events.items()}
-    columns = {name: values.astype(np.int64) for name, values in counts.items()}
+    columns = {name: summary.as_counts(values) for name, values in counts.items()}
     share = divide(counts["rows_left_out"], counts["rows_read"])
     table = per_group_table(summary, np.arange(len(used)), {**columns, "excluded_share": share})
     if summary.unmatched is not None:
-        columns["rows_unmatched"] = summary.unmatched.astype(np.int64)
+        columns["rows_unmatched"] = summary.as_counts(summary.unmatched)
         table = table.assign(rows_unmatched=columns["rows_unmatched"], match_rate=1 - unmatched_share(summary))
     skipped = [
         {"variable": "(unreadable)", "level": reason, **dict.fromkeys(columns, 0), "excluded_share": 1.0}

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.measures.applicable import ONLY_RATES_AND_MEANS
 from fairness.audits.assess.measures.gaps import first_highest
 from fairness.audits.assess.measures.group_tables import per_group_table
 from fairness.audits.assess.measures.metric_values import MetricValues
@@ -24,22 +25,29 @@ def impact(measured: MetricValues) -> pd.DataFrame:
     pools, n, blank = pools_of(summary.groups), summary.rows_used, np.full(stats.group_count, np.nan)
     known = np.array([not group.missing for group in summary.groups])
     too_small = np.array([group.too_small for group in summary.groups])
-    set_aside = too_small | stats.under_min_impact_share
+    too_uncertain = np.array([group.too_uncertain for group in summary.groups])
+    set_aside = too_small | too_uncertain | stats.under_min_impact_share
     eligible = known & ~set_aside
 
     estimate = measured.estimates.get("favorable_rate" if favorable else "selection_rate")
     rate = estimate.value if estimate else blank
     highest, ratio = _over_the_highest(summary, rate, eligible)
-    z = pooled_z(estimate, estimate.take(highest))[0] if estimate else blank
+    z = pooled_z(estimate, estimate.take(highest))[0] if estimate and not summary.is_estimated else blank
     below_four_fifths = pd.array(ratio < FOUR_FIFTHS - TIE, dtype="boolean")
     below_four_fifths[np.isnan(ratio) | (favorable is None)] = pd.NA
+    is_disputed = np.zeros(len(n), bool)
+    if estimate and estimate.alternative:
+        other_ratio = _over_the_highest(summary, estimate.alternative.value, eligible)[1]
+        is_disputed = (ratio < FOUR_FIFTHS - TIE) != (other_ratio < FOUR_FIFTHS - TIE)
+        below_four_fifths[is_disputed] = pd.NA
 
     # The cells hold the scores so that a higher one means the event, and these are in the table's own units.
     cells, better = (
         summary.cells if design.sign > 0 else negated(summary.cells),
         better_scores(design, measured.settings),
     )
-    medians = None if design.hard_decisions else pooled_medians(cells, pools)
+    better = None if summary.is_estimated else better
+    medians = None if design.hard_decisions or summary.is_estimated else pooled_medians(cells, pools)
     good = pooled_medians(negated(cells), pools) if better == "lower" else medians if better else None
     above, scoring_rate = (each.above if each else blank for each in (medians, good))
     highest_above, above_ratio = _over_the_highest(summary, above, eligible)
@@ -49,8 +57,13 @@ def impact(measured: MetricValues) -> pd.DataFrame:
     notes = {
         "no rows could be used": n == 0,
         "set aside: under min_group_size": too_small,
-        "set aside: under min_impact_share": set_aside & ~too_small,
-        "fewer than two groups to compare": eligible & (n > 0) & ~has_rival & ~has_rival_above,
+        "set aside: its probabilities say too little": too_uncertain & ~too_small,
+        "set aside: under min_impact_share": set_aside & ~too_small & ~too_uncertain,
+        "fewer than two groups to compare": (
+            eligible & (n > 0) & ~has_rival & ~has_rival_above & (design.classifies or not summary.is_estimated)
+        ),
+        "the two estimators differ on whether it is below four fifths": is_disputed & (favorable is not None),
+        f"{ONLY_RATES_AND_MEANS}: no z or median": known & summary.is_estimated,
         "no impact_ratio: the highest rate is 0": has_rival & (rate[highest] == 0),
         "no above_median_ratio: no compared group is above the median": has_rival_above & (above[highest_above] == 0),
         "no scoring_ratio: no compared group is below the median": (
@@ -70,7 +83,7 @@ def impact(measured: MetricValues) -> pd.DataFrame:
         "below_four_fifths": below_four_fifths,
         "z": np.where(has_rival, z, np.nan),
         "set_aside": set_aside,
-        "unknown": add_up(summary.rows_unknown, pools, stats.group_count)[pools].astype(np.int64),
+        "unknown": summary.as_counts(add_up(summary.rows_unknown, pools, stats.group_count)[pools]),
         "median": medians.median if medians else blank,
         "above_median_rate": above,
         "above_median_ratio": above_ratio,

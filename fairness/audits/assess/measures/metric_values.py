@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from fairness.audits.assess.measures.applicable import metrics_for, why_unavailable
-from fairness.audits.assess.measures.estimates import estimate_of
+from fairness.audits.assess.measures.estimates import estimate_of, share_estimate
 from fairness.audits.assess.measures.group_statistics import GroupStatistics
-from fairness.audits.assess.measures.metrics import Metric
+from fairness.audits.assess.measures.metrics import JACCARD, Metric
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import Summary
 from fairness.stats.estimate import Estimate, FloatArray, IntArray
@@ -57,6 +57,11 @@ class MetricValues:
         """The sampling error of each compared rate, mean and AUC."""
         found = {name: estimate_of(self.stats, self.metrics[name], self.values[name]) for name in self.compared_metrics}
         return {name: estimate for name, estimate in found.items() if estimate}
+
+    @property
+    def jaccard(self) -> Estimate:
+        """The Jaccard index with its sampling error, from which the F1 score takes its limits."""
+        return share_estimate(self.stats, JACCARD, JACCARD(self.stats))
 
     def why_no_gap(self, metrics: Iterable[str]) -> str:
         """Returns why one of these metrics is unavailable, or an empty text if none is."""

@@ -59,7 +59,7 @@ class Metric:
     `label` is its name in findings and reports, `definition` its entry in the manual, and `sas` its name in SAS.
     `formula` gives its value in every group. `compared` is false for counts and error bounds, whose gaps between
     groups say nothing of the model. One that `needs_probability` is null for a `score`, and all but `mce` are null
-    for a `decision`.
+    for a `decision`. One that `needs_distribution` of the scores is null for groups known only as probabilities.
     """
 
     name: str
@@ -71,6 +71,7 @@ class Metric:
     compared: bool = True
     number_format: str = ".4g"
     needs_probability: bool = False
+    needs_distribution: bool = False
 
     @property
     def needs_response(self) -> bool:
@@ -112,6 +113,8 @@ class Mean:
 
 
 SELECTION_RATE = Share(SELECTED, SELECTED + NOT_SELECTED)
+# F1 is 2j / (1 + j) for this index j, and takes its limits from it.
+JACCARD = Share(("tp",), ("tp", "fp", "fn"))
 ACCURACY = Share(("tp", "tn"), LABELED)
 MEAN_PREDICTION = Mean(Term.SCORE, labeled_only=False)
 
@@ -148,20 +151,32 @@ def _of_probabilities(*metrics: Metric) -> list[Metric]:
     return [replace(metric, needs_probability=True) for metric in metrics]
 
 
+def _of_distribution(metric: Metric) -> Metric:
+    """Declares a metric that follows from no rates or means, since it orders the rows or puts them into bins."""
+    return replace(metric, needs_distribution=True)
+
+
 def _lift_metric(name: str, label: str, definition: str, sas: str) -> Metric:
     """Declares the column `name` of the lift table, read at `selection_depth`."""
     definition = f"{definition}, at `selection_depth`"
-    return _with_response(name, label, definition, lambda stats: stats.at_selection_depth(name), EVENTS, sas=sas)
+    metric = _with_response(name, label, definition, lambda stats: stats.at_selection_depth(name), EVENTS, sas=sas)
+    return _of_distribution(metric)
 
 
 def _ranking_metric(name: str, label: str, definition: str, formula: Formula, sas: str = "") -> Metric:
-    """Declares a metric that needs both events and non-events."""
-    return _with_response(name, label, definition, formula, EVENTS, NON_EVENTS, sas=sas)
+    """Declares a metric of how well the scores tell events from non-events."""
+    return _of_distribution(_with_response(name, label, definition, formula, EVENTS, NON_EVENTS, sas=sas))
 
 
 def favorable_share(stats: GroupStatistics) -> Share:
     """Returns the formula of the favourable rate, which is the selection rate unless the non-event is favourable."""
     return Share(NOT_SELECTED if stats.settings.favorable_side == "non_event" else SELECTED, SELECTED + NOT_SELECTED)
+
+
+def rate_or_mean(metric: Metric, stats: GroupStatistics) -> Share | Mean | None:
+    """Returns a metric's formula if it is that of a rate or a mean."""
+    formula = favorable_share(stats) if metric.name == "favorable_rate" else metric.formula
+    return formula if isinstance(formula, Share | Mean) else None
 
 
 def _calibration_error(stats: GroupStatistics) -> FloatArray:
@@ -201,7 +216,7 @@ _MSLE = _with_response(
 
 # fmt: off
 # Each of these sets a group against the others already, so a gap between two groups in them is not reported.
-AGAINST_BACKGROUND = (
+AGAINST_BACKGROUND = tuple(map(_of_distribution, (
     Metric("bpsn_auc", "BPSN AUC", "The AUC of the group's non-events and everyone else's events",
            lambda stats: stats.background_aucs.bpsn, (ROWS, RESPONSE, NON_EVENTS, OTHER_EVENTS),
            compared=False, number_format=".3f"),
@@ -211,7 +226,7 @@ AGAINST_BACKGROUND = (
     Metric("background_auc_error_bound", "BPSN and BNSP error bound",
            "The most that `bpsn_auc` or `bnsp_auc` can be off; 0 when they are exact",
            lambda stats: stats.background_aucs.error_bound, (ROWS, RESPONSE, BACKGROUND_AUC), compared=False),
-)
+)))
 CLASSIFICATION = (
     _N,
     _N_LABELED,
@@ -249,8 +264,8 @@ CLASSIFICATION = (
                     lambda stats: 2 * stats.roc.area - 1, "_gini_"),
     _ranking_metric("ks_grid", "KS on the grid", "The largest signed `tpr` - `fpr` in the `roc` table",
                     lambda stats: stats.roc.ks, "_ks_"),
-    _ranking_metric("ks_at_cutoff", "KS at the cutoff", "`tpr` - `fpr`",
-                    lambda stats: _TPR.formula(stats) - _FPR.formula(stats), "_kscut_"),
+    _with_response("ks_at_cutoff", "KS at the cutoff", "`tpr` - `fpr`",
+                   lambda stats: _TPR.formula(stats) - _FPR.formula(stats), EVENTS, NON_EVENTS, sas="_kscut_"),
     _ranking_metric("error_at_ks", "error rate at the best KS",
                     "The error rate at the lowest cutoff that reaches `ks_grid`",
                     lambda stats: stats.roc.error_at_ks, "_miscks_"),
@@ -262,9 +277,10 @@ CLASSIFICATION = (
         _square_root("rase", _ASE, "_rase_"),
         _with_response("log_loss", "log loss", "Mean of -ln p(true class), with p clipped to [1e-10, 1 - 1e-10]",
                        Mean(Term.LOG_LOSS), sas="_mcll_"),
-        _with_response("calibration_error", "calibration error",
-                       "Weighted mean, over the `calibration` bins, of the distance between prediction and event rate",
-                       _calibration_error),
+        _of_distribution(_with_response(
+            "calibration_error", "calibration error",
+            "Weighted mean, over the `calibration` bins, of the distance between prediction and event rate",
+            _calibration_error)),
     ),
     _lift_metric("lift", "lift", "The bin's share of the events over its nominal share of the rows", "_lift_"),
     _lift_metric("cum_lift", "cumulative lift", "`cum_captured_pct` over the depth", "_cumlift_"),

@@ -86,10 +86,18 @@ class RowReader:
 
     def read(self, batch: pa.RecordBatch | pa.Table) -> RowValues:
         """Returns the values of the rows, in their order."""
+        return self.values_of(self.rows_of(batch))
+
+    def rows_of(self, batch: pa.RecordBatch | pa.Table) -> Rows:
+        """Returns the rows as the assessment's local scan sees them."""
         if isinstance(batch, pa.Table):
             batch = pa.record_batch({name: batch[name].combine_chunks() for name in self.columns})
-        rows, design = Rows(batch, self.roles, Cutoffs([], [], after_half=False)), self.roles.design
-        usable = np.ones(batch.num_rows, bool) if rows.status is None else rows.status == 0
+        return Rows(batch, self.roles, Cutoffs([], [], after_half=False))
+
+    def values_of(self, rows: Rows) -> RowValues:
+        """Returns what `read` does, from the result of `rows_of`."""
+        design = self.roles.design
+        usable = np.ones(rows.batch.num_rows, bool) if rows.status is None else rows.status == 0
         response = np.where(rows.outcome == UNLABELED, np.nan, rows.outcome == EVENT) if rows.amount is None else None
         return RowValues(
             usable=usable,
@@ -98,7 +106,7 @@ class RowReader:
             prediction=rows.score if design.sign > 0 else 0.0 - rows.score,
             decision=self._predicts_event(rows) & usable,
             response=np.asarray(rows.amount if response is None else response),
-            groups=tuple(np.where(usable, self._levels(rows, at), NOT_COMPARED) for at in range(len(self.positions))),
+            groups=tuple(np.where(usable, self.levels_of(rows, at), NOT_COMPARED) for at in range(len(self.positions))),
         )
 
     def _predicts_event(self, rows: Rows) -> BoolArray:
@@ -107,7 +115,8 @@ class RowReader:
             return rows.is_true(self.roles.selected)
         return np.asarray((rows.score >= design.as_stored(design.decision_cutoff(self.cutoff))) & design.classifies)
 
-    def _levels(self, rows: Rows, variable: int) -> IntArray:
+    def levels_of(self, rows: Rows, variable: int) -> IntArray:
+        """Returns the position of each row's level in one variable, also where the row is not usable."""
         codes, keys = rows.levels(self.roles.grouping_sets[variable])
         known, positions = self.positions[variable], np.zeros(len(keys), np.int64)
         for code in np.flatnonzero(np.bincount(codes)).tolist():

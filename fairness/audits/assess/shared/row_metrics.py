@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fairness.audits.assess.local_scan.rows import Rows
 from fairness.audits.assess.local_scan.sums import term_values
 from fairness.audits.assess.measures.applicable import metrics_for
 from fairness.audits.assess.measures.group_statistics import BOXES
@@ -20,7 +19,6 @@ from fairness.audits.assess.measures.metrics import (
     Share,
     needs_response,
 )
-from fairness.audits.assess.scan.cell_numbers import Cutoffs
 from fairness.audits.assess.shared.reading import RowReader, RowValues
 from fairness.audits.assess.shared.settings import RowAuditSettings
 from fairness.audits.assess.summary import EVENT, NON_EVENT, UNLABELED, Design, Term
@@ -46,8 +44,8 @@ class RowMetric:
 
     def read(self, reader: RowReader, batch: pa.RecordBatch) -> tuple[RowValues, BoolArray, FloatArray]:
         """Returns what `reader` reads of the rows, whether each is in the metric's denominator, and its value."""
-        values, formula = reader.read(batch), self.formula
-        rows = Rows(batch, reader.roles, Cutoffs([], [], after_half=False))
+        rows = reader.rows_of(batch)
+        values, formula = reader.values_of(rows), self.formula
         if isinstance(formula, Share):
             of, among = (_in_boxes(each, values.decision, rows.outcome) for each in (formula.of, formula.among))
             return values, values.usable & among, of.astype(np.float64)

@@ -98,7 +98,7 @@ def run_on_rows(
     def on_scanned(scanned: Scanned) -> tuple[Value, Summary, list[Finding], Misreading | None]:
         assessed = scanned.settings
         summary = with_small_groups_marked(scanned.summary, assessed.min_group_size)
-        references = reference_levels(scanned.summary, assessed.reference_level)
+        references = reference_levels(scanned.summary, assessed)
         value = work(_audit_rows(scanned, summary, references, has_groups=isinstance(settings, GroupSettings)))
         misreading = find_misreading(summary, assessed)
         findings = row_findings(measure(summary, assessed, references), misreading, settings)

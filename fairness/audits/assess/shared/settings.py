@@ -1,7 +1,7 @@
 """The settings of an audit that builds on an assessment, and how they become those of the assessment."""
 
 import re
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field, field_serializer, model_validator
 
@@ -30,7 +30,8 @@ EVENT_REMEDY = "If target is a yes or no, say in event which value is the yes."
 class _UnderlyingSettings(AssessSettings):
     """The settings of an assessment that also keeps the columns of another audit, and may have no groups."""
 
-    sensitive_variable: Texts = Field(default_factory=list)
+    needs_groups: ClassVar[bool] = False
+
     own_columns: list[tuple[str, str]]
 
     @property
