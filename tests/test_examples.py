@@ -96,6 +96,18 @@ def test_the_monthly_job_fails_in_december_alone(folder, monkeypatch):
     assert "fails for sex in month 2025-12" in result.findings[0]
 
 
+def test_the_probabilities_job_finds_the_ratio_of_the_recorded_race(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["assess", "--config", "conf/probabilities.yaml", "--no-mlflow"]) == 0
+    rows = pd.read_parquet("demo/applications.parquet").merge(
+        pd.read_csv("demo/demographics.csv"), left_on="application_id", right_on="id"
+    )
+    rates, result = (rows["credit_score"] >= 660).groupby(rows["race"]).mean(), fairness.load("results/probabilities")
+    linear, weighted = result.tables["proxy_gaps"].query("metric == 'disparate_impact'").itertuples()
+    assert linear.ci_low < rates["Black"] / rates["White"] < linear.ci_high < 0.8 < weighted.ci_low
+    assert result.verdict == "inconclusive"
+
+
 def test_the_explain_job_names_the_planted_proxy(folder, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["explain", "--config", "conf/explain.yaml", "--no-mlflow"]) == 3
@@ -113,7 +125,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
-    others |= {"explain.yaml", "slices.yaml"}
+    others |= {"explain.yaml", "slices.yaml", "probabilities.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 

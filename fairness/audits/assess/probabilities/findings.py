@@ -133,11 +133,12 @@ def _which_estimator(variable: str, validation: pd.DataFrame, measured: MetricVa
     for name in ESTIMATORS:
         own = tested[tested["estimator"] == name]
         off = missed[name] = _significant(own, settings)
-        # Without a significant error, the group with the most rows shows how large one could have been missed.
-        row = off.loc[off["p_value"].idxmin()] if len(off) else own.loc[own["n"].idxmax()]
-        unit = _format_of(measured, row["metric"])
-        figures = {**row, "metric": measured.metrics[row["metric"]].label, "format": unit}
-        figures |= {"error_format": "+points" if unit == ".1%" else "+.3g", "points": " points" * (unit == ".1%")}
+        row = own.loc[own["p_value"].astype(np.float32).idxmin()]
+        figures = {
+            **row,
+            "metric": measured.metrics[row["metric"]].label,
+            "format": _format_of(measured, row["metric"]),
+        }
         clauses.append(Finding("estimator_misses" if len(off) else "estimator_fits", figures))
     fitting = [name for name in ESTIMATORS if missed[name].empty]
     in_both = missed["linear"].merge(missed["weighted"], on=["level", "metric"])

@@ -52,6 +52,6 @@ SENTENCES = {
     "even an interval that spans them may miss the truth",
     "estimator_misses": "The {estimator} one gives {level:short} a {metric} of {estimate:{format}} against the "
     "reported {reported:{format}}, a statistically significant error.",
-    "estimator_fits": "The {estimator} one has no statistically significant error: for {level:short}, it is off by "
-    "{error_low:{error_format}} to {error_high:{error_format}}{points}.",
+    "estimator_fits": "The {estimator} one has no statistically significant error: its clearest is to give "
+    "{level:short} a {metric} of {estimate:{format}} against the reported {reported:{format}}.",
 }
