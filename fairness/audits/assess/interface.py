@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fairness.audits.assess.pipeline import StartSpark as StartSpark
     from fairness.audits.assess.pipeline import start_spark as start_spark
     from fairness.audits.assess.shared.findings import ROW_SENTENCES as ROW_SENTENCES
+    from fairness.audits.assess.shared.probabilities import Probabilities as Probabilities
     from fairness.audits.assess.shared.reading import RowReader as RowReader
     from fairness.audits.assess.shared.reading import RowValues as RowValues
     from fairness.audits.assess.shared.reading import level_names as level_names
@@ -22,17 +23,19 @@ if TYPE_CHECKING:
     from fairness.audits.assess.shared.row_metrics import row_metric as row_metric
     from fairness.audits.assess.shared.running import AuditRows as AuditRows
     from fairness.audits.assess.shared.running import Finished as Finished
-    from fairness.audits.assess.shared.running import Variable as Variable
     from fairness.audits.assess.shared.running import run_on_rows as run_on_rows
+    from fairness.audits.assess.shared.variables import Variable as Variable
     from fairness.audits.assess.summary import MISSING_LEVEL as MISSING_LEVEL
     from fairness.audits.assess.summary import Design as Design
 
 _LAZY = {
     "pipeline": ("AssessmentProvenance", "StartSpark", "start_spark"),
     "shared.findings": ("ROW_SENTENCES",),
+    "shared.probabilities": ("Probabilities",),
     "shared.reading": ("RowReader", "RowValues", "level_names"),
     "shared.row_metrics": ("RowMetric", "row_metric"),
-    "shared.running": ("AuditRows", "Finished", "Variable", "run_on_rows"),
+    "shared.running": ("AuditRows", "Finished", "run_on_rows"),
+    "shared.variables": ("Variable",),
     "summary": ("MISSING_LEVEL", "Design"),
 }
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.explain.copies import is_reproduced, likely_copies
+from fairness.audits.explain.estimated_groups import doubts_on_adjusted_gap
 from fairness.audits.explain.fitting import Fit, Fitted
 from fairness.audits.explain.masking import Credit, proxy_credits
 from fairness.audits.explain.settings import CHECKED, LABELS, ROW_SHARES
@@ -72,6 +73,8 @@ def _doubtful_features(check: Check, fit: Fit, fitted: Fitted, tables: Mapping[s
         yield f"only after adjusting for {listed(map(quoted, names), 3)}, which can stand in for the group"
     elif credits:
         yield "only after adjusting for features that together can stand in for the group"
+    if fit.model.comparison.is_estimated and check.metric == "adjusted_gap":
+        yield from doubts_on_adjusted_gap(fit.model, tables, check.limit)
     if likely_copies(fit, fitted) or is_reproduced(fit):
         yield "the features reproduce the target, so hardly any gap could have remained"
 
@@ -91,6 +94,8 @@ def _groups_lacking(metric: str, fit: Fit, tables: Mapping[str, pd.DataFrame]) -
     variable = fit.model.comparison.variable
     if variable.lost_levels:
         yield f"{listed(map(quoted, variable.lost_levels), 3)} could not be compared"
+    if fit.model.comparison.is_estimated and metric in (*_OF_LOGIT, "proxy_auc"):
+        return
     rows = tables["proxies" if metric == "proxy_auc" else "adjusted_gaps"]
     rows = rows[rows["variable"] == variable.name]
     is_small = rows["auc"].isna() if metric == "proxy_auc" else rows["too_small"]

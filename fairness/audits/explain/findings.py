@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from fairness.audits.explain.copies import is_reproduced, likely_copies
+from fairness.audits.explain.estimated_groups import estimated_group_findings
 from fairness.audits.explain.fitting import Fitted
 from fairness.audits.explain.masking import Credit, masking_proxies
 from fairness.audits.explain.measures import favorable_sign
@@ -70,6 +71,7 @@ def select_findings(
     """Returns the findings, with those `of_rows` that the reading of the table gave. Doubtful features lead."""
     words, gaps, masking = Words.of(fitted, settings), tables["adjusted_gaps"], masking_proxies(tables)
     sign = favorable_sign(fitted, settings)
+    estimated = {fit.model.comparison.name for fit in fitted.fits if fit.model.comparison.is_estimated}
     verdicts, found = (
         [],
         [*of_rows, *model_findings(fitted, tables["features"], words.target), *_checks(tables["checks"])],
@@ -82,7 +84,8 @@ def select_findings(
             _verdict(rows, words, sign, masked, features=features, confidence=f"{settings.confidence * 100:g}%")
         )
         found += _of_groups(rows, tables["contributions"], words)
-        found += _proxies(rows, tables["proxies"][tables["proxies"]["variable"] == variable], masked)
+        if variable not in estimated:
+            found += _proxies(rows, tables["proxies"][tables["proxies"]["variable"] == variable], masked)
     verdict, *further = by_importance(verdicts)
     ranked = by_importance([*further, *found])
     warnings = [each for each in ranked if each.severity <= Severity.DATA_WARNING]
@@ -90,9 +93,8 @@ def select_findings(
     leading = list({each.variable: each for each in reversed(masking)}.values())
     leading.sort(key=masking.index)
     others = [*ranked[len(warnings) :], *(_masking(each, words) for each in masking if each not in leading)]
-    return Selection(
-        [*_copies(fitted, words), *(_masking(each, words) for each in leading), *warnings], verdict, others
-    )
+    doubts = [*_copies(fitted, words), *(_masking(each, words) for each in leading)]
+    return Selection([*doubts, *estimated_group_findings(fitted), *warnings], verdict, others)
 
 
 def _masking(credit: Credit, words: Words) -> Finding:

@@ -57,7 +57,8 @@ class Fitted:
 def fit_all(settings: ExplainSettings, rows: AuditRows, *, is_binary: bool) -> Fitted:
     """Returns the models of every sensitive variable, and the sample for the proxies."""
     comparisons = [Comparison.of(variable, at) for at, variable in enumerate(rows.variables)]
-    reader = BatchReader(rows.reader, features_of(rows.table, settings), settings.sets_cutoff)
+    estimated = tuple(each.probabilities for each in rows.variables if each.probabilities)
+    reader = BatchReader(rows.reader, features_of(rows.table, settings), settings.sets_cutoff, estimated)
     log_step("Adding up the features")
     drawn, sums = _sample_and_sums(rows.table, reader, comparisons, settings.seed, is_binary=is_binary)
     reader = replace(reader, features=with_levels(sums.features, sums.by_variable))
@@ -90,7 +91,7 @@ def _sample_and_sums(
     table: Table, reader: BatchReader, comparisons: list[Comparison], seed: int, *, is_binary: bool
 ) -> tuple[StratifiedSample, AllCrossProducts]:
     """Draws the sample and adds up the cross-products. It starts again if a batch shows that a text holds dates."""
-    strata, size = strata_of(reader.roles, comparisons)
+    strata, size = strata_of(reader, comparisons)
     while True:
         along = partial(cross_products, reader, comparisons, is_binary)
         try:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from fairness.audits.assess.interface import MISSING_LEVEL
+from fairness.audits.explain.estimated_groups import NOT_MEASURED
 from fairness.audits.explain.features import Feature
 from fairness.audits.explain.fitting import Fit, Fitted
 from fairness.audits.explain.proxies import least_aucs, proxy_aucs, with_aucs_without_strong, with_strength
@@ -51,7 +52,7 @@ def tables_of(fitted: Fitted, settings: ExplainSettings) -> dict[str, pd.DataFra
 def _cautious(fit: Fit) -> dict[str, Cautious]:
     """Returns each figure of a variable's groups, by the name that a check gives it. An odds ratio is its logarithm."""
     model, groups = fit.model, fit.model.comparison.group_lines
-    spread, is_binary = model.spreads[groups.stop], fit.odds is not None
+    spread, is_binary = model.spreads[model.comparison.target_line], fit.odds is not None
     figures = {
         "adjusted_gap": Cautious.of_gaps(
             model.adjusted.coefficients[groups], fit.adjusted_errors, spread, is_binary=is_binary
@@ -132,7 +133,7 @@ def _contributions(fit: Fit, features: Sequence[Feature]) -> pd.DataFrame:
     parts = of_columns @ np.eye(len(features))[[model.moments.keys[line].feature for line in lines]]
     raw = model.raw.coefficients[model.comparison.group_lines, None]
     # A share of a gap that is only rounding would be any number.
-    has_gap = np.abs(raw) > 1e-12 * model.spreads[model.comparison.group_lines.stop]
+    has_gap = np.abs(raw) > 1e-12 * model.spreads[model.comparison.target_line]
     shares = parts / np.where(has_gap, raw, np.nan)
     rows = _keys(fit).merge(pd.DataFrame({"feature": [each.name for each in features]}), how="cross")
     order = np.argsort(-np.abs(parts), kind="stable") + len(features) * np.arange(len(parts))[:, None]
@@ -145,7 +146,8 @@ def _largest_gaps(fit: Fit, proxies: pd.DataFrame, tail: float) -> Iterator[list
     comparison = fit.model.comparison
     for metric, figures in _cautious(fit).items():
         if np.isnan(figures.value).all():
-            yield [comparison.name, metric, np.nan, np.nan, np.nan, None, None, "the logit has no finite solution"]
+            reason = NOT_MEASURED if comparison.is_estimated else "the logit has no finite solution"
+            yield [comparison.name, metric, np.nan, np.nan, np.nan, None, None, reason]
             continue
         at, low, high = figures.largest_size(tail)
         sizes, pair = np.array([abs(figures.value[at]), low, high]), (comparison.reference, comparison.levels[at])
@@ -153,16 +155,8 @@ def _largest_gaps(fit: Fit, proxies: pd.DataFrame, tail: float) -> Iterator[list
         yield [comparison.name, metric, *sizes, *(pair if figures.value[at] >= 0 else pair[::-1]), ""]
     known = proxies[(proxies["variable"] == comparison.name) & proxies["auc"].notna()]
     if known.empty:
-        yield [
-            comparison.name,
-            "proxy_auc",
-            np.nan,
-            np.nan,
-            np.nan,
-            None,
-            None,
-            f"it needs {MIN_ROWS} rows of two groups",
-        ]
+        reason = NOT_MEASURED if comparison.is_estimated else f"it needs {MIN_ROWS} rows of two groups"
+        yield [comparison.name, "proxy_auc", np.nan, np.nan, np.nan, None, None, reason]
         return
     top = known.iloc[int(known["auc"].argmax())]
     ends = least_aucs(known, tail).max(), known["ci_high"].max()
@@ -217,7 +211,7 @@ def _features(fit: Fit, features: Sequence[Feature]) -> Iterator[dict[str, objec
 
 def _coefficients(fit: Fit, features: Sequence[Feature]) -> pd.DataFrame:
     """Returns the coefficients of the adjusted model and of the logit. A missing number counts as its mean."""
-    moments, target = fit.model.moments, fit.model.comparison.group_lines.stop
+    moments, target = fit.model.moments, fit.model.comparison.target_line
 
     def term(column: Column) -> tuple[str, str]:
         if column.feature < 0:

@@ -43,7 +43,7 @@ class Model:
     @property
     def feature_lines(self) -> range:
         """Where the features' columns stand in `moments`."""
-        return range(self.comparison.group_lines.stop + 1, len(self.moments.keys))
+        return range(self.comparison.target_line + 1, len(self.moments.keys))
 
     @property
     def spreads(self) -> FloatArray:
@@ -52,7 +52,7 @@ class Model:
 
     def variance_left(self, lines: Sequence[int]) -> float:
         """Returns the share of the target's variance that a regression on these columns alone leaves."""
-        kept = [self.comparison.group_lines.stop, *lines]
+        kept = [self.comparison.target_line, *lines]
         products = centered(self.moments.products[np.ix_([0, *kept], [0, *kept])])[1:, 1:]
         scales = np.sqrt(np.diag(products))
         correlations = products / np.outer(scales, scales)
@@ -85,7 +85,8 @@ def with_levels(features: Sequence[Feature], sums: Sequence[CrossProducts]) -> t
 def fit_model(sums: CrossProducts, comparison: Comparison, features: Sequence[Feature]) -> Model:
     """Returns the models of a variable, or raises if the features leave its gap undefined."""
     sums = _with_merged_spellings(sums, features)
-    leading, target = comparison.leading_columns, comparison.group_lines.stop
+    comparison = _without_repeated_groups(comparison, sums.moments)
+    leading, target = comparison.leading_columns, comparison.target_line
     candidates = [column for at in range(len(features)) for column in _columns_of(at, sums, features)]
     moments = sums.moments.with_missing_at_means().select([*leading, *candidates])
     if dependent_columns(moments.products, [target]):
@@ -108,9 +109,9 @@ def fit_model(sums: CrossProducts, comparison: Comparison, features: Sequence[Fe
     for column, others in sources.items():
         if column.kind == "group":
             raise _perfect_proxy_error(comparison, column.level, [features[at].name for at in others])
-    groups = range(1, target)
-    raw = LeastSquares.fit(moments.products, target, groups, len(groups))
-    adjusted = LeastSquares.fit(moments.products, target, [*groups, *range(target + 1, len(moments.keys))], len(groups))
+    groups, compared = range(1, target), len(comparison.levels)
+    raw = LeastSquares.fit(moments.products, target, groups, compared)
+    adjusted = LeastSquares.fit(moments.products, target, [*groups, *range(target + 1, len(moments.keys))], compared)
     model = Model(comparison, moments, sums.rows, sums.events, sources, raw, adjusted)
     for line in model.feature_lines:
         if model.variance_left([line]) <= _COPY:
@@ -119,6 +120,14 @@ def fit_model(sums: CrossProducts, comparison: Comparison, features: Sequence[Fe
                 "other units or words, so adjusting for it would remove any gap. Take it out of features."
             )
     return model
+
+
+def _without_repeated_groups(comparison: Comparison, moments: Moments[Column]) -> Comparison:
+    """Returns the comparison without those groups set aside whose probabilities follow from the others set aside."""
+    products = moments.select([INTERCEPT, *(Column("group", level=level) for level in comparison.set_aside)]).products
+    repeated = dependent_columns(products, range(1, len(products)))
+    kept = (level for line, level in enumerate(comparison.set_aside, 1) if line not in repeated)
+    return replace(comparison, set_aside=tuple(kept))
 
 
 def _with_merged_spellings(sums: CrossProducts, features: Sequence[Feature]) -> CrossProducts:
@@ -153,11 +162,16 @@ def _columns_of(feature: int, sums: CrossProducts, features: Sequence[Feature]) 
 def _perfect_proxy_error(comparison: Comparison, level: str, names: list[str]) -> InputError:
     subject = listed(map(quoted, names))
     subject = f"The feature {subject} is" if len(names) == 1 else f"The features {subject} together are"
+    if comparison.is_estimated:
+        return InputError(
+            f"{subject} enough to give the probability of {quoted(comparison.name)} {quoted(level)} exactly, so no "
+            "adjusted gap exists. Take what the probabilities were computed from out of features."
+        )
+    remedy = "use min_group_size" if comparison.variable.probabilities else "use pool or min_group_size"
     return InputError(
         f"{subject} a perfect proxy for {quoted(comparison.name)}: the group {quoted(level)} "
         f"({counted(comparison.rows_of(level), 'row')}) cannot be told apart from what they say, so no adjusted gap "
-        f"exists. Take {'it' if len(names) == 1 else 'one'} out of features, or if the group is tiny, use pool or "
-        "min_group_size."
+        f"exists. Take {'it' if len(names) == 1 else 'one'} out of features, or if the group is tiny, {remedy}."
     )
 
 

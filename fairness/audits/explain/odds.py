@@ -113,18 +113,13 @@ def fit_odds(model: Model, sample: Batch, table: AddUp | None, *, is_weighted: b
     all the rows. The standard errors are the classical ones, or with weights the sandwich's.
     """
     comparison, groups = model.comparison, model.comparison.group_lines
-    fitting = _Fitting(model, _certain_columns(model), _one_sided_groups(model))
     unknown = np.full(groups.stop - 1, np.nan)
-    without_figures = partial(
-        Odds,
-        np.full(len(model.moments.keys), np.nan),
-        unknown,
-        unknown,
-        unknown,
-        unknown,
-        fitting.certain,
-        fitting.one_sided,
-    )
+    no_figures = np.full(len(model.moments.keys), np.nan), unknown, unknown, unknown, unknown
+    if comparison.is_estimated:
+        # A row's chance is a mixture of the groups' logits, and a logit on the probabilities estimates none of them.
+        return Odds(*no_figures, [], [])
+    fitting = _Fitting(model, _certain_columns(model), _one_sided_groups(model))
+    without_figures = partial(Odds, *no_figures, fitting.certain, fitting.one_sided)
     if comparison.reference in fitting.one_sided or len(fitting.one_sided) == len(unknown):
         return without_figures()
 

@@ -9,9 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from fairness.audits.assess.interface import RowReader
 from fairness.audits.explain.features import Categories, Values
-from fairness.audits.explain.rows import Batch, Comparison
+from fairness.audits.explain.rows import Batch, BatchReader, Comparison
 from fairness.audits.explain.settings import ALL_FEATURES
 from fairness.engines.sample import Strata
 from fairness.stats.estimate import MIN_ROWS, BoolArray, FloatArray, IntArray, wilson
@@ -35,41 +34,47 @@ Predictor = Callable[[BoolArray], FloatArray]
 """Learns from the marked rows, and returns a score for every row."""
 
 
-def strata_of(roles: RowReader, comparisons: Sequence[Comparison]) -> tuple[Strata, int]:
+def strata_of(reader: BatchReader, comparisons: Sequence[Comparison]) -> tuple[Strata, int]:
     """Returns the strata of the sample, and how many rows to draw from each.
 
     A row's stratum is the smallest group that it belongs to, so one sample has enough rows of every variable's groups.
+    The rows of an estimated variable count as one group.
     """
-    sizes = np.concatenate([each.variable.rows for each in comparisons])
+    rows = [[sum(each.variable.rows)] if each.is_estimated else each.variable.rows for each in comparisons]
+    sizes = np.concatenate(rows)
     ranks = np.argsort(np.argsort(sizes, kind="stable"))
-    ends = np.cumsum([len(each.variable.rows) for each in comparisons])
+    ends = np.cumsum(list(map(len, rows)))
     # A row without a group has the code -1, and so gets the last rank.
     by_variable = [np.append(part, len(sizes) - 1) for part in np.split(ranks, ends[:-1])]
 
     def of_rows(batch: pa.RecordBatch) -> IntArray:
-        groups = roles.read(batch).groups
+        groups = reader.read_roles(batch)[0].groups
         return np.asarray(np.minimum.reduce([rank[codes] for rank, codes in zip(by_variable, groups, strict=True)]))
 
     def copies(batch: pa.RecordBatch) -> IntArray:
-        values = roles.read(batch)
+        values = reader.read_roles(batch)[0]
         return np.where(np.maximum.reduce(values.groups) >= 0, values.frequency, 0).astype(np.int64)
 
     return Strata(len(sizes), of_rows, copies), max(min(_ROWS_PER_GROUP, _MAX_SAMPLE_ROWS // len(sizes)), 1)
 
 
 def proxy_aucs(sample: Batch, comparisons: Sequence[Comparison], features: Sequence[str]) -> pd.DataFrame:
-    """Returns each feature's held-out AUC for each group, or NaN if that or the reference has too few rows.
+    """Returns each feature's held-out AUC for each group, or NaN if the rows of the two are too few or unknown.
 
     `n` and `reference_n` are their rows in the sample. The AUC varies less than a share of `effective_n` rows.
     """
     names, found = [*features, ALL_FEATURES], []
     for comparison in comparisons:
         for level in comparison.levels:
+            keys = {"variable": comparison.name, "level": level, "reference": comparison.reference}
+            if comparison.is_estimated:
+                unknown = {"auc": np.nan, "n": 0, "reference_n": 0, "effective_n": np.nan}
+                found += [{**keys, "feature": name, **unknown} for name in names]
+                continue
             members, others = _rows_of_pair(sample, comparison, level)
             pair = _Pair.of(sample, members, others)
             is_enough = min(len(members), len(others)) >= MIN_ROWS
             aucs = list(pair.aucs()) if is_enough else [np.nan] * len(names)
-            keys = {"variable": comparison.name, "level": level, "reference": comparison.reference}
             sizes = {"n": len(members), "reference_n": len(others), "effective_n": pair.effective_rows}
             found += [{**keys, "feature": name, "auc": auc, **sizes} for name, auc in zip(names, aucs, strict=True)]
     return pd.DataFrame(found)
@@ -103,7 +108,8 @@ def _rows_of_pair(sample: Batch, comparison: Comparison, level: str) -> list[Int
 
 def least_aucs(proxies: pd.DataFrame, tail: float) -> FloatArray:
     """Returns lower limits of the AUCs, of which any at all is wrong with the chance `tail`, after Bonferroni."""
-    return wilson(proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy(), tail / (_PREDICTORS * len(proxies)))[0]
+    tests = _PREDICTORS * max(proxies["effective_n"].count(), 1)
+    return wilson(proxies["auc"].to_numpy(), proxies["effective_n"].to_numpy(), tail / tests)[0]
 
 
 def weighted_auc(scores: FloatArray, is_member: BoolArray, weights: FloatArray) -> float:

@@ -1,15 +1,15 @@
 """Turns a batch of the table into blocks of a model's matrix, on either engine."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from fairness.audits.assess.interface import RowReader, Variable
+from fairness.audits.assess.interface import Probabilities, RowReader, RowValues, Variable
 from fairness.audits.explain.features import Categories, Feature, Values
-from fairness.core.wording import quoted
+from fairness.core.wording import listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.errors import InputError
 from fairness.stats.estimate import FloatArray, IntArray
@@ -34,24 +34,40 @@ INTERCEPT, TARGET = Column("intercept"), Column("target")
 
 @dataclass(frozen=True)
 class Comparison:
-    """A sensitive variable, with its reference. `position` is its place among the variables."""
+    """A sensitive variable, with its reference. `position` is its place among the variables.
+
+    `set_aside` are estimated groups that are not compared. They stay regressors, or they would count as the reference.
+    """
 
     variable: Variable
     position: int
     reference: str
+    set_aside: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, variable: Variable, position: int) -> Self:
         """Returns the comparison with the reference that the user named, or else with the largest group."""
+        set_aside = variable.probabilities.levels_set_aside if variable.probabilities else ()
+        if len(variable.levels) < 2 and set_aside:
+            raise InputError(
+                f"{quoted(variable.name)} has fewer than two groups to compare, since the probabilities of "
+                f"{listed(map(quoted, set_aside))} say too little, or expect fewer rows than min_group_size. Use more "
+                "rows, or give several columns one name in group_probabilities."
+            )
         if len(variable.levels) < 2:
             raise InputError(
                 f"{quoted(variable.name)} has fewer than two groups with usable rows, so it has no gap to explain."
             )
-        return cls(variable, position, variable.reference or variable.levels[int(np.argmax(variable.rows))])
+        return cls(variable, position, variable.reference or variable.levels[int(np.argmax(variable.rows))], set_aside)
 
     @property
     def name(self) -> str:
         return self.variable.name
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the rows' groups are unknown, so that there are only their probabilities."""
+        return self.variable.probabilities is not None and not self.variable.probabilities.are_certain
 
     @property
     def levels(self) -> list[str]:
@@ -61,20 +77,27 @@ class Comparison:
     @property
     def leading_columns(self) -> list[Column]:
         """The columns that every model of this variable starts with."""
-        return [INTERCEPT, *(Column("group", level=level) for level in self.levels), TARGET]
+        return [INTERCEPT, *(Column("group", level=level) for level in (*self.levels, *self.set_aside)), TARGET]
 
     @property
     def group_lines(self) -> slice:
-        """Where the groups stand among `leading_columns`. The target follows them."""
+        """Where `levels` stand among `leading_columns`."""
         return slice(1, len(self.variable.levels))
 
-    def rows_of(self, level: str) -> int:
+    @property
+    def target_line(self) -> int:
+        """Where the target stands among `leading_columns`."""
+        return len(self.variable.levels) + len(self.set_aside)
+
+    def rows_of(self, level: str) -> float:
         return self.variable.rows[self.variable.levels.index(level)]
 
-    def group_matrix(self, groups: IntArray) -> FloatArray:
-        """Returns the regressors of the groups, with a line for each of `levels`. Nothing needs them to be 0 or 1."""
+    def group_matrix(self, batch: "Batch", rows: slice | IntArray) -> FloatArray:
+        """Returns the indicators or the probabilities of some rows, with a line for `levels` and then `set_aside`."""
+        if probabilities := batch.probabilities.get(self.position):
+            return np.array([probabilities[level][rows] for level in (*self.levels, *self.set_aside)])
         compared = np.delete(np.arange(len(self.variable.levels)), self.variable.levels.index(self.reference))
-        return np.asarray(groups == compared[:, None], float)
+        return np.asarray(batch.groups[self.position][rows] == compared[:, None], float)
 
 
 class Block(NamedTuple):
@@ -88,13 +111,17 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """The rows of a batch. `groups` has, for each variable, each row's level, or -1 for a row that is left out."""
+    """The rows of a batch. `groups` has, for each variable, each row's level, or -1 for a row that is left out.
+
+    `probabilities` has those of each level, by the position of a variable of `group_probabilities`.
+    """
 
     target: FloatArray
     frequency: FloatArray
     weight: FloatArray
     groups: tuple[IntArray, ...]
     features: list[Values]
+    probabilities: Mapping[int, Mapping[str, FloatArray]]
 
     def rows_in(self, comparison: Comparison) -> slice | IntArray:
         """Returns the places of the rows that a variable's model uses."""
@@ -103,7 +130,7 @@ class Batch:
 
     def blocks(self, comparison: Comparison, columns: Sequence[Column], origins: FloatArray) -> Iterator[Block]:
         """Yields the variable's rows in `columns`, which start with its leading ones, less their `origins`."""
-        lines, groups = {column: at for at, column in enumerate(columns)}, comparison.group_lines
+        lines, last = {column: at for at, column in enumerate(columns)}, comparison.target_line
         # A level without a column is marked in a spare line.
         lines_of_levels = {
             feature: np.array([lines.get(Column("level", feature, level), len(columns)) for level in values.levels])
@@ -115,8 +142,8 @@ class Batch:
             rows = slice(start, start + size) if isinstance(used, slice) else used[start : start + size]
             target = self.target[rows]
             matrix = np.zeros((len(columns) + 1, len(target)))
-            matrix[0], matrix[groups] = 1, comparison.group_matrix(self.groups[comparison.position][rows])
-            matrix[groups.stop] = target - origins[groups.stop]
+            matrix[0], matrix[1:last] = 1, comparison.group_matrix(self, rows)
+            matrix[last] = target - origins[last]
             for feature, values in enumerate(self.features):
                 if isinstance(values, Categories):
                     matrix[lines_of_levels[feature][values.codes[rows]], np.arange(len(target))] = 1
@@ -136,13 +163,24 @@ class BatchReader:
     roles: RowReader
     features: tuple[Feature, ...]
     explains_decision: bool
+    estimated: tuple[Probabilities, ...]
 
     @property
     def columns(self) -> dict[str, BatchColumn]:
-        return self.roles.columns | {f"feature{at}": feature.column for at, feature in enumerate(self.features)}
+        probabilities = {name: column for each in self.estimated for name, column in each.source.columns.items()}
+        features = {f"feature{at}": feature.column for at, feature in enumerate(self.features)}
+        return self.roles.columns | probabilities | features
+
+    def read_roles(self, batch: pa.RecordBatch) -> tuple[RowValues, dict[int, dict[str, FloatArray]]]:
+        """Returns the rows' values, whose `groups` end with the estimated variables, and the probabilities of those."""
+        roles, probabilities = self.roles.read(batch), {}
+        for each in self.estimated:
+            codes, probabilities[len(roles.groups)] = each.read(batch, roles.usable)
+            roles = replace(roles, groups=(*roles.groups, codes))
+        return roles, probabilities
 
     def read(self, batch: pa.RecordBatch) -> Batch:
-        roles = self.roles.read(batch)
+        roles, probabilities = self.read_roles(batch)
         features = [feature.read(batch[f"feature{at}"]) for at, feature in enumerate(self.features)]
         target = roles.decision.astype(float) if self.explains_decision else roles.prediction
-        return Batch(target, roles.frequency, roles.weight, roles.groups, features)
+        return Batch(target, roles.frequency, roles.weight, roles.groups, features, probabilities)

@@ -28,6 +28,17 @@ _SENTENCES = {
     "as a model's prediction is from its inputs, this is expected: the contributions hold, but a small adjusted gap "
     "is no sign of fairness.",
     "suspects": " Look first at {features:quoted first 3}.",
+    "estimated_groups": "{subject} is not recorded but estimated from probabilities, so its rows are expected numbers. "
+    "Its gaps rest on the linear estimator alone, which assumes that within a true group, the probabilities say "
+    "nothing more about the target. Its adjusted gaps also assume that the probabilities stay calibrated given the "
+    "features. A feature that says more of the group than they do, as income or place may, makes an adjusted gap too "
+    "small.{absorbed}",
+    "absorbed": " Here the features could absorb {size} of a true gap in that way.",
+    "not_measured": "{subject}: no proxy AUC is given, since that needs each row's group. So any feature that accounts "
+    "for a gap may be standing in for the group.{odds}",
+    "no_odds": " There is no odds ratio or marginal effect either, since a logit on probabilities is biased.",
+    "certain_groups": "Every probability of {subject} is 0 or 1, so its groups are taken as known. If they were "
+    "rounded from estimates, the gaps are biased: give the probabilities as they were.",
     "remains": "{subject}: a statistically significant gap remains after adjusting for {features}: {target} is "
     "{size} {direction} for {level:quoted} than for {reference:quoted} ({confidence} interval {low} to {high}; "
     "{raw} before adjusting){worse}.{others}",

@@ -75,7 +75,18 @@ class ExplainSettings(RowAuditSettings, GroupSettings, _ExplainFields):
             raise ValueError(f"features lists {len(self.features):,} columns, and a model may have {MAX_COLUMNS}.")
         targets = {level_key(name) for name in (self.target, *self.prediction_names) if name}
         groups, seen = set(map(level_key, self.sensitive_variable)), set()
+        variable_of = {
+            level_key(column): variable
+            for variable, levels in self.group_probabilities.items()
+            for columns in levels.values()
+            for column in columns
+        }
         for name in self.features:
+            if variable := variable_of.get(level_key(name)):
+                raise ValueError(
+                    f"{quoted(name)} holds probabilities of {variable}, so it cannot be a feature too. Take it out of "
+                    "features."
+                )
             if not name.strip() or name == ALL_FEATURES:
                 raise ValueError(f"features lists {quoted(name)}, which cannot be a feature's name.")
             if level_key(name) in targets:

@@ -1,6 +1,6 @@
 """Passes an assessment's findings on the rows and the set-up to an audit that builds on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fairness.audits.assess.assessment import whole_table_findings
@@ -8,7 +8,9 @@ from fairness.audits.assess.findings.data import data_findings
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.measures.misreading import Misreading
+from fairness.audits.assess.probabilities.measuring import EstimatedVariable
 from fairness.audits.assess.settings import GroupSettings
+from fairness.audits.assess.shared.probabilities import estimated_findings
 from fairness.audits.assess.shared.settings import RowAuditSettings
 from fairness.core.findings import Finding
 
@@ -18,11 +20,16 @@ _ON_DECISIONS = ("one_decision", "one_recorded_decision", "outcomes_of_one_decis
 
 
 def row_findings(
-    measured: MetricValues, misreading: Misreading | None, settings: RowAuditSettings
+    measured: MetricValues,
+    estimated: Sequence[EstimatedVariable],
+    misreading: Misreading | None,
+    settings: RowAuditSettings,
 ) -> Iterator[Finding]:
     """Yields the findings that hold whatever is then measured, each with its sentence and its severity."""
     whole = whole_table_findings(measured.summary, measured.settings, misreading)
-    for finding in (*whole, *data_findings(measured, misread=misreading is not None)):
+    of_data = data_findings(measured, [each.measured for each in estimated], misread=misreading is not None)
+    has_decisions = settings.uses_decisions or measured.summary.design.hard_decisions
+    for finding in (*whole, *of_data, *estimated_findings(estimated, measured.settings, uses_decisions=has_decisions)):
         if settings.uses_decisions or finding.kind not in _ON_DECISIONS:
             sentence = WORDING.sentence(_adapted(finding, settings)).strip()
             yield replace(finding, kind="of_the_rows", figures={"sentence": sentence})

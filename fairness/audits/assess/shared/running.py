@@ -1,48 +1,33 @@
 """Runs another audit's work on the rows that an assessment would read."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.assessment import with_small_groups_marked
-from fairness.audits.assess.measures.checks import row_count
 from fairness.audits.assess.measures.group_tables import data_quality
 from fairness.audits.assess.measures.metric_values import measure
 from fairness.audits.assess.measures.misreading import Misreading, find_misreading
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.pipeline import AssessmentProvenance, Scanned, StartSpark, Value, run_pipeline, start_spark
+from fairness.audits.assess.probabilities.measuring import EstimatedVariable
 from fairness.audits.assess.settings import GroupSettings
 from fairness.audits.assess.shared.findings import row_findings
+from fairness.audits.assess.shared.probabilities import estimated_variables
 from fairness.audits.assess.shared.reading import NOT_COMPARED, RowReader
 from fairness.audits.assess.shared.settings import EVENT_REMEDY, RowAuditSettings
+from fairness.audits.assess.shared.variables import Variable, compared_groups, estimated_variable, variable_of
 from fairness.audits.assess.summary import Design, Summary, Term
 from fairness.core.findings import Finding
+from fairness.core.provenance import short_digest
 from fairness.core.redaction import redact
-from fairness.core.wording import quoted
 from fairness.engines.table import Table
 from fairness.errors import InputError
 from fairness.tables.row_errors import RowError
 from fairness.tables.schema import same_name
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A sensitive variable, with the levels that are compared, their usable rows, and the reference if one is named.
-
-    Attributes:
-        lost_levels: The levels that are not compared although the table has enough rows of them.
-        shares: Its `excluded_share` and `unknown_share`, as an assessment's checks judge them.
-    """
-
-    name: str
-    levels: tuple[str, ...]
-    rows: tuple[int, ...]
-    reference: str | None
-    lost_levels: tuple[str, ...] = ()
-    shares: Mapping[str, float] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -52,6 +37,7 @@ class AuditRows:
     Attributes:
         table: For `add_up` and `sample_rows`. After scoring, a text file's numbers are text that `holds_numbers`.
         opened: The table before any column was added. Scoring may drop columns that it has.
+        variables: The recorded ones, in the order of `RowValues.groups`, and then those of `group_probabilities`.
         cutoff: The cutoff in force. It is None for amounts and hard decisions, and where it varies between rows.
         mean_prediction: The weighted mean over the usable rows.
         excluded_share: The share of the rows read that were left out or could not be read.
@@ -95,14 +81,17 @@ def run_on_rows(
     `work` runs within `TableReader.scan`, so it is repeated if a row contradicts a guessed schema.
     """
 
-    def on_scanned(scanned: Scanned) -> tuple[Value, Summary, list[Finding], Misreading | None]:
+    def on_scanned(scanned: Scanned) -> tuple[Value, pd.DataFrame, list[Finding], Misreading | None]:
         assessed = scanned.settings
         summary = with_small_groups_marked(scanned.summary, assessed.min_group_size)
         references = reference_levels(scanned.summary, assessed)
-        value = work(_audit_rows(scanned, summary, references, has_groups=isinstance(settings, GroupSettings)))
+        estimated = estimated_variables(scanned, summary, references)
+        rows = _audit_rows(scanned, summary, references, has_groups=summary.placeholder is None)
+        of_probabilities = (estimated_variable(each, references) for each in estimated)
+        value = work(replace(rows, variables=(*rows.variables, *of_probabilities)))
         misreading = find_misreading(summary, assessed)
-        findings = row_findings(measure(summary, assessed, references), misreading, settings)
-        return value, summary, list(findings), misreading
+        findings = row_findings(measure(summary, assessed, references), estimated, misreading, settings)
+        return value, _data_quality(summary, estimated), list(findings), misreading
 
     try:
         run = run_pipeline(settings.as_assessment(), on_scanned, frame, start, refines=False)
@@ -110,11 +99,25 @@ def run_on_rows(
         if (message := _message_of(error, settings)) == str(error):
             raise
         raise InputError(message) from error.__cause__
-    value, summary, findings, misreading = run.value
+    value, quality, findings, misreading = run.value
+    if isinstance(settings, GroupSettings) and settings.group_probabilities:
+        run.provenance["scans"] += 1
+        # The first scan's digest knows nothing of the probabilities.
+        source = run.provenance["input"]
+        source["digest"] = short_digest([source["digest"], *(f"{rows:.6g}" for rows in quality["rows_used"])])
     if misreading and misreading.at_best == "fail":
         run.provenance["misread"] = misreading.note
-    tables = {"data_quality": data_quality(summary), **run.tables}
+    tables = {"data_quality": quality, **run.tables}
     return Finished(value, run.provenance, redact(settings.model_dump(mode="json")), findings, tables)
+
+
+def _data_quality(summary: Summary, estimated: Sequence[EstimatedVariable]) -> pd.DataFrame:
+    """Returns the rows of the recorded groups, the skipped rows, and the expected rows of the estimated groups."""
+    recorded = data_quality(summary)
+    if not estimated:
+        return recorded
+    expected = (data_quality(replace(each.measured.summary, skipped={})) for each in estimated)
+    return pd.concat([recorded[recorded["variable"] != summary.placeholder], *expected], ignore_index=True)
 
 
 def _message_of(error: InputError, settings: RowAuditSettings) -> str:
@@ -130,10 +133,8 @@ def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], 
     roles, spellings, design = scanned.counts.roles, scanned.counts.grouping.spellings, summary.design
     variables, positions = [], []
     for number, grouping_set in enumerate(roles.grouping_sets if has_groups else ()):
-        groups = summary.variables[grouping_set.name].tolist()
-        compared = [at for at in groups if summary.groups[at].compared and summary.rows_used[at] > 0]
-        name = grouping_set.name
-        variables.append(_variable(summary, name, compared, references.get(name), scanned.settings.min_group_size))
+        name, compared = grouping_set.name, compared_groups(summary, grouping_set.name)
+        variables.append(variable_of(summary, name, references.get(name), scanned.settings.min_group_size))
         places, own = {at: place for place, at in enumerate(compared)}, spellings[spellings["variable"] == number]
         positions.append(
             {key: places.get(at, NOT_COMPARED) for key, at in zip(own["level"], own["group"], strict=True)}
@@ -154,24 +155,4 @@ def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], 
         rows_used=used,
         mean_prediction=float(design.sign * mean),
         excluded_share=(read - used) / read,
-    )
-
-
-def _variable(summary: Summary, name: str, compared: list[int], reference: str | None, min_group_size: int) -> Variable:
-    """Returns the variable whose compared groups are at these positions. Raises if its reference is none of them."""
-    levels = tuple(summary.groups[at].level for at in compared)
-    if reference is not None and reference not in levels:
-        raise InputError(
-            f"reference_level {quoted(reference)} of {name} has no usable rows, or fewer than min_group_size. "
-            "Choose another reference, or lower min_group_size."
-        )
-    others = sorted(set(summary.variables[name].tolist()) - set(compared))
-    lost = [summary.groups[at] for at in others if summary.rows_read[at] >= min_group_size]
-    return Variable(
-        name,
-        levels,
-        tuple(int(summary.rows_used[at]) for at in compared),
-        reference,
-        lost_levels=tuple(group.level for group in lost if not group.missing),
-        shares={share: row_count(summary, name, share).value for share in ("excluded_share", "unknown_share")},
     )

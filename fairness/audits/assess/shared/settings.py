@@ -24,6 +24,8 @@ _MODEL_INPUTS = re.compile(
     r"^features(?= are the inputs| names a column twice| lists .* the model was trained on)"
     r"|(?<=List them in )features(?=, in training)|(?<=Leave )features(?= out, and give the columns)"
 )
+# An audit that builds on an assessment has no setting `by`.
+_ADVICE_ON_BY = re.compile(r" To compare its groups [^.]* as by\.")
 EVENT_REMEDY = "If target is a yes or no, say in event which value is the yes."
 
 
@@ -87,7 +89,7 @@ class RowAuditSettings(
 
     def in_own_words(self, message: str) -> str:
         """Returns a message of the assessment with the names that this audit has for the settings."""
-        message = _MODEL_INPUTS.sub("model_features", message)
+        message = _ADVICE_ON_BY.sub("", _MODEL_INPUTS.sub("model_features", message))
         if self.target_column is None:
             return message
         message = re.sub(r"^(predicted_variables|decision)(?= ['\"]| needs numbers| is empty)", "target", message)
