@@ -36,11 +36,14 @@ class Sampling:
             Beside `variable` and the other keys it has `rows_read`, and may have `events_read`, or `mean_response`
             with the `rows_used` for it. None if each run draws its own rows, so that no change is ever exact.
         data_settings: The settings that choose the rows, beside `period`.
+        by_estimator: Returns, in long form and by estimator, the figures whose interval spans several estimators. The
+            distance between those is no sampling error, so a change is judged under each.
     """
 
     estimated_metrics: Callable[[Tables], Collection[str]]
     row_counts: Callable[[Tables], pd.DataFrame] | None
     data_settings: Sequence[str] = ()
+    by_estimator: Callable[[Result], Mapping[str, pd.DataFrame]] = lambda result: {}
 
     @property
     def is_redrawn(self) -> bool:
@@ -64,6 +67,7 @@ class Reading:
         contrasts_are_own: Whether the metric is itself a gap to the reference, so that a group has no value beside it.
         favorable_sign: 1 if a group gains by more of that metric, -1 if by less, and 0 if that is not known.
         degenerate: Why small gaps are no merit of this model, as in "gives everyone the same decision".
+        caveat: A sentence on the figures that every comparison gives.
         undrawn: The headline metrics that would mislead for this result.
         number_format: The format of the figures.
         searched_for: What the groups are called if the audit finds them itself. There are then no gaps between
@@ -80,6 +84,7 @@ class Reading:
     contrasts_are_own: bool = False
     favorable_sign: int = 0
     degenerate: str = ""
+    caveat: str = ""
     undrawn: Collection[str] = ()
     number_format: str = ".3g"
     searched_for: str = ""

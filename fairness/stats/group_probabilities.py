@@ -181,6 +181,8 @@ class Fit:
         products = self.sums.score_products(mean)
         coefficients = np.hstack([per_d, -value[:, None] * per_d, less_fitted(of_y - value[:, None] * of_d)])
         of_denominator = np.hstack([np.zeros_like(per_d), per_d, less_fitted(of_d)])
+        # A row is in group k with the chance b_k, and moves its estimate by w (per_d[k] @ b) times its residual. So
+        # `own` sums the squares of those factors over the group's expected members.
         own = np.einsum("ki,kj,ijk->k", per_d, per_d, self.sums.cubes(mean.denominator))
         noise = np.einsum("ki,ij,kj->k", of_denominator, products, of_denominator) - own
         return GroupMeans(

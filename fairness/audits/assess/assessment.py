@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import pandas as pd
 
@@ -16,31 +15,27 @@ from fairness.audits.assess.findings.pairs import PairWriter, figure_format
 from fairness.audits.assess.findings.selection import select
 from fairness.audits.assess.findings.sentences import WORDING
 from fairness.audits.assess.layout import layout_of
-from fairness.audits.assess.measures import curves, gaps, group_tables
+from fairness.audits.assess.measures import group_tables
 from fairness.audits.assess.measures.across_values import gaps_across_values
 from fairness.audits.assess.measures.checks import CHECK_COLUMNS, measurements, planned_checks
-from fairness.audits.assess.measures.comparisons import comparisons
-from fairness.audits.assess.measures.controlled import WORKING_COLUMNS, controlled_tables
-from fairness.audits.assess.measures.cutoff_tradeoff import cutoff_tradeoff
-from fairness.audits.assess.measures.disparities import disparities, outcome_of
-from fairness.audits.assess.measures.impact import impact
+from fairness.audits.assess.measures.controlled import WORKING_COLUMNS
+from fairness.audits.assess.measures.disparities import outcome_of
 from fairness.audits.assess.measures.metric_values import MetricValues, measure
 from fairness.audits.assess.measures.misreading import Misreading, direction_is_unconfirmed, find_misreading
-from fairness.audits.assess.measures.overall import overall
 from fairness.audits.assess.measures.references import reference_levels
 from fairness.audits.assess.opening import opening_of
+from fairness.audits.assess.part_tables import Part
 from fairness.audits.assess.parts import Tables, concatenated, split_by_value, stacked
 from fairness.audits.assess.probabilities.findings import (
     estimation_findings,
     estimator_findings,
     probability_findings,
-    self_report_findings,
 )
-from fairness.audits.assess.probabilities.measuring import EstimatedVariable, measure_both
+from fairness.audits.assess.probabilities.measuring import measure_both
+from fairness.audits.assess.probabilities.report_findings import self_report_findings, why_refuted
 from fairness.audits.assess.probabilities.scanning import ScannedVariable
-from fairness.audits.assess.probabilities.self_reports import self_reports
+from fairness.audits.assess.probabilities.self_reports import SelfReports, self_reports
 from fairness.audits.assess.probabilities.summaries import part_of
-from fairness.audits.assess.probabilities.tables import estimator_tables
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import MISSING_LEVEL, Summary
 from fairness.audits.assess.trend import ByValues
@@ -59,35 +54,6 @@ class Assessment:
     misread: str
 
 
-@dataclass(frozen=True)
-class _Part:
-    """One value of `by`: its recorded variables together, each estimated one, and why its gaps cannot be trusted."""
-
-    recorded: MetricValues
-    estimated: list[EstimatedVariable]
-    misread: Misreading | None
-    families: int
-
-    @cached_property
-    def blocks(self) -> list[tuple[MetricValues, gaps.Gaps, Tables]]:
-        """The metrics, gaps and tables of the recorded variables, and then of each estimated one."""
-        found = [
-            (self.recorded, gaps.bias_gaps(self.recorded)),
-            *((each.measured, each.gaps) for each in self.estimated),
-        ]
-        return [(measured, bias, _tables(measured, bias, self.families)) for measured, bias in found]
-
-    @property
-    def tables(self) -> Tables:
-        tables = concatenated([*(own for _, _, own in self.blocks), *map(estimator_tables, self.estimated)])
-        if (placeholder := self.recorded.summary.placeholder) is None:
-            return tables
-        return {
-            name: table[table["variable"] != placeholder].reset_index(drop=True) if "variable" in table else table
-            for name, table in tables.items()
-        }
-
-
 def assessment_of(
     summary: Summary, settings: AssessSettings, probabilities: Sequence[ScannedVariable] = ()
 ) -> Assessment:
@@ -99,7 +65,7 @@ def assessment_of(
     counted = [*summaries.values(), *([summary] if len(summaries) > 1 else [])]
     families = sum(len(each.variables.keys() - {each.placeholder}) + len(probabilities) for each in counted)
     parts = {
-        value: _Part(
+        value: Part(
             measure(part, settings, references),
             [measure_both(part_of(variable, part, settings), references) for variable in probabilities],
             # One month's scores can be inverted even though the whole table's are not.
@@ -110,12 +76,14 @@ def assessment_of(
     }
     # Some values of `by` may still wait for their outcomes, and the report shows what the others have.
     fullest = max((part.recorded for part in parts.values()), key=lambda each: len(each.metrics))
-    reports = [(variable, found) for variable in probabilities if (found := self_reports(variable, fullest))]
-    checks = evaluate_checks(list(_measurements(parts.values(), planned)), ["by_value", *CHECK_COLUMNS])
-    tables = _published(parts, checks, summary, settings) | concatenated([found.tables for _, found in reports])
+    reports = [found for variable in probabilities if (found := self_reports(variable, fullest))]
+    checks = evaluate_checks(
+        list(_measurements(parts.values(), planned, reports, fullest)), ["by_value", *CHECK_COLUMNS]
+    )
+    tables = _published(parts, checks, summary, settings) | concatenated([found.tables for found in reports])
 
     digits = figure_format(tables["disparities"], classifies=summary.design.classifies)
-    on_reports = [each for variable, found in reports for each in self_report_findings(variable, found, fullest)]
+    on_reports = [each for found in reports for each in self_report_findings(found, fullest)]
     findings: dict[str | None, list[Finding]] = {None: list(whole_table_findings(summary, settings, misreading))}
     findings[None] += [*estimation_findings(settings), *on_reports]
     findings[None] += [each for variable in probabilities for each in probability_findings(variable)]
@@ -138,14 +106,24 @@ def assessment_of(
     return Assessment(tables, list(map(WORDING.sentence, chosen.in_order)), settings.titled(layout), untrusted)
 
 
-def _measurements(parts: Iterable[_Part], planned: list[tuple[Check, str]]) -> Iterator[Measurement]:
+def _measurements(
+    parts: Iterable[Part], planned: list[tuple[Check, str]], reports: list[SelfReports], fullest: MetricValues
+) -> Iterator[Measurement]:
+    """Yields what to judge. A check cannot pass on estimates that the self-reported groups contradict."""
+    by_variable = {each.variable: each for each in reports}
+    refuted = {
+        (check, name): why_refuted(by_variable[name], fullest, check.metric)
+        for check, name in planned
+        if name in by_variable
+    }
     for part in parts:
         for measured, bias, _ in part.blocks:
-            yield from measurements(planned, measured, bias, part.misread)
+            for each in measurements(planned, measured, bias, part.misread):
+                yield replace(each, incomplete=each.incomplete or refuted.get((each.check, each.family or ""), ""))
 
 
 def _published(
-    parts: dict[str | None, _Part], checks: pd.DataFrame, summary: Summary, settings: AssessSettings
+    parts: dict[str | None, Part], checks: pd.DataFrame, summary: Summary, settings: AssessSettings
 ) -> Tables:
     """Returns the tables of all values of `by` together, as the Result has them."""
     tables = stacked({value: part.tables for value, part in parts.items()}) if settings.by else parts[None].tables
@@ -160,7 +138,7 @@ def _published(
 
 
 def _part_findings(
-    part: _Part, checks: pd.DataFrame, planned: list[tuple[Check, str]], digits: str, of_table: Misreading | None
+    part: Part, checks: pd.DataFrame, planned: list[tuple[Check, str]], digits: str, of_table: Misreading | None
 ) -> Iterator[Finding]:
     """Yields the findings on one value of `by`. `of_table` is the misreading of the whole table, if there is one."""
     estimated = [each.measured for each in part.estimated]
@@ -199,40 +177,6 @@ def _backwards_part(part: Summary, settings: AssessSettings, parts: int) -> Misr
     """Returns the misreading of one of several values of `by`, if its predictions run backwards."""
     misreading = find_misreading(part, settings, tests=parts) if parts > 1 else None
     return misreading if misreading and misreading.backwards_auc is not None else None
-
-
-def _tables(measured: MetricValues, bias: gaps.Gaps, families: int) -> Tables:
-    """Returns the tables of one Summary in their published order. `checks` only holds its place in that order."""
-    summary, max_differences = measured.summary, gaps.gap_table(measured, gaps.largest_differences(measured))
-    of_gaps = {
-        "group_metrics": group_tables.group_metrics(measured),
-        "group_intervals": group_tables.group_intervals(measured),
-        "bias_metrics": gaps.gap_table(measured, bias),
-        "max_differences": max_differences.drop(columns=["ci_low", "ci_high"]),
-        "comparisons": comparisons(measured),
-    }
-    if summary.is_estimated:
-        # The skipped rows are listed once, with the recorded variables.
-        quality = group_tables.data_quality(replace(summary, skipped={}))
-        return {
-            **of_gaps,
-            "impact": impact(measured),
-            "data_quality": quality,
-            "disparities": disparities(measured, families),
-        }
-    return {
-        **of_gaps,
-        **curves.curves(measured),
-        "impact": impact(measured),
-        "cutoff_tradeoff": cutoff_tradeoff(measured),
-        "score_distribution": curves.score_distribution(measured.stats),
-        **controlled_tables(measured),
-        "crossed": group_tables.crossed(measured),
-        "checks": pd.DataFrame(),
-        "data_quality": group_tables.data_quality(summary),
-        "overall": overall(measured),
-        "disparities": disparities(measured, families),
-    }
 
 
 def with_small_groups_marked(summary: Summary, min_group_size: int) -> Summary:

@@ -30,6 +30,14 @@ def _row_counts(tables: Tables) -> pd.DataFrame:
     return quality.merge(groups[[*keys, "mean_response"]], how="left", on=keys)
 
 
+def _by_estimator(result: Result) -> dict[str, pd.DataFrame]:
+    """Returns the gaps and the groups' figures under each estimator, if the main tables span both."""
+    if not result.settings.get("group_probabilities") or result.settings["group_estimator"] != "both":
+        return {}
+    tables = [result.tables["proxy_gaps"], result.tables["proxy_estimates"]]
+    return {str(name): rows for name, rows in pd.concat(tables, ignore_index=True).groupby("estimator")}
+
+
 def _set_aside(result: Result, gap: str) -> pd.DataFrame:
     """Returns the groups under `min_group_size`, and for disparate impact also those under `min_impact_share`."""
     groups = result.tables["impact"]
@@ -69,6 +77,7 @@ ASSESS = AuditDeclaration(
         estimated_metrics=lambda tables: {*tables["bias_metrics"]["metric"], *tables["group_intervals"]["metric"]},
         row_counts=_row_counts,
         data_settings=("where", "table"),
+        by_estimator=_by_estimator,
     ),
     task=lambda tables: "classification" if "selection_rate" in tables["group_metrics"] else "regression",
     reading=reading,

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from fairness.audits.assess.measures.metrics import CLASSIFICATION, REGRESSION
 from fairness.audits.declaration import GROUP_KEYS, Histograms, Reading
 from fairness.core.result import Result
+from fairness.core.wording import listed
 
 _GAP_LABELS = {
     "disparate_impact": "disparate impact ratio",
@@ -44,9 +45,21 @@ def reading(result: Result) -> Reading:
         contrasts_are_ratios=classifies,
         favorable_sign=1 if has_favorable else _SIGNS.get(str(result.settings.get("favorable")), 0),
         degenerate="gives everyone the same decision" if selected in ({0}, {1}) else "",
+        caveat=_caveat(result),
         undrawn=["selection_rate"] if has_favorable else [],
         number_format=".3f" if classifies else ".4g",
     )
+
+
+def _caveat(result: Result) -> str:
+    """Returns the sentence that says which groups are estimated, or no text if all are recorded."""
+    if not (variables := result.settings.get("group_probabilities")):
+        return ""
+    chosen = result.settings["group_estimator"]
+    shown = "linear" if chosen == "both" else chosen
+    spans = " On separate data, its interval spans the changes under both estimators." if chosen == "both" else ""
+    estimated = f"The groups of {listed(variables)} are estimated from probabilities."
+    return f"{estimated} A change is that of the {shown} estimate.{spans}"
 
 
 def histograms(result: Result) -> Histograms:

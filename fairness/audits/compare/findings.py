@@ -15,6 +15,7 @@ from fairness.core.wording import format_number, quoted
 WORDING = Wording(
     {
         "misread": "Warning: no change can be trusted, because {reasons}.",
+        "caveat": "{sentence}",
         "undated_runs": "Left out of the history for lack of a period: {runs:#run}.",
         "unordered_periods": (
             "Not all periods are numbers or start with the year, so they are in the order of their first run."

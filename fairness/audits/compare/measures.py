@@ -28,9 +28,27 @@ _SAME_MEAN = 1e-12
 
 def compared_figures(result: Result, audit: AuditDeclaration, kinds: Sequence[str] = ()) -> pd.DataFrame:
     """Returns the figures that are followed from run to run. A key that does not apply, as a gap's level, is blank."""
-    rows = audit.long_form(result, kinds or audit.compared_kinds)
-    figures = rows[KEYS].fillna("").astype(str).join(rows[_FIGURES])
+    figures = _keyed(audit.long_form(result, kinds or audit.compared_kinds))
     return figures if audit.sampling else figures.assign(ci_low=np.nan, ci_high=np.nan)
+
+
+def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.reindex(columns=KEYS).fillna("").astype(str).join(rows[_FIGURES])
+
+
+def spanning_estimators(changes: pd.DataFrame, before: Result, after: Result, sampling: Sampling) -> pd.DataFrame:
+    """Returns the changes between separate data. Where both runs have several estimators, the limits span theirs."""
+    earlier, later = sampling.by_estimator(before), sampling.by_estimator(after)
+    if not (earlier and later):
+        return changes
+    sides = (with_common_spellings([_keyed(earlier[name]), _keyed(later[name])]) for name in later)
+    limits = [changes[KEYS].merge(figure_changes(*each, separate=True), how="left", on=KEYS) for each in sides]
+    low, high = (np.array([each[end] for each in limits]) for end in ("change_low", "change_high"))
+    is_spanned = ~np.isnan(low + high).any(axis=0)
+    return changes.assign(
+        change_low=np.where(is_spanned, low.min(axis=0), changes["change_low"]),
+        change_high=np.where(is_spanned, high.max(axis=0), changes["change_high"]),
+    )
 
 
 def overall_changes(before: Result, after: Result, audit: AuditDeclaration) -> pd.DataFrame:

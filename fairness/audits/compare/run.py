@@ -118,7 +118,7 @@ def _warnings(
         found.append(warning("degenerate", run=last.run.label, reason=last.reading.degenerate))
     elif reason := last.baseline_reading.degenerate:
         found.append(warning("degenerate_baseline", run=last.baseline.label, reason=reason))
-    found += notes
+    found += [*notes, *([warning("caveat", sentence=last.reading.caveat)] if last.reading.caveat else [])]
     further: list[Finding] = []
     for finding in sorted(
         difference_findings(tables["settings"], tables["groups"], last.reading),

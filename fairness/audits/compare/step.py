@@ -66,7 +66,10 @@ class Step:
 
     @cached_property
     def changes(self) -> pd.DataFrame:
-        return measures.figure_changes(*self.figures, separate=self.separate)
+        changes = measures.figure_changes(*self.figures, separate=self.separate)
+        if not (self.separate and self.audit.sampling):
+            return changes
+        return measures.spanning_estimators(changes, *self.results, self.audit.sampling)
 
     @cached_property
     def movements(self) -> pd.DataFrame:

@@ -90,7 +90,7 @@ def test_a_group_that_says_too_little_stays_a_regressor_and_raw_is_the_assessmen
     means = assessed.tables["group_metrics"].set_index("level")["mean_prediction"]
     np.testing.assert_allclose(gaps["raw"], means[gaps.index] - means["White"])
     assert result.tables["checks"]["status"].tolist() == ["inconclusive"]
-    assert any("Left out of gaps" in finding and "Rare" in finding for finding in result.findings)
+    assert any("too uninformative" in finding and "Rare" in finding for finding in result.findings)
     with pytest.raises(InputError, match="say too little of reference_level 'Rare'"):
         explain(table, group_probabilities=groups, reference_level="Rare")
 

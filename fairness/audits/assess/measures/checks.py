@@ -106,10 +106,10 @@ def _groups_left_out(measured: MetricValues, variable: str, name: str) -> list[s
 def row_count(summary: Summary, variable: str, name: str) -> Gap:
     """Returns `rows`, `excluded_share` or `unknown_share`. They describe the table, so they have no sampling error."""
     groups = summary.variables[variable]
-    used = summary.rows_used[groups].sum()
+    used = summary.as_counts(summary.rows_used[groups].sum())
     # Skipped rows whose value of `by` cannot be read could all belong to this one.
     skipped = sum(summary.skipped.values()) + sum(summary.skipped_by.get(None, {}).values())
-    read, unknown = summary.rows_read[groups].sum() + skipped, summary.rows_unknown[groups].sum()
+    read, unknown = summary.as_counts(summary.rows_read[groups].sum()) + skipped, summary.rows_unknown[groups].sum()
     counts = {"rows": used, "excluded_share": divide(read - used, read), "unknown_share": divide(unknown, used)}
     value = float(counts[name])
     return Gap(name, value, low=value, high=value).with_note("no rows could be used" if np.isnan(value) else "")

@@ -87,6 +87,8 @@ def disparities(measured: MetricValues, families: int) -> pd.DataFrame:
             "mark": mark,
         }
     )
+    # This table has no interval for a group by itself, and without one such an estimate would mislead.
+    table.loc[[group.too_uncertain for group in summary.groups], ["count", "value"]] = np.nan
     missing = np.array([group.missing for group in summary.groups])
     table = pd.concat([table[~missing], _unknown_rows(table[missing], measured.stats.total(Term.WEIGHT)[missing])])
     return _in_reading_order(table, list(summary.variables))

@@ -57,7 +57,7 @@ def impact(measured: MetricValues) -> pd.DataFrame:
     notes = {
         "no rows could be used": n == 0,
         "set aside: under min_group_size": too_small,
-        "set aside: its probabilities say too little": too_uncertain & ~too_small,
+        "set aside: its probabilities are too uninformative": too_uncertain & ~too_small,
         "set aside: under min_impact_share": set_aside & ~too_small & ~too_uncertain,
         "fewer than two groups to compare": (
             eligible & (n > 0) & ~has_rival & ~has_rival_above & (design.classifies or not summary.is_estimated)

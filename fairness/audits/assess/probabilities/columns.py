@@ -132,7 +132,8 @@ class ProbabilityColumns:
             if low < -ROUNDING or high > 1 + ROUNDING:
                 are_percentages = survey.low.min() >= 0 and survey.high.max() <= 100
                 remedy = (
-                    "If these are percentages, divide each column by 100 first, for example with sql."
+                    "If these are percentages, divide each column by 100 first, for example with sql. In a text file, "
+                    "they may also be written with a percent sign."
                     if are_percentages
                     else "If such a value stands for an unknown probability, make it a missing value."
                 )
@@ -144,7 +145,8 @@ class ProbabilityColumns:
             raise InputError(
                 f"The probabilities of {self.variable} add up to more than 1 in {counted(survey.over_one, 'row')}, "
                 f"and to as much as {survey.largest_sum:.4g}. Each person must belong to one group. Leave out a column "
-                "that overlaps with the others, or give it as a variable of its own."
+                "that overlaps with the others, or give it as a variable of its own. If the values are rounded, they "
+                "need two decimals or more."
             )
 
     def _given(self, batch: pa.RecordBatch | pa.Table) -> FloatArray:

@@ -1,25 +1,21 @@
-"""Findings on group probabilities: what they leave unknown, where the estimators differ, and what self-reports show."""
+"""Findings on group probabilities: what they leave unknown, and where the estimators differ."""
 
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS
 from fairness.audits.assess.measures.disparities import outcome_of
 from fairness.audits.assess.measures.metric_values import MetricValues
-from fairness.audits.assess.parities import BIAS_METRICS, metrics_behind
+from fairness.audits.assess.parities import BIAS_METRICS
 from fairness.audits.assess.probabilities.columns import REMAINDER_AT
 from fairness.audits.assess.probabilities.measuring import EstimatedVariable
 from fairness.audits.assess.probabilities.scanning import ScannedVariable
-from fairness.audits.assess.probabilities.self_reports import SelfReports
-from fairness.audits.assess.probabilities.settings import self_reported_column
+from fairness.audits.assess.probabilities.settings import REMAINDER, self_reported_column
 from fairness.audits.assess.probabilities.tables import is_outside_range
-from fairness.audits.assess.settings import CHECKED, AssessSettings
-from fairness.core.checks import Check, check_label, parse_check
+from fairness.audits.assess.settings import AssessSettings
+from fairness.core.checks import Check, check_label
 from fairness.core.findings import Finding, Severity
-from fairness.stats.estimate import MIN_ROWS
-from fairness.stats.group_probabilities import ESTIMATORS
 
 # Under this, nobody is more likely in the group than outside it.
 _HIGH_PROBABILITY = 0.5
@@ -62,20 +58,23 @@ def estimator_findings(estimated: EstimatedVariable, planned: list[tuple[Check, 
     """Yields the findings on one value of `by`: groups set aside, impossible estimates, and disputed checks."""
     measured, variable = estimated.measured, estimated.part.variable.columns.variable
     groups = measured.summary.groups
-    if uncertain := [group.level for group in groups if group.too_uncertain]:
-        yield Finding("too_uncertain", {"levels": uncertain, "rows": MIN_ROWS}, Severity.DATA_WARNING, variable)
+    if uncertain := [group for group in groups if group.too_uncertain and not group.too_small]:
+        named = [group.level for group in uncertain if group.level != REMAINDER]
+        remedy = Finding("holds_back_a_pass", {"levels": named}) if named else None
+        figures = {"levels": [group.level for group in uncertain], "remedy": remedy}
+        yield Finding("too_uncertain", figures, Severity.DATA_WARNING, variable)
     outcome, is_compared = outcome_of(measured).metric, np.array([group.compared for group in groups])
     outside = {name: is_outside_range(measured, name) & is_compared for name in measured.estimates}
     if metrics := sorted((name for name in outside if outside[name].any()), key=lambda name: name != outcome):
         at = int(np.argmax(outside[metrics[0]]))
-        figures = {
+        example = {
             "metric": measured.metrics[metrics[0]].label,
             "level": measured.level(at),
             "value": measured.values[metrics[0]][at],
-            "format": _format_of(measured, metrics[0]),
+            "format": number_format_of(measured, metrics[0]),
         }
         yield Finding(
-            "outside_range", figures, Severity.DATA_WARNING if outcome in metrics else Severity.NOTE, variable
+            "outside_range", example, Severity.DATA_WARNING if outcome in metrics else Severity.NOTE, variable
         )
     for check in (check for check, name in planned if name == variable and check.metric in BIAS_METRICS):
         yield from _disputed(estimated, check, variable)
@@ -104,60 +103,6 @@ def _disputed(estimated: EstimatedVariable, check: Check, variable: str) -> Iter
     )
 
 
-def self_report_findings(variable: ScannedVariable, reports: SelfReports, measured: MetricValues) -> Iterator[Finding]:
-    """Yields how well the probabilities are calibrated, and which estimator gives the reported groups' figures."""
-    name, settings, tests = variable.columns.variable, measured.settings, reports.miscalibration
-    if reports.other_rows:
-        kind = "reports_as_remainder" if variable.found.survey.under_one else "reports_left_out"
-        yield Finding(kind, {"rows": reports.other_rows, "values": list(reports.other_values)}, subject=name)
-    if len(off := _significant(tests, settings)):
-        worst = off.loc[(off["reported"] - off["expected"]).abs().astype(np.float32).idxmax()]
-        figures = {"rows": reports.rows, "levels": list(off["level"]), **worst[["level", "reported", "expected"]]}
-        yield Finding("miscalibrated", figures, Severity.DATA_WARNING, name)
-    else:
-        kind = "calibrated" if tests["p_value"].notna().any() else "calibration_untested"
-        yield Finding(kind, {"rows": reports.rows}, subject=name)
-    outcome = outcome_of(measured).metric
-    checks = (parse_check(text, CHECKED) for text in settings.checks)
-    behind = {metric for check in checks if check.metric in BIAS_METRICS for metric in metrics_behind(check.metric)}
-    metrics = [outcome, *sorted((behind - {"selection_rate", outcome}) & measured.estimates.keys())]
-    yield _which_estimator(name, reports.validation[reports.validation["metric"].isin(metrics)], measured, metrics)
-
-
-def _which_estimator(variable: str, validation: pd.DataFrame, measured: MetricValues, metrics: list[str]) -> Finding:
-    """Returns the finding on which estimators miss the reported groups' figures. It warns if all in use do."""
-    tested, settings = validation.dropna(subset="p_value"), measured.settings
-    if set(tested["estimator"]) != set(ESTIMATORS):
-        return Finding("too_few_reports", {"rows": MIN_ROWS}, subject=variable)
-    clauses, missed = [], {}
-    for name in ESTIMATORS:
-        own = tested[tested["estimator"] == name]
-        off = missed[name] = _significant(own, settings)
-        row = own.loc[own["p_value"].astype(np.float32).idxmin()]
-        figures = {
-            **row,
-            "metric": measured.metrics[row["metric"]].label,
-            "format": _format_of(measured, row["metric"]),
-        }
-        clauses.append(Finding("estimator_misses" if len(off) else "estimator_fits", figures))
-    fitting = [name for name in ESTIMATORS if missed[name].empty]
-    in_both = missed["linear"].merge(missed["weighted"], on=["level", "metric"])
-    is_between = not (in_both["error_x"] * in_both["error_y"] > 0).any()
-    conclusion = {1: "one_fits", 2: "both_fit"}.get(len(fitting), "truth_between" if is_between else "truth_outside")
-    is_misled = not is_between if settings.group_estimator == "both" else settings.group_estimator not in fitting
-    figures = {
-        "metrics": [measured.metrics[name].label for name in metrics],
-        "conclusion": Finding(conclusion, {"estimator": fitting}),
-        "linear": clauses[0],
-        "weighted": clauses[1],
-    }
-    return Finding("self_reports", figures, Severity.DATA_WARNING if is_misled else Severity.NOTE, variable)
-
-
-def _significant(tests: pd.DataFrame, settings: AssessSettings) -> pd.DataFrame:
-    """Returns the rows whose `p_value` is significant after Bonferroni's correction."""
-    return tests[tests["p_value"] * tests["p_value"].count() < 1 - settings.confidence]
-
-
-def _format_of(measured: MetricValues, metric: str) -> str:
+def number_format_of(measured: MetricValues, metric: str) -> str:
+    """Returns the format in which a sentence gives a rate or a mean."""
     return ".1%" if measured.metrics[metric].number_format.endswith("%") else ".4g"

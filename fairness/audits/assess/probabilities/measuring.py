@@ -10,14 +10,20 @@ from fairness.audits.assess.measures.estimates import bounds_of_mean
 from fairness.audits.assess.measures.gaps import Gap, Gaps, bias_gaps
 from fairness.audits.assess.measures.metric_values import MetricValues, measure
 from fairness.audits.assess.measures.metrics import JACCARD, LABELED, Mean, Share, rate_or_mean
+from fairness.audits.assess.parities import PARITIES
 from fairness.audits.assess.probabilities.summaries import EstimatedPart
 from fairness.audits.assess.summary import Term, divide
+from fairness.core.wording import quoted
+from fairness.errors import InputError
 from fairness.stats.estimate import RELIABLE_SIZE, Estimate, FloatArray, SharedRows, mean_estimate
 from fairness.stats.group_probabilities import ESTIMATORS, Estimator, Fit, Ratio
+from fairness.stats.pairs import difference
 from fairness.stats.skew import Distribution, variances_for_limits
 
 COLLINEAR = "its probabilities follow from those of other groups"
 NO_DENOMINATOR = "the linear estimate of the denominator is not above 0"
+# The metrics that are no rate or mean themselves, and yet have a denominator.
+_FOLLOWS_FROM = {"f1": ["jaccard"], "ks_at_cutoff": ["tpr", "fpr"]}
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,33 @@ def _spanning(linear: Gap, weighted: Gap) -> Gap:
 
 def measure_both(part: EstimatedPart, reference_levels: Mapping[str, str]) -> EstimatedVariable:
     """Returns every rate and mean of a variable's groups, under each estimator."""
+    if any(group.too_uncertain for group in part.groups):
+        part = replace(part, stand_out=_standing_out(_measure(part, part.fit("linear"), reference_levels)))
+    variable = part.variable.columns.variable
+    reference = reference_levels.get(variable)
+    if part.settings.by is None and any(group.too_uncertain and group.level == reference for group in part.groups):
+        raise InputError(
+            f"The probabilities of {variable} say too little of reference_level {quoted(str(reference))} to measure "
+            "other groups against it. Choose another reference."
+        )
     return EstimatedVariable(part, {name: _measure(part, part.fit(name), reference_levels) for name in ESTIMATORS})
+
+
+def _standing_out(linear: MetricValues) -> frozenset[str]:
+    """Returns the groups with uninformative probabilities that differ significantly from the largest group.
+
+    To set such a group aside would hide the grossest gaps. The test covers every metric behind a check.
+    """
+    groups = linear.summary.groups
+    uncertain = np.flatnonzero([group.too_uncertain for group in groups])
+    largest = np.argmax(linear.summary.rows_used * [not group.missing for group in groups])
+    behind_checks = {name for gap in PARITIES for name in gap.metrics}
+    estimates = [estimate for name, estimate in linear.estimates.items() if name in behind_checks]
+    tail = (1 - linear.settings.confidence) / (2 * len(uncertain) * len(estimates))
+    gaps = [difference(each.take(uncertain), each.take([int(largest)] * len(uncertain)), tail)[0] for each in estimates]
+    differs = np.any([(gap.low > 0) | (gap.high < 0) for gap in gaps], axis=0)
+    # Two groups are needed to compare, so the largest counts too if another stands out from it.
+    return frozenset(groups[at].level for at in (*uncertain[differs], *([largest] if differs.any() else [])))
 
 
 @np.errstate(invalid="ignore")
@@ -90,8 +122,7 @@ def _measure(part: EstimatedPart, fit: Fit, reference_levels: Mapping[str, str])
     is_collinear = np.isnan(fit.means[0, part.listed])
     values, reasons = dict(plain.values), dict(plain.reasons)
     for name in (name for name, metric in plain.metrics.items() if metric.requires):
-        # Figures without a formula of their own here follow from these ones.
-        behind = {"f1": ["jaccard"], "ks_at_cutoff": ["tpr", "fpr"]}.get(name, [name] * (name in sampling))
+        behind = [each for each in _FOLLOWS_FROM.get(name, [name]) if each in sampling]
         has_no_denominator = np.isnan([sampling[each].value for each in behind]).any(axis=0)
         causes = {
             COLLINEAR: is_collinear,

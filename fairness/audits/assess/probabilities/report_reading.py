@@ -7,12 +7,16 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from fairness.audits.assess.probabilities.columns import REMAINDER_AT, ProbabilityColumns
+from fairness.audits.assess.probabilities.columns import MISSING_AT, ProbabilityColumns
+from fairness.audits.assess.probabilities.settings import REMAINDER, self_reported_column
 from fairness.audits.assess.scan.pools import by_key, level_named
+from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.summary import MISSING_LEVEL, add_up
-from fairness.core.text_values import is_missing_mark
+from fairness.core.text_values import is_missing_mark, level_key
+from fairness.core.wording import listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.table import Table
+from fairness.errors import InputError
 from fairness.stats.estimate import FloatArray, IntArray
 
 BINS = 10
@@ -44,17 +48,24 @@ class ReportReader:
 
     columns: dict[str, BatchColumn]
     levels: tuple[str, ...]
-    named: Mapping[str, str]
+    meanings: Mapping[str, str]
 
     @classmethod
-    def of(cls, table: Table, probabilities: ProbabilityColumns, column: str | None) -> Self | None:
-        """Returns the reader of this column, or None without one."""
-        if column is None:
+    def of(cls, table: Table, probabilities: ProbabilityColumns, settings: AssessSettings) -> Self | None:
+        """Returns the reader of the variable's column, or None if it has none. `pool` gives values their groups."""
+        if (column := self_reported_column(settings, probabilities.variable)) is None:
             return None
-        name, levels = f"report_of_{next(iter(probabilities.columns))}", probabilities.levels
-        return cls(
-            {name: BatchColumn.text(table.field(column, "self_reported"))}, levels, by_key(levels[:REMAINDER_AT])
-        )
+        meanings = by_key([*probabilities.levels[:MISSING_AT], MISSING_LEVEL])
+        pools = next((each for name, each in settings.pool.items() if level_key(name) == level_key(column)), {})
+        for pool, values in pools.items():
+            if level_key(pool) not in meanings:
+                raise InputError(
+                    f"The pool {quoted(pool)} of {column} is no group of {probabilities.variable}. "
+                    f"Name it as one of {listed(map(quoted, dict.fromkeys(meanings.values())), most=20)}."
+                )
+            meanings |= dict.fromkeys(map(level_key, values), meanings[level_key(pool)])
+        name = f"report_of_{next(iter(probabilities.columns))}"
+        return cls({name: BatchColumn.text(table.field(column, "self_reported"))}, probabilities.levels, meanings)
 
     def read(self, batch: pa.RecordBatch, probabilities: FloatArray, frequency: FloatArray) -> tuple[IntArray, Reports]:
         """Returns the position of each row's reported group, or NOT_REPORTED, and the counts.
@@ -63,9 +74,11 @@ class ReportReader:
         """
         groups, coded = len(self.levels), batch[next(iter(self.columns))].fill_null("").dictionary_encode()
         texts, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
-        positions = np.array(list(map(self._position, texts)))
+        meanings = list(map(self._meaning, texts))
+        places = {level: at for at, level in enumerate(self.levels)} | {MISSING_LEVEL: NOT_REPORTED}
+        positions = np.array([places[REMAINDER if level is None else level] for level in meanings])
         reported = np.where(frequency > 0, positions[codes], NOT_REPORTED)
-        others = sorted({texts[code].strip() for code in np.unique(codes[reported == groups + REMAINDER_AT])})
+        others = sorted({texts[code].strip() for code in np.unique(codes[frequency > 0]) if meanings[code] is None})
 
         at = np.flatnonzero(reported != NOT_REPORTED)
         given = probabilities[:, at]
@@ -76,7 +89,6 @@ class ReportReader:
         sums = add_up(powers, slots, groups * groups * BINS).reshape(groups, groups, BINS, 3)
         return reported, Reports(sums, tuple(others[:_MAX_EXAMPLES]))
 
-    def _position(self, text: str) -> int:
-        if (level := level_named(text, self.named)) is not None:
-            return self.levels.index(level)
-        return NOT_REPORTED if is_missing_mark(text) or text == MISSING_LEVEL else len(self.levels) + REMAINDER_AT
+    def _meaning(self, text: str) -> str | None:
+        """Returns the level that a value stands for, which is MISSING_LEVEL for no answer, or None if it names none."""
+        return level_named(text, self.meanings) or (MISSING_LEVEL if is_missing_mark(text) else None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from operator import add
 from typing import Self, TypeVar
 
 import numpy as np
@@ -10,16 +11,15 @@ import pyarrow as pa
 from fairness.audits.assess.local_scan.rows import Rows
 from fairness.audits.assess.local_scan.sums import addends
 from fairness.audits.assess.pipeline import Scanned
-from fairness.audits.assess.probabilities.columns import MISSING_AT, ProbabilityColumns, Survey
+from fairness.audits.assess.probabilities.columns import MISSING_AT, REMAINDER_AT, ProbabilityColumns, Survey
 from fairness.audits.assess.probabilities.report_reading import ReportReader, Reports
 from fairness.audits.assess.probabilities.row_terms import BOX_COUNT, RowTerms, box_of
-from fairness.audits.assess.probabilities.settings import self_reported_column
 from fairness.audits.assess.scan.counts import LEFT_OUT, table_changed
 from fairness.audits.assess.scan.groups import split_key
 from fairness.audits.assess.scan.roles import GroupingSet
 from fairness.audits.assess.scan.terms import Product
 from fairness.audits.assess.shared.reading import RowReader
-from fairness.audits.assess.summary import OUTCOMES, add_up
+from fairness.audits.assess.summary import OUTCOMES, add_up, divide
 from fairness.core.logs import log_step
 from fairness.engines import additive
 from fairness.engines.batch_columns import Additive, BatchColumn
@@ -35,15 +35,17 @@ _KINDS_OF_ROW = BOX_COUNT + len(LEFT_OUT) * OUTCOMES
 class PartSums:
     """One variable's sums over the rows of one value of `by`.
 
-    `rows` are the expected rows of each kind and group, and `unmatched` those used without a partner in a join.
+    `rows` are the expected rows of each kind and group, and `rescaled_rows` the same if each row's remainder is shared
+    out among the named groups. `unmatched` are the expected rows that were used without a partner in a join.
     """
 
     sums: ProbabilitySums
     rows: FloatArray
+    rescaled_rows: FloatArray
     unmatched: FloatArray
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.sums + other.sums, self.rows + other.rows, self.unmatched + other.unmatched)
+        return type(self)(*map(add, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def scan_probabilities(scanned: Scanned) -> list[ScannedVariable]:
         return []
     reader, by_values = _reader_of_by(scanned)
     terms = RowTerms.of(scanned.summary, settings)
-    reports = [ReportReader.of(table, each, self_reported_column(settings, each.variable)) for each in variables]
+    reports = [ReportReader.of(table, each, settings) for each in variables]
     columns = dict(reader.columns)
     for each, report in zip(variables, reports, strict=True):
         columns |= each.columns | (report.columns if report else {})
@@ -150,13 +152,16 @@ class _BatchAdder:
 
         def of_variable(columns: ProbabilityColumns, report: ReportReader | None) -> VariableSums:
             probabilities = columns.read(batch)
+            scaled = np.nan_to_num(divide(copies, 1 - probabilities[REMAINDER_AT]))
 
             def sums(at: IntArray | slice) -> ProbabilitySums:
                 return ProbabilitySums.of(probabilities[:, at], terms[:, at], values.frequency[at], values.weight[at])
 
             def part(at: IntArray | slice) -> PartSums:
-                expected = add_up((probabilities[:, at] * copies[at]).T, kinds[at], _KINDS_OF_ROW)
-                return PartSums(sums(at), expected, probabilities[:, at] @ unmatched[at])
+                expected, rescaled = (
+                    add_up((probabilities[:, at] * each[at]).T, kinds[at], _KINDS_OF_ROW) for each in (copies, scaled)
+                )
+                return PartSums(sums(at), expected, rescaled, probabilities[:, at] @ unmatched[at])
 
             survey, by_value = (
                 columns.survey(batch, probabilities, copies),

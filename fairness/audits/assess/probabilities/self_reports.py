@@ -14,6 +14,7 @@ from fairness.audits.assess.measures.metrics import rate_or_mean
 from fairness.audits.assess.probabilities.columns import MISSING_AT, REMAINDER_AT
 from fairness.audits.assess.probabilities.report_reading import BINS
 from fairness.audits.assess.probabilities.scanning import ScannedVariable
+from fairness.audits.assess.probabilities.settings import self_reported_column
 from fairness.audits.assess.summary import divide
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
@@ -22,6 +23,8 @@ from fairness.stats.group_probabilities import ESTIMATORS, Fit, errors_against_k
 
 # A bin counts in the test of calibration from this variance of its count on, which the chi-square needs.
 _MIN_VARIANCE = 5
+# If a group's reports and expected rows are this many times apart, values that name no group are the likely cause.
+_MISMATCH = 2
 
 
 @dataclass(frozen=True)
@@ -29,19 +32,25 @@ class SelfReports:
     """What the reporting rows show of one variable, over all values of `by`.
 
     Attributes:
+        column: The column with the reports.
         calibration: The rows of the table `proxy_calibration`, and `validation` those of `proxy_validation`.
-        miscalibration: Each `level` with its `reported` and `expected` rows, and a `p_value` over all its bins.
+        miscalibration: Each `level` with a `p_value` over all its bins.
         rows: The rows that were used.
         other_rows: The rows whose value names none of the groups, and `other_values` some of those values. They count
-            as the remainder if there is one, and are otherwise not used.
+            as the remainder if the variable `has_remainder`, and are otherwise not used.
+        is_ambiguous: Those values seem to mean something else than they would count as, so nothing was tested.
     """
 
+    variable: str
+    column: str
     calibration: pd.DataFrame
     validation: pd.DataFrame
     miscalibration: pd.DataFrame
     rows: float
     other_rows: float
     other_values: tuple[str, ...]
+    has_remainder: bool
+    is_ambiguous: bool
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -53,19 +62,29 @@ def self_reports(variable: ScannedVariable, measured: MetricValues) -> SelfRepor
     reports, levels = variable.found.reports, variable.columns.levels
     if reports is None:
         return None
-    rows_by_report = reports.calibration[:, 0, :, 0].sum(axis=1)
+    # The sums are by reported group, group, bin and power. Any one group's bins hold all the rows.
+    rows_by_report, expected = reports.calibration[:, 0, :, 0].sum(axis=1), reports.calibration[..., 1].sum(axis=(0, 2))
+    name, has_remainder = variable.columns.variable, variable.found.survey.under_one > 0
+    column = self_reported_column(measured.settings, name) or ""
     if not rows_by_report[:REMAINDER_AT].any():
         found = f"It has {listed(map(quoted, reports.other_values))}" if reports.other_values else "It is empty there"
         raise InputError(
-            f"self_reported names no group of {variable.columns.variable} in any row that is assessed and has "
-            f"probabilities. {found}, and the groups are {listed(map(quoted, levels[:REMAINDER_AT]), most=20)}. "
-            "Give the groups in group_probabilities the names that this column uses."
+            f"self_reported names no group of {name} in any row that is assessed and has probabilities. {found}, and "
+            f"the groups are {listed(map(quoted, levels[:REMAINDER_AT]), most=20)}. Use pool to say which values of "
+            f"{column} belong to each group."
         )
-    groups = len(levels) + (MISSING_AT if variable.found.survey.under_one else REMAINDER_AT)
+    groups = len(levels[: MISSING_AT if has_remainder else REMAINDER_AT])
     calibration, miscalibration = _calibration(variable, reports.calibration[:groups, :groups], measured)
     validation = pd.concat(_validation(variable, rows_by_report[:groups], measured), ignore_index=True)
-    rows, other_rows = rows_by_report[:groups].sum(), rows_by_report[REMAINDER_AT]
-    return SelfReports(calibration, validation, miscalibration, rows, other_rows, reports.other_values)
+    other_rows = rows_by_report[REMAINDER_AT]
+    lacks_a_group = (expected > _MISMATCH * rows_by_report + MIN_ROWS)[:REMAINDER_AT].any()
+    crowds_remainder = has_remainder and other_rows > _MISMATCH * expected[REMAINDER_AT] + MIN_ROWS
+    if is_ambiguous := bool(reports.other_values and (lacks_a_group or crowds_remainder)):
+        calibration, validation = calibration[:0], validation[:0]
+    return SelfReports(
+        name, column, calibration, validation, miscalibration, rows_by_report[:groups].sum(),
+        other_rows, reports.other_values, has_remainder, is_ambiguous,
+    )  # fmt: skip
 
 
 def _calibration(
@@ -77,13 +96,14 @@ def _calibration(
     """
     levels = np.array(variable.columns.levels[: len(sums)], dtype=object)
     rows, expected, squares = np.moveaxis(sums.sum(axis=0), -1, 0)
-    members, expected_of_members, _ = np.einsum("ggbp->pgb", sums)
+    of_members = sums[np.arange(len(sums)), np.arange(len(sums))]
+    members, expected_of_members, _ = np.moveaxis(of_members, -1, 0)
     # The observed spread counts too, since probabilities of 0 and 1 claim that there is none.
     variance = np.maximum(expected - squares, members - 2 * expected_of_members + squares)
     is_tested = variance >= _MIN_VARIANCE
     statistic = np.where(is_tested, divide((members - expected) ** 2, variance), 0).sum(axis=1)
     p_values = np.where(is_tested.any(axis=1), chdtrc(np.maximum(is_tested.sum(axis=1), 1), statistic), np.nan)
-    tests = {"level": levels, "reported": members.sum(axis=1), "expected": expected.sum(axis=1), "p_value": p_values}
+    tests = {"level": levels, "p_value": p_values}
 
     group, place = np.nonzero(rows)
     rows, share = rows[group, place], divide(members, rows)[group, place]

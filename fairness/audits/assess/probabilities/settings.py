@@ -106,11 +106,16 @@ def probability_conflicts(settings: "AssessSettings") -> Iterator[str]:
             yield f"{setting} needs group_probabilities: the columns with each group's probability."
         return
     crossed = [name for text in settings.intersections for name in crossed_names(text)]
+    reported = set(map(level_key, settings.self_reported.values()))
     within = "To compare its groups within each level of another column, give that column as by."
     for setting, names, remedy in (
         ("sensitive_variable", settings.sensitive_variable, "Give the probabilities' variable another name."),
         ("bands", list(settings.bands), "Give the probabilities' variable another name."),
-        ("pool", list(settings.pool), "To pool groups, give one group several columns in group_probabilities."),
+        (
+            "pool",
+            [name for name in settings.pool if level_key(name) not in reported],
+            "To pool groups, give one group several columns in group_probabilities.",
+        ),
         ("intersections", crossed, within),
     ):
         for name in (name for name in names if level_key(name) in variables):

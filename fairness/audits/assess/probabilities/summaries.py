@@ -43,12 +43,16 @@ class EstimatedSummary(Summary):
 
 @dataclass(frozen=True)
 class EstimatedPart:
-    """One variable in one value of `by`. `whole` is the ordinary Summary of the same rows."""
+    """One variable in one value of `by`. `whole` is the ordinary Summary of the same rows.
+
+    `stand_out` names the groups that differ so much that it shows, however little their probabilities say.
+    """
 
     variable: ScannedVariable
     found: PartSums
     whole: Summary
     settings: AssessSettings
+    stand_out: frozenset[str] = frozenset()
 
     @cached_property
     def is_used(self) -> BoolArray:
@@ -64,10 +68,7 @@ class EstimatedPart:
     @cached_property
     def _rows(self) -> FloatArray:
         """The expected rows per kind and level. They add up to the true ones, whatever rounding took away."""
-        rows = self.found.rows.copy()
-        rows[:, ~self.is_used] = 0
-        known, given = self.found.rows[:, :MISSING_AT].sum(axis=1), rows[:, :MISSING_AT].sum(axis=1)
-        rows[:, :MISSING_AT] *= np.nan_to_num(divide(known, given))[:, None]
+        rows = self.found.rows if self.is_used[REMAINDER_AT] else self.found.rescaled_rows * self.is_used
         return np.asarray(np.maximum(np.round(rows, 2 * _COUNT_DECIMALS), 0))
 
     @cached_property
@@ -83,18 +84,20 @@ class EstimatedPart:
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:
-        """The listed groups. Those that say too little are set aside under either estimator."""
+        """The listed groups. Those whose probabilities are too uninformative are set aside under either estimator."""
         columns, is_named = self.variable.columns, self.settings.missing_level is not None
         groups, rows = [], self._rows[:BOX_COUNT].sum(axis=0)[self.listed]
         for at, expected, equivalent in zip(self.listed, rows, self.equivalent_rows, strict=True):
-            is_missing = at == len(columns.levels) + MISSING_AT
-            too_uncertain = bool(equivalent < min(MIN_ROWS, _WELL_KNOWN * expected))
+            is_missing = columns.levels[at] == columns.levels[MISSING_AT]
+            is_uninformative = bool(equivalent < min(MIN_ROWS, _WELL_KNOWN * expected))
+            too_uncertain = is_uninformative and columns.levels[at] not in self.stand_out
+            is_small = self.settings.min_group_size > 1 and bool(expected < self.settings.min_group_size)
             group = Group(
                 columns.variable,
                 columns.levels[at],
                 missing=is_missing and not is_named,
-                note="its probabilities say too little" * too_uncertain,
-                too_small=bool(expected < self.settings.min_group_size > 1) and (is_named or not is_missing),
+                note="its probabilities are too uninformative" if too_uncertain else "",
+                too_small=is_small and (is_named or not is_missing),
                 by_value=self.whole.groups[0].by_value,
                 named_missing=is_missing and is_named,
                 too_uncertain=too_uncertain,
@@ -151,4 +154,4 @@ def part_of(variable: ScannedVariable, whole: Summary, settings: AssessSettings)
         return EstimatedPart(variable, parts[variable.by_values.index(value)], whole, settings)
     some = next(iter(parts.values()))
     no_sums = type(some.sums)(*map(np.zeros_like, vars(some.sums).values()))
-    return EstimatedPart(variable, PartSums(no_sums, some.rows * 0, some.unmatched * 0), whole, settings)
+    return EstimatedPart(variable, PartSums(no_sums, some.rows * 0, some.rows * 0, some.unmatched * 0), whole, settings)

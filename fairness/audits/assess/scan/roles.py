@@ -264,7 +264,8 @@ def _plan_grouping_sets(schema: Schema, settings: AssessSettings, sensitive: lis
             raise InputError(
                 f"{quoted(found.field.name)} cannot be {found.setting} and also group the rows in another setting."
             )
-    if unused := [column.name for column in pools if column not in (*in_use, *within)]:
+    reported = [schema.field(name, "self_reported") for name in settings.self_reported.values()]
+    if unused := [column.name for column in pools if column not in (*in_use, *within, *reported)]:
         remedies = {
             level_key(settings.response or ""): "To count several outcomes as the event, list them all in event.",
             level_key(settings.decision or ""): "List all the decisions that are good in favorable_decision.",

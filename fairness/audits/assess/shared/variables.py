@@ -41,11 +41,6 @@ def variable_of(summary: Summary, name: str, reference: str | None, min_group_si
     compared = compared_groups(summary, name)
     levels = tuple(summary.groups[at].level for at in compared)
     others = sorted(set(summary.variables[name].tolist()) - set(compared))
-    if any(summary.groups[at].too_uncertain and summary.groups[at].level == reference for at in others):
-        raise InputError(
-            f"The probabilities of {name} say too little of reference_level {quoted(str(reference))} to measure other "
-            "groups against it. Choose another reference."
-        )
     if reference is not None and reference not in levels:
         raise InputError(
             f"reference_level {quoted(reference)} of {name} has no usable rows, or fewer than min_group_size. "

@@ -123,11 +123,40 @@ def test_a_group_whose_probabilities_say_too_little_is_set_aside_and_holds_back_
     frame, named = with_faint_group(applicants()), {"race": PROBABILITIES["race"] | {"Faint": "p_faint"}}
     result = assess(frame, named, group_estimator=estimator, **GATE)
     assert "'Faint' is never above 0.03" in finding(result, "never above")
-    assert "'Faint'" in finding(result, "Left out of gaps, since")
+    assert "'Faint'" in finding(result, "too uninformative")
     assert result.tables["checks"]["note"][0].startswith("met, but 'Faint' could not be compared")
     assert result.verdict == "inconclusive"
     assert assess(frame, named, min_group_size=100, **GATE).verdict == "pass"
     assert assess(frame, **GATE).verdict == "pass"
+
+
+@pytest.mark.parametrize("named", [PROBABILITIES, "race: White=p_white,Asian=p_asian"], ids=["named", "remainder"])
+def test_a_gross_gap_is_not_set_aside_for_uninformative_probabilities(named):
+    frame = applicants(rows=400, rates=(0.8, 0.03, 0.8), shares=(0.55, 0.15, 0.3), concentration=1.5)
+    result = assess(frame, named, checks="disparate_impact >= 0.8")
+    level = "Black" if named is PROBABILITIES else "(other)"
+    assert groups(result, "proxy_groups").loc[level, "equivalent_rows"] < 30
+    assert result.tables["checks"].loc[0, ["status", "compare"]].tolist() == ["fail", level]
+
+
+def test_an_uninformative_reference_is_refused():
+    named = {"race": PROBABILITIES["race"] | {"Faint": "p_faint"}}
+    with pytest.raises(fairness.InputError, match="say too little of reference_level 'Faint'"):
+        assess(with_faint_group(applicants()), named, reference_level="Faint")
+
+
+def test_a_comparison_knows_the_same_rows_and_judges_separate_ones_under_each_estimator():
+    check = {"checks": "disparate_impact_change >= -0.05"}
+    frame = applicants(rows=30_000).round(dict.fromkeys(COLUMNS, 3))
+    harsher = frame.assign(p=frame["p"].mask((frame["truth"] == "Black") & (frame.index % 5 == 0), 0.1))
+    before = assess(frame)
+    same_rows = fairness.compare_runs(before, assess(harsher), **check)
+    assert same_rows.verdict == "fail"
+    assert same_rows.tables["checks"]["ci_low"].isna().all()
+    later = assess(applicants(1, rows=30_000, rates=(0.6, 0.3, 0.55)))
+    separate = fairness.compare_runs(before, later, **check)
+    assert separate.verdict == "fail"
+    assert finding(separate, "estimated from probabilities")
 
 
 def test_probabilities_that_are_the_same_for_everyone_cannot_pass():
@@ -173,15 +202,40 @@ def test_self_reports_give_the_calibration_and_the_true_rates():
     )
     assert linear["estimate"].tolist() == pytest.approx(np.linalg.lstsq(rows[COLUMNS], rows["p"] >= 0.5)[0])
     assert "'Declined'" in finding(result, "In 100 rows, the reported race is none of the groups")
-    assert finding(result, "only the linear estimator's assumption is borne out")
-    committed = assess(frame, self_reported="said", group_estimator="weighted")
-    assert "only the linear estimator's" in committed.findings[0]
+    assert finding(result, "contradict the weighted estimator's assumption, and not the linear one's")
+    committed = assess(frame, self_reported="said", group_estimator="weighted", **GATE)
+    assert "contradict the weighted" in committed.findings[0]
+    assert committed.tables["checks"]["note"][0].startswith("met, but the self-reported groups contradict")
+    assert assess(frame, self_reported="said", group_estimator="linear", **GATE).verdict == "pass"
+
+
+def test_a_check_cannot_pass_where_the_reports_lie_outside_both_estimates():
+    frame = applicants(rows=40_000)
+    frame.loc[:24_999, COLUMNS] = frame.loc[:24_999, COLUMNS].to_numpy()[::-1]
+    assert assess(frame, checks="disparate_impact >= 0.8").verdict == "pass"
+    assert assess(frame, checks="disparate_impact >= 0.8", self_reported="truth").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("spelled", "meaning"), [("African American", "Black"), ("Not provided", "(missing)")])
+def test_reports_in_other_words_are_not_guessed_at_and_pool_says_what_they_mean(spelled, meaning):
+    frame = applicants(rows=10_000)
+    frame.loc[0, COLUMNS] = [0.5, 0.2, 0.1]
+    frame["said"] = frame["truth"].mask(
+        frame["truth"] == "Black" if meaning == "Black" else frame.index % 2 == 0, spelled
+    )
+    unclear = assess(frame, self_reported="said")
+    assert spelled in finding(unclear, "was not used to test the estimates")
+    assert unclear.tables["proxy_validation"].empty
+    pooled = assess(frame, self_reported="said", pool=f"said: {meaning}={spelled}")
+    clean = assess(frame.replace({"said": {spelled: meaning}}), self_reported="said")
+    pd.testing.assert_frame_equal(pooled.tables["proxy_validation"], clean.tables["proxy_validation"])
+    assert finding(pooled, "no statistically significant miscalibration")
 
 
 def test_probabilities_cut_at_a_threshold_are_found_to_be_miscalibrated():
     frame = applicants()
     frame[COLUMNS] = np.eye(3)[frame[COLUMNS].to_numpy().argmax(axis=1)]
-    assert "are not calibrated" in assess(frame, self_reported="truth").findings[0]
+    assert "do not match the reports" in assess(frame, self_reported="truth").findings[0]
 
 
 def test_a_saved_run_is_logged_opened_and_compared(mlflow_client, tmp_path):
@@ -194,4 +248,4 @@ def test_a_saved_run_is_logged_opened_and_compared(mlflow_client, tmp_path):
     (run, _) = mlflow_client.search_runs([each.experiment_id for each in mlflow_client.search_experiments()])
     assert run.data.metrics["group/race/Black/n"] == pytest.approx(pd.read_csv("after.csv")["p_black"].sum())
     assert "The weighted estimator assumes" in after._report_html()
-    assert "worse" in fairness.compare_runs("before", after).findings[0]
+    assert "worse" in fairness.compare_runs("before", after).findings[1]

@@ -11,8 +11,8 @@ from fairness.audits.assess.measures.comparisons import pair_uncertainty
 from fairness.audits.assess.measures.metric_values import measure
 from fairness.audits.assess.parts import split_by_value
 from fairness.audits.assess.pipeline import run_pipeline, start_spark
-from fairness.audits.assess.probabilities.findings import self_report_findings
 from fairness.audits.assess.probabilities.measuring import measure_both
+from fairness.audits.assess.probabilities.report_findings import self_report_findings
 from fairness.audits.assess.probabilities.scanning import scan_probabilities
 from fairness.audits.assess.probabilities.self_reports import self_reports
 from fairness.audits.assess.probabilities.summaries import part_of
@@ -137,7 +137,7 @@ def test_self_reports_blame_the_wrong_estimator_and_seldom_the_right_one(holds):
             frame[COLUMNS] = (frame[COLUMNS] ** 2).div((frame[COLUMNS] ** 2).sum(axis=1), axis=0)
         found, variable = scanned(frame, self_reported="truth", **DECISIONS)
         measured = measure(found.summary, found.settings, {})
-        calibration, fit = self_report_findings(variable, self_reports(variable, measured), measured)
+        calibration, fit = self_report_findings(self_reports(variable, measured), measured)
         misses = [fit.figures[name].kind == "estimator_misses" for name in (holds, *{"linear", "weighted"} - {holds})]
         blamed.append([calibration.kind == "miscalibrated", *misses])
     calibrated, overconfident = np.mean(blamed[::2], axis=0), np.mean(blamed[1::2], axis=0)
