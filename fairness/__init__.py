@@ -10,7 +10,12 @@ from fairness.errors import InputError
 from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from fairness.api import assess_bias, audit_counterfactuals, compare_runs, explain_gap, find_slices, probe_fill_mask
+    from fairness.api.assess import assess_bias
+    from fairness.api.compare import compare_runs
+    from fairness.api.counterfactual import audit_counterfactuals
+    from fairness.api.explain import explain_gap
+    from fairness.api.fill_mask import probe_fill_mask
+    from fairness.api.slices import find_slices
     from fairness.core.result import Result
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
@@ -33,14 +38,14 @@ __all__ = [
 # Loaded on first use: Spark, pandas and MLflow take seconds to import, and `--help` needs none of them.
 _MODULES = {
     "Result": "fairness.core.result",
-    "assess_bias": "fairness.api",
-    "audit_counterfactuals": "fairness.api",
-    "compare_runs": "fairness.api",
-    "explain_gap": "fairness.api",
-    "find_slices": "fairness.api",
+    "assess_bias": "fairness.api.assess",
+    "audit_counterfactuals": "fairness.api.counterfactual",
+    "compare_runs": "fairness.api.compare",
+    "explain_gap": "fairness.api.explain",
+    "find_slices": "fairness.api.slices",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
-    "probe_fill_mask": "fairness.api",
+    "probe_fill_mask": "fairness.api.fill_mask",
     "save": "fairness.publish.folder",
 }
 

@@ -1,0 +1,166 @@
+"""The Python function of an assessment."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Literal
+
+from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
+from fairness.core.result import Result
+from fairness.scoring.request import Task
+
+
+def assess_bias(
+    table: object = None,
+    *,
+    where: str | None = None,
+    sensitive_variable: Names | None = None,
+    group_probabilities: Names | Mapping[str, Names | Mapping[Label, Names]] | None = None,
+    response: str | None = None,
+    event: Labels | None = None,
+    labels_pending: bool | None = None,
+    response_levels: Sequence[Label] | None = None,
+    predicted_variables: Names | None = None,
+    score: str | None = None,
+    higher_score_means: Literal["event", "non_event"] | None = None,
+    decision: str | None = None,
+    favorable_decision: Labels | None = None,
+    task: Task | None = None,
+    reference_level: Label | Sequence[Label] | Mapping[str, Label] | None = None,
+    cutoff: float | None = None,
+    top: str | int | None = None,
+    top_within: str | None = None,
+    n_bins: int | None = None,
+    roc_step: float | None = None,
+    selection_depth: float | None = None,
+    frequency: str | None = None,
+    weight: str | None = None,
+    favorable: Literal["event", "non_event", "higher", "lower"] | None = None,
+    missing_level: str | None = None,
+    intersections: bool | str | Sequence[Names] | None = None,
+    bands: Names | Mapping[str, Sequence[float]] | None = None,
+    pool: Names | Mapping[str, Mapping[Label, Labels]] | None = None,
+    group_estimator: Literal["both", "linear", "weighted"] | None = None,
+    self_reported: Names | Mapping[str, str] | None = None,
+    control_variable: str | None = None,
+    by: str | None = None,
+    checks: Names | Mapping[str, Names] | None = None,
+    confidence: float | None = None,
+    strict: bool | None = None,
+    min_group_size: int | None = None,
+    min_impact_share: float | None = None,
+    format: str | None = None,
+    read_options: Names | Mapping[str, Label] | None = None,
+    join_table: object = None,
+    join_on: Names | None = None,
+    join_format: str | None = None,
+    join_options: Names | Mapping[str, Label] | None = None,
+    engine: Literal["auto", "local", "spark"] | None = None,
+    model_table: object = None,
+    features: Names | None = None,
+    code: FilePath | None = None,
+    sql: Names | None = None,
+    model_table_type: Literal["NONE", "ASTORE", "DATASTEP", "SQL"] | None = None,
+    scored_table: FilePath | None = None,
+    replace: bool | None = None,
+    title: str | None = None,
+    notes: Names | Mapping[str, Label] | None = None,
+    warehouse: str | None = None,
+    audit_name: str | None = None,
+    period: Label | date | None = None,
+    **other_spellings: object,
+) -> Result:
+    """Measures how a model's predictions differ between the groups of sensitive variables.
+
+    Args:
+        table: A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table.
+        where: A Spark SQL condition that picks the rows to assess.
+        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
+            White=p_white,Black=p_black.
+        response: The column with the true outcome. Without it, only the metrics that need none are given.
+        event: The response value of interest, or several. With one probability per level, the first level by default.
+        labels_pending: Allow a table in which no row has a response yet. Checks that need one are then inconclusive.
+        response_levels: The response's values, in the order of predicted_variables.
+        predicted_variables: The event's probability, one probability per level, a hard decision, or a predicted amount.
+            With a model, the names that its predictions get: by default P_<response><level>.
+        score: Instead of predicted_variables, a column of scores on any scale, with higher_score_means and cutoff or
+            top.
+        higher_score_means: What a high score predicts.
+        decision: Instead of predicted_variables, a column with the decision that was taken. It needs
+            favorable_decision.
+        favorable_decision: The values of decision that are good for the person.
+        task: Inferred from event, response_levels and the response when not given.
+        reference_level: The group that the others are measured against: White, or per variable, race=White.
+        cutoff: A probability at or above this predicts the event, and a score at or above it what a high score means.
+            By default 0.5.
+        top: Instead of cutoff, the share or number of highest scores to take, as 20% or 500. Tied rows are all taken.
+        top_within: A column, such as the job, within each value of which top is taken.
+        n_bins: The number of bins in the lift table. By default 20.
+        roc_step: The distance between the cutoffs of the roc table. For a score, it is a share of the range. By default
+            0.05.
+        selection_depth: The depth, in percent, at which group_metrics reports lift. By default 10.
+        frequency: A column that says how many times each row occurs.
+        weight: A column that says how much each row counts for.
+        favorable: Which predicted outcome is good for the person, or for amounts, which direction.
+        missing_level: A name, such as Unknown, under which missing sensitive values are compared like any group.
+        intersections: Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all
+            together.
+        bands: Edges that turn a number into groups: age=25,45 gives <25, 25 to <45 and >=45.
+        pool: Levels to assess as one group, as race: Minority=Black,Hispanic.
+        group_estimator: How figures are estimated from group_probabilities. With both, every interval and check spans
+            the two. By default both.
+        self_reported: A column in which some rows report their group, to test group_probabilities on, as
+            race=reported_race.
+        control_variable: A column within whose values the groups are also compared.
+        by: A column, such as a month, for each value of which a separate assessment is made.
+        checks: Limits such as equalized_odds <= 0.1, or for one variable, race: disparate_impact >= 0.8.
+        confidence: The confidence level of every interval and check. By default 0.95.
+        strict: Let an inconclusive check fail the run too.
+        min_group_size: Groups with fewer rows are listed, but left out of gaps and checks. By default 1.
+        min_impact_share: Groups with a smaller share of the rows are set aside from disparate_impact and the impact
+            table. By default 0.
+        format: The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not
+            given.
+        read_options: Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's.
+        join_table: A second table, such as demographics, whose columns are added to the rows. It may hold each key only
+            once.
+        join_on: The key columns of the join. Where the two tables name one differently, write id=applicant_id.
+        join_format: As format, for join_table.
+        join_options: As read_options, for join_table.
+        engine: What reads the rows. The local engine needs no Java, and auto takes it unless the run calls for Spark.
+            By default auto.
+        model_table: A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also
+            the object.
+        features: The model's input columns in training order, for a model that does not name them.
+        code: DATA-step score code, as text or a .sas file.
+        sql: Spark SQL expressions, each as expr AS name. A name serves as a column or a prediction, and in later ones.
+        model_table_type: Inferred from model_table, code and sql when not given.
+        scored_table: A path or catalog table to write the input to, with its predictions.
+        replace: Let scored_table replace a table that exists.
+        title: The report's title.
+        notes: Named texts for the report, such as the owner, the reviewer and a conclusion, each as NAME=text.
+        warehouse: The catalog schema that the result tables go to. It needs audit_name and period.
+        audit_name: The name that an audit keeps from run to run.
+        period: What this run covers, such as 2026-03-31. It labels the result and filters no rows.
+        **other_spellings: Any of these under another of its names, such as SAS's camelCase.
+
+    Returns:
+        The tables, findings and provenance. Nothing is printed or logged.
+        Only `scored_table` and `warehouse` are written.
+
+    Raises:
+        InputError: The settings or the data are wrong.
+
+    Example:
+        >>> result = assess_bias(loans, sensitive_variable="race", response="default", event=1,
+        ...                      predicted_variables="p_default")  # doctest: +SKIP
+        >>> result.tables["bias_metrics"]  # doctest: +SKIP
+    """
+    settings = given_settings(locals())
+    from fairness.audits.assess.run import run_assessment
+    from fairness.audits.assess.settings import AssessSettings
+
+    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
+    parsed = AssessSettings.parse(settings)
+    return run_and_store(parsed, lambda: run_assessment(parsed, frame))
