@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairness.core.checks import Status, worst_status
+from fairness.core.fitted_model import FittedModel
 from fairness.core.layout import Layout
 from fairness.core.provenance import Provenance
 from fairness.core.report.page import notebook_frame, report_html
@@ -22,6 +23,7 @@ class Result:
         settings: The settings in force, defaults included and secrets removed.
         provenance: What was read, when, and with which versions.
         documents: Texts that are saved beside the tables, by file name.
+        children: The results that this one is built on, by name, such as the assessment of each compared model.
     """
 
     audit: str
@@ -30,7 +32,17 @@ class Result:
     settings: dict[str, Any]
     provenance: Provenance
     documents: dict[str, str] = field(default_factory=dict, kw_only=True)
+    children: dict[str, "Result"] = field(default_factory=dict, kw_only=True)
     _layout: Layout = field(kw_only=True)
+    _fitted: FittedModel | None = field(default=None, kw_only=True)
+
+    @property
+    def model(self) -> Any:
+        """The fitted estimator that `mitigate_bias` recommends, or None.
+
+        In a loaded result, reading this unpickles it, which runs code. Do so only for a folder that you trust.
+        """
+        return self._fitted and self._fitted.estimator()
 
     @property
     def verdict(self) -> Status | None:

@@ -11,6 +11,7 @@ from typing import NotRequired, TypedDict, cast
 import pandas as pd
 from pydantic import TypeAdapter
 
+from fairness.core.fitted_model import MODEL_FILE, FittedModel, ModelDetails
 from fairness.core.layout import Layout
 from fairness.core.provenance import Provenance
 from fairness.core.report.page import REPORT
@@ -34,6 +35,7 @@ class Manifest(TypedDict):
     layout: object
     tables: list[str]
     documents: NotRequired[list[str]]
+    fitted_model: NotRequired[ModelDetails]
     files: dict[str, str]
 
 
@@ -56,6 +58,7 @@ def result_files(result: Result) -> dict[str, bytes]:
         "layout": asdict(result._layout),
         "tables": list(result.tables),
         "documents": list(result.documents),
+        **({"fitted_model": result._fitted.details} if result._fitted else {}),
         "files": {name: digest(content) for name, content in files.items()},
     }
     return files | {MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False, default=str).encode()}
@@ -72,6 +75,8 @@ def _content(result: Result) -> Iterator[tuple[str, bytes]]:
         if not re.fullmatch(r"\w+\.md", name):
             raise InputError(f"The document name {name!r} should be letters, digits and '_', followed by .md.")
         yield name, text.encode()
+    if result._fitted:
+        yield MODEL_FILE, result._fitted.pickled
     yield REPORT, result._report_html().encode()
 
 
@@ -103,6 +108,8 @@ def parse_manifest(content: bytes, folder: object) -> Manifest:
     well_formed = isinstance(files, dict) and isinstance(tables, list)
     if not well_formed or any(f"{name}.parquet" not in files for name in tables):
         raise InputError(f"{folder}/{MANIFEST} is damaged: it lacks the hashes of its tables.")
+    if (MODEL_FILE in files) != ("fitted_model" in manifest):
+        raise InputError(f"{folder}/{MANIFEST} is damaged: it has only a part of its model's record.")
     if any("/" in name or "\\" in name for name in files):
         raise InputError(f"{folder}/{MANIFEST} names files outside its folder.")
     return cast(Manifest, manifest)
@@ -130,4 +137,5 @@ def read_result(read: Callable[[str], bytes], folder: object) -> Result:
         provenance=manifest["provenance"],
         documents={name: files[name].decode() for name in manifest.get("documents", ()) if name in files},
         _layout=TypeAdapter(Layout).validate_python(manifest["layout"]),
+        _fitted=FittedModel(files[MODEL_FILE], manifest["fitted_model"]) if MODEL_FILE in files else None,
     )

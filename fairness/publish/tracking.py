@@ -21,6 +21,7 @@ from fairness.publish.manifest import result_files
 from fairness.publish.metric_keys import period_steps, stepped_metrics, tracked_metrics
 from fairness.publish.mlflow_description import description, findings_text
 from fairness.publish.mlflow_lineage import dataset_inputs, link_model
+from fairness.publish.mlflow_model import log_fitted_model
 from fairness.publish.mlflow_store import check_experiment, opened_run, opened_store
 
 # MLflow's limit on a param's value, which its tags meet too.
@@ -100,6 +101,7 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
             f"Metrics without by/ have a step per period, from {periods[0]} (0) to {periods[-1]}. "
             f"A figure that {periods[-1]} lacks is only under by/."
         )
+    notes += log_fitted_model(client, run, result._fitted)
     shown = {name: table for name, table in result.tables.items() if 0 < len(table) <= _MAX_SHOWN_ROWS}
     shown["metric_keys"] = legend
     with tempfile.TemporaryDirectory() as scratch:
