@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fairness.api.counterfactual import audit_counterfactuals
     from fairness.api.explain import explain_gap
     from fairness.api.fill_mask import probe_fill_mask
+    from fairness.api.mitigate import mitigate_bias
     from fairness.api.slices import find_slices
     from fairness.core.result import Result
     from fairness.publish.folder import load, save
@@ -31,6 +32,7 @@ __all__ = [
     "find_slices",
     "load",
     "log_to_mlflow",
+    "mitigate_bias",
     "probe_fill_mask",
     "save",
 ]
@@ -45,6 +47,7 @@ _MODULES = {
     "find_slices": "fairness.api.slices",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
+    "mitigate_bias": "fairness.api.mitigate",
     "probe_fill_mask": "fairness.api.fill_mask",
     "save": "fairness.publish.folder",
 }

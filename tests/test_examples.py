@@ -114,6 +114,14 @@ def test_the_explain_job_names_the_planted_proxy(folder, monkeypatch):
     assert "'branch_distance' can stand in for 'South'" in fairness.load("results/explain").findings[0]
 
 
+def test_the_mitigate_job_recommends_a_model_without_the_region(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["mitigate", "--config", "conf/mitigate.yaml", "--no-mlflow"]) == 0
+    loans = pd.read_parquet("demo/loans.parquet")[["income", "debt_ratio", "late_payments", "region"]]
+    model = fairness.load("results/mitigate").model
+    assert (model.predict_proba(loans) == model.predict_proba(loans.assign(region="South"))).all()
+
+
 def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", "conf/nightly.yaml", "--param", "RUN_DATE=2026-03-31", "--no-mlflow"]) == 0
@@ -126,6 +134,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
     others |= {"explain.yaml", "slices.yaml", "probabilities.yaml"}
+    others |= {"mitigate.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 
 

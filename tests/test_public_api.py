@@ -9,6 +9,7 @@ from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.audits.slices.settings import SlicesSettings
 
 
@@ -28,6 +29,7 @@ MODELS = {
     "probe_fill_mask": FillMaskSettings,
     "explain_gap": ExplainSettings,
     "find_slices": SlicesSettings,
+    "mitigate_bias": MitigateSettings,
     "compare_runs": CompareSettings,
 }
 

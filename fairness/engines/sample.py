@@ -8,7 +8,7 @@ The rows are never sorted. A pass counts them in cells of hashes that start with
 each picked rank. Further passes split those cells until few rows are left in them, and a last one fetches these.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic
@@ -49,7 +49,12 @@ class Sample:
 
 
 def sample_rows(
-    table: Table, columns: BatchColumns, size: int, seed: int, copies: Copies | None = None
+    table: Table,
+    columns: BatchColumns,
+    size: int,
+    seed: int,
+    copies: Copies | None = None,
+    derived: Collection[str] = (),
 ) -> Sample | None:
     """Returns `size` rows drawn without replacement, all rows if there are no more, or None if there are none.
 
@@ -58,10 +63,13 @@ def sample_rows(
 
     With `copies`, the sample is that of the table in which each row is repeated so often, which may be not at all.
     A row can then be drawn several times, and each time stands for one copy.
+
+    `derived` are columns that follow from the others, such as a model's predictions from its features. They play no
+    part in the draw, so it does not matter that their last digits depend on the engine.
     """
     if not 1 <= size <= MAX_SAMPLE_ROWS:
         raise InputError(f"A sample can have from 1 to {MAX_SAMPLE_ROWS:,} rows, but {size:,} were asked for.")
-    cells = _Cells(np.zeros(1, np.int64), 0, copies)
+    cells = _Cells(np.zeros(1, np.int64), 0, copies, derived=tuple(derived))
     tally = add_up(table, columns, cells.count_parts)
     if tally is None:
         return None
@@ -222,6 +230,7 @@ class _Cells:
     bits: int
     copies: Copies | None
     strata: Strata | None = None
+    derived: tuple[str, ...] = ()
 
     @property
     def bits_of_split(self) -> int:
@@ -255,7 +264,7 @@ class _Cells:
 
     def _rows_within(self, batch: pa.RecordBatch) -> tuple[IntArray, IntArray, IntArray]:
         """Returns the positions of the rows that lie in the cells, their hashes, and the positions of their cells."""
-        hashes = _row_hashes(batch)
+        hashes = _row_hashes(batch.select([name for name in batch.schema.names if name not in self.derived]))
         if self.strata:
             hashes = (self.strata.of_rows(batch) << (_HASH_BITS - self.strata.bits)) + (hashes >> self.strata.bits)
         rows = np.flatnonzero(self._filter[hashes >> (_HASH_BITS - min(self.bits, _FILTER_BITS))])

@@ -69,6 +69,8 @@ def load_model(model: object, setting: str = "model_table") -> StoredModel:
 
     Text is a file or folder if one exists, else an MLflow URI, else the name of a registered model.
     """
+    if isinstance(model, StoredModel):
+        return model
     if not isinstance(model, str | os.PathLike):
         with wrap_model_errors(f"{setting} cannot be copied to the executors"):
             return _from_object(model)

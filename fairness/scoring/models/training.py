@@ -21,6 +21,8 @@ _TAKE_ONLY_NUMBERS = re.compile(
     r"sklearn\.(linear_model|tree|svm|neural_network|neighbors|naive_bayes|ensemble\._(forest|gb)|preprocessing\._data)"
 )
 """Matches the modules of scikit-learn's estimators whose every input is a number."""
+HOLDING_STEPS = ("hold_dropped_features", "keep_their_categories")
+"""The names of the steps with which `mitigate` takes features from a model. They keep the columns and their types."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def trained_inputs(model: "BaseEstimator", count: int) -> list[TrainedInput]:
     """Returns what the model expects of each of its `count` inputs."""
     model = _unwrapped(model)
     if hasattr(model, "steps"):
-        return _through_steps(_steps(model), count)
+        return _through_steps(working_steps(model), count)
     if hasattr(model, "_transformer_to_input_indices"):
         inputs = [TrainedInput()] * count
         for branch, positions in _branches(model):
@@ -162,21 +164,23 @@ def _branches(transformer: "BaseEstimator") -> list[tuple["BaseEstimator", list[
     return [(step, positions[name]) for name, step in used if positions[name]]
 
 
-def _steps(pipeline: "BaseEstimator") -> list["BaseEstimator"]:
-    """Returns the steps of a pipeline that do something."""
-    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+def working_steps(pipeline: "BaseEstimator") -> list["BaseEstimator"]:
+    """Returns the steps of a pipeline that do something, other than hand on their input in the same form."""
+    return [step for name, step in pipeline.steps if step not in (None, "passthrough") and name not in HOLDING_STEPS]
 
 
 def _first_step(model: "BaseEstimator") -> "BaseEstimator":
     """Returns the estimator that first sees the model's input."""
     model = _unwrapped(model)
-    return _first_step(_steps(model)[0]) if hasattr(model, "steps") else model
+    return _first_step(working_steps(model)[0]) if hasattr(model, "steps") else model
 
 
 def _unwrapped(model: "BaseEstimator") -> "BaseEstimator":
     """Returns the model that a search, a calibration or a similar wrapper passes its input to."""
     if hasattr(model, "calibrated_classifiers_"):
         return _unwrapped(model.calibrated_classifiers_[0].estimator)
+    if type(model).__name__ == "RandomizedClassifier" and hasattr(model, "predictors_"):
+        return _unwrapped(model.predictors_[0])
     if comes_from(model, "sklearn.frozen"):
         return _unwrapped(model.estimator)
     if comes_from(model, "sklearn.model_selection") or comes_from(model, "sklearn.compose"):
