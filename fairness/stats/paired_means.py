@@ -12,10 +12,12 @@ _POWERS = (
     (0, 0, 0),
     *((1, 0, 0), (1, 1, 0), (1, 0, 1), (1, 0, 2)),
     *((2, 0, 0), (2, 1, 0), (2, 2, 0), (2, 1, 1), (2, 0, 1), (2, 0, 2)),
-    *((4, 0, power) for power in range(5)),
+    *((degree, 0, power) for degree in (3, 4) for power in range(degree + 1)),
 )
 # Student's t has no variance with fewer degrees of freedom.
 _MIN_DEGREES_OF_FREEDOM = 2
+# By the Cornish-Fisher expansion, a skewness s moves a 95% limit by s (2 z^2 + 1) / (6 z) of its margin.
+_WIDENING_BY_SKEWNESS = 0.74
 
 
 def mean_sums(
@@ -30,7 +32,7 @@ def mean_sums(
     kept = group >= 0
     group, first = group[kept], champion[kept].astype(np.float64)
     change, count = challenger[kept] - first, np.ones(len(group)) if frequency is None else frequency[kept]
-    of_weight = {power: count if weight is None else count * weight[kept] ** power for power in (0, 1, 2, 4)}
+    of_weight = {power: count if weight is None else count * weight[kept] ** power for power in range(5)}
     square = change * change
     of_first, of_change = (1, first, first * first), (1, change, square, square * change, square * square)
     terms = (of_weight[i] * of_first[j] * of_change[k] for i, j, k in _POWERS)
@@ -42,8 +44,9 @@ def paired_mean(sums: FloatArray, *, pool: bool = True) -> PairedEstimate:
     """Returns the weighted means of both models, with linearized variances.
 
     The degrees of freedom are Satterthwaite's, from the kurtosis of the changes, so they are few where a handful of
-    rows carry the change. A small group may have missed such rows altogether. So with `pool`, the changes in a group
-    under `RELIABLE_SIZE` are taken to vary at least as much as those within all groups.
+    rows carry the change, and skewed changes widen the variance. A small group may have missed such rows altogether.
+    So with `pool`, the changes in a group under `RELIABLE_SIZE` are taken to vary at least as much as those within all
+    groups.
     """
     total = dict(zip(_POWERS, sums.T, strict=True))
     weight, squares = total[1, 0, 0], total[2, 0, 0]
@@ -51,13 +54,16 @@ def paired_mean(sums: FloatArray, *, pool: bool = True) -> PairedEstimate:
     of_first = np.maximum(total[2, 2, 0] - 2 * first * total[2, 1, 0] + first**2 * squares, 0)
     of_change = np.maximum(total[2, 0, 2] - 2 * change * total[2, 0, 1] + change**2 * squares, 0)
     of_both = total[2, 1, 1] - first * total[2, 0, 1] - change * total[2, 1, 0] + first * change * squares
-    fourth = sum(comb(4, k) * total[4, 0, k] * (-change) ** (4 - k) for k in range(5))
+    third, fourth = (sum(comb(n, k) * total[n, 0, k] * (-change) ** (n - k) for k in range(n + 1)) for n in (3, 4))
     freedom = np.fmin(2 / np.maximum(fourth / of_change**2 - 1 / size, 0), size - 1)
 
     scale = np.where(total[0, 0, 0] > 1, size / (size - 1) / weight**2, np.nan)
     spread = np.maximum(total[1, 0, 2] - change**2 * weight, 0)
     row_variance = np.maximum(spread / weight, np.nansum(spread) / weight.sum() if pool else 0)
     added = np.where(size < RELIABLE_SIZE, np.maximum(row_variance / size - of_change * scale, 0), 0)
+    # The skewness of a mean cannot pass 1, unless rounding is all that varies.
+    skewness = np.minimum(np.nan_to_num(np.abs(third) / of_change**1.5), 1)
+    added += (of_change * scale + added) * ((1 + _WIDENING_BY_SKEWNESS * skewness) ** 2 - 1)
     return PairedEstimate(
         champion=first,
         challenger=first + change,
