@@ -7,6 +7,8 @@ from fairness.audits.assess.declaration import ASSESS
 from fairness.audits.counterfactual.declaration import COUNTERFACTUAL
 from fairness.audits.explain.declaration import EXPLAIN
 from fairness.audits.fillmask.declaration import FILL_MASK
+from fairness.audits.mitigate.declaration import MITIGATE
+from fairness.audits.models.declaration import COMPARE_MODELS
 from fairness.audits.slices.declaration import SLICES
 
 DECLARATIONS = {
@@ -14,5 +16,7 @@ DECLARATIONS = {
     "explain": EXPLAIN,
     "counterfactual": COUNTERFACTUAL,
     "slices": SLICES,
+    "mitigate": MITIGATE,
+    "compare-models": COMPARE_MODELS,
     "fill-mask": FILL_MASK,
 }

@@ -169,7 +169,24 @@ class HeatMap(BaseView):
     kind: Literal["heat_map"] = "heat_map"
 
 
-View = TableView | Dots | Bars | Waterfall | Lines | HeatMap
+@dataclass(frozen=True, kw_only=True)
+class Scatter(BaseView):
+    """A dot for each row, which shows its `label` under the pointer. Each panel has its own y axis.
+
+    Attributes:
+        joined: A column that is true at the dots to fill and to join with a line, such as those on a frontier.
+        called: A column with a word to write beside the few dots that matter most, and empty for the others.
+    """
+
+    x: Column
+    y: Column
+    label: str
+    joined: str | None = None
+    called: str | None = None
+    kind: Literal["scatter"] = "scatter"
+
+
+View = TableView | Dots | Bars | Waterfall | Lines | HeatMap | Scatter
 
 
 @dataclass(frozen=True)

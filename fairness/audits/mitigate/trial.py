@@ -10,6 +10,14 @@ if TYPE_CHECKING:
 
 # The names, and also the methods, of the model as it is and of the same model fitted again on the search's rows.
 CURRENT, REFIT = "current", "refit"
+LABELS = {
+    "disparate_impact": "disparate impact",
+    "demographic_parity": "demographic parity gap",
+    "equal_opportunity": "equal opportunity gap",
+    "equalized_odds": "equalized odds gap",
+    "equal_accuracy": "gap in accuracy",
+    "precision_parity": "gap in precision",
+}
 
 
 @dataclass(frozen=True)

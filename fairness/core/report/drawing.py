@@ -10,8 +10,9 @@ from fairness.core.report.heat_maps import heat_map_panels
 from fairness.core.report.lines import line_charts
 from fairness.core.report.marks import mark_charts
 from fairness.core.report.panels import split_into_panels
+from fairness.core.report.scatter import scatter_charts
 from fairness.core.report.tables import TablePanel, tables_of
-from fairness.core.views import HeatMap, Lines, TableView, View
+from fairness.core.views import HeatMap, Lines, Scatter, TableView, View
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def draw(views: Iterable[View], tables: Mapping[str, pd.DataFrame], labels: Mapp
             found.append(Drawn(view, listed.panels, listed.shared, note))
         elif isinstance(view, HeatMap):
             found.append(Drawn(view, heat_map_panels(view, panels), [], note))
+        elif isinstance(view, Scatter):
+            found += [Drawn(view, dots, [], note)] if (dots := scatter_charts(view, panels)) else []
         elif charts := line_charts(view, panels) if isinstance(view, Lines) else mark_charts(view, panels):
             found.append(Drawn(view, charts, [], note))
     return found
