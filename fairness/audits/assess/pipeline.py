@@ -105,7 +105,7 @@ def run_pipeline(
     """
     given, request = settings.table if frame is None else frame, read_request(settings)
     source = ScoringSource(settings)
-    engine = load_engine(_engine_name(settings, given, request, source))
+    engine = load_engine(engine_name(settings, given, request, source))
     if engine.name == "spark" and (settings.table or settings.scored_table or isinstance(settings.join_table, str)):
         start(settings)
     log_step("Opening the table")
@@ -129,25 +129,39 @@ def run_pipeline(
         if target and scored.output is not None:
             log_step("Writing the scored table")
             target.write(scored.output)
-    provenance: AssessmentProvenance = {
-        **at_start,
-        "seconds": round(time.monotonic() - started, 2),
-        "engine": engine.name,
-        "spark_version": engine.spark_version(reader.table),
-        "task": summary.design.task,
-        "event": summary.design.event,
-        "scans": last.scans,
-        "cells": len(summary.cells),
-    }
-    provenance["input"] = _describe_input(reader.table, summary)
-    if join:
-        provenance["join"] = join.record(summary)
+    provenance = describe_run(at_start, started, engine, reader.table, join, summary, last.scans)
     if scored.model:
         provenance["model"] = redact(scored.model)
     return Run(value, provenance, scored.columns, last.tables)
 
 
-def _engine_name(settings: AssessSettings, given: object, request: ReadRequest, source: ScoringSource) -> EngineName:
+def describe_run(
+    at_start: Provenance,
+    started: float,
+    engine: Engine[Opened],
+    table: Opened,
+    join: Join[Opened] | None,
+    summary: Summary,
+    scans: int,
+) -> AssessmentProvenance:
+    """Returns the provenance of a run, apart from its model. `started` is a time of `time.monotonic`."""
+    provenance: AssessmentProvenance = {
+        **at_start,
+        "seconds": round(time.monotonic() - started, 2),
+        "engine": engine.name,
+        "spark_version": engine.spark_version(table),
+        "task": summary.design.task,
+        "event": summary.design.event,
+        "scans": scans,
+        "cells": len(summary.cells),
+    }
+    provenance["input"] = _describe_input(table, summary)
+    if join:
+        provenance["join"] = join.record(summary)
+    return provenance
+
+
+def engine_name(settings: AssessSettings, given: object, request: ReadRequest, source: ScoringSource) -> EngineName:
     """Returns the engine that can read both tables and do the scoring."""
     need = None if settings.join_table is None else need_of_join_table(settings.join_table, join_request(settings))
     # Only a loaded model shows whether it needs Spark, so it is asked last, and not if Spark is chosen anyway.

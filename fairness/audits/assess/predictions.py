@@ -1,6 +1,6 @@
 """Decides what a model is asked to predict for an assessment, and which columns go with that, on either engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -73,11 +73,7 @@ class ScoringPlan:
     @property
     def assessed_text(self) -> TextOrigin:
         """What is known of the text in the assessed columns."""
-        text = self._schema.text
-        holds_numbers = [field.holds_numbers for field in self.needed] + [False] * len(self.predicted)
-        mostly_numbers = None if text.mostly_numbers is None else holds_numbers.__getitem__
-        typed = [place for place, field in enumerate(self.needed) if not text.is_from_text_file(field.position)]
-        return TextOrigin(mostly_numbers=mostly_numbers, partitions=text.partitions, not_from_text=typed)
+        return text_of(self._schema, self.needed, len(self.predicted))
 
     def scored(self, predictions: Predictions[Any], assessed: Opened, written: Opened | None) -> ScoredTable[Opened]:
         """Returns the ScoredTable, given what scoring returned and the two tables that the engine made of it."""
@@ -95,6 +91,15 @@ class ScoringPlan:
         columns = PredictionColumns(request.names, task, unmatched=_unmatched(settings))
         model: ModelRecord = {"type": settings.way_of_scoring, **predictions.provenance}
         return ScoredTable(assessed, columns, model, notes, written)
+
+
+def text_of(schema: Schema, kept: Sequence[Field], predictions: int) -> TextOrigin:
+    """Returns what is known of the text in a table of the `kept` columns as typed, followed by some predictions."""
+    text = schema.text
+    holds_numbers = [field.holds_numbers for field in kept] + [False] * predictions
+    mostly_numbers = None if text.mostly_numbers is None else holds_numbers.__getitem__
+    typed = [place for place, field in enumerate(kept) if not text.is_from_text_file(field.position)]
+    return TextOrigin(mostly_numbers=mostly_numbers, partitions=text.partitions, not_from_text=typed)
 
 
 def _default_names(schema: Schema, settings: AssessSettings) -> list[str]:

@@ -1,7 +1,7 @@
 """Runs an assessment from end to end: the shared pipeline reduces the table to a Summary, which is then measured."""
 
 from fairness.audits.assess.assessment import Assessment, assessment_of
-from fairness.audits.assess.pipeline import Scanned, StartSpark, run_pipeline, start_spark
+from fairness.audits.assess.pipeline import Run, Scanned, StartSpark, run_pipeline, start_spark
 from fairness.audits.assess.probabilities.scanning import scan_probabilities
 from fairness.audits.assess.settings import AssessSettings
 from fairness.core.logs import log_step
@@ -15,7 +15,11 @@ def run_assessment(settings: AssessSettings, frame: object = None, start: StartS
 
     `start` starts Spark. It is called only if that is the engine, and one of the tables is a name or a path.
     """
-    run = run_pipeline(settings, _measure, frame, start, refines=True)
+    return result_of(run_pipeline(settings, _measure, frame, start, refines=True), settings)
+
+
+def result_of(run: Run[Assessment], settings: AssessSettings) -> Result:
+    """Returns the Result of an assessment that has been measured."""
     outcome, provenance = run.value, run.provenance
     if settings.group_probabilities:
         provenance["scans"] += 1

@@ -105,7 +105,7 @@ def test_empty_spark_table(spark):
 
 def test_the_local_engine_stops_reading_at_an_id(monkeypatch):
     monkeypatch.setattr("fairness.engines.local.threads.usable_cores", lambda: 2)
-    with patch.object(local_scan, "_sum_batch", wraps=local_scan._sum_batch) as summed:
+    with patch.object(local_scan, "sum_batch", wraps=local_scan.sum_batch) as summed:
         assert "over 100,000 values" in refusal(pd.DataFrame({"region": np.arange(2_000_000), "default": 1, "p": 0.5}))
     assert summed.call_count < 6
 

@@ -13,7 +13,7 @@ from fairness.audits.assess.local_scan.scanner import LocalScanner, read_rows
 from fairness.audits.assess.local_scan.sums import addends
 from fairness.audits.assess.scan.cell_numbers import COARSENINGS, FINEST, CellPlan
 from fairness.audits.assess.scan.cell_planning import PREVIEW_ROWS, plan_from_preview, plan_if_small
-from fairness.audits.assess.scan.counts import MAX_CELLS, counts_from, too_many_cells
+from fairness.audits.assess.scan.counts import MAX_CELLS, Counts, counts_from, too_many_cells
 from fairness.audits.assess.scan.groups import group_levels
 from fairness.audits.assess.scan.labels import too_many_labels
 from fairness.audits.assess.scan.levels import MAX_COUNTED
@@ -30,7 +30,7 @@ _KEYS = ("level", "outcome", "cell")
 
 
 @dataclass(frozen=True)
-class _BatchSums:
+class BatchSums:
     """The sums of one batch and grouping set, as in `Counts`. Their column `level` is a position in `levels`."""
 
     levels: list[str]
@@ -44,29 +44,27 @@ def first_scan(table: LocalTable, roles: Roles, settings: AssessSettings) -> Loc
     batches = read_rows(table, roles, settings)
     if (first := next(batches, None)) is None:
         raise no_rows(settings)
-    plan = plan_if_small(table.estimated_rows, roles) or _previewed_plan(first, table.estimated_rows, settings)
-    sums = _TableSums(roles, settings, plan)
-    for labels, parts in in_parallel(lambda rows: _sum_batch(rows, plan, settings), chain([first], batches)):
+    plan = plan_if_small(table.estimated_rows, roles) or previewed_plan(first, table.estimated_rows, settings)
+    sums = TableSums(roles, settings, plan)
+    for labels, parts in in_parallel(lambda rows: sum_batch(rows, plan, settings), chain([first], batches)):
         sums.add(labels, parts)
-    totals, cells = sums.named(sums.totals.total()), sums.named(sums.fitted_cells())
-    grouping = group_levels(totals, roles.grouping_sets, settings.missing_level)
-    return LocalScanner(counts_from(roles, grouping, sums.labels(), totals, cells, sums.plan), table, settings)
+    return LocalScanner(sums.counts(), table, settings)
 
 
-def _previewed_plan(first: Rows, estimated_rows: int, settings: AssessSettings) -> CellPlan:
+def previewed_plan(first: Rows, estimated_rows: int, settings: AssessSettings) -> CellPlan:
     """Returns how wide the cells should be, given the table's first batch."""
-    preview = Rows(first.batch.slice(0, PREVIEW_ROWS), first.roles, first.cutoffs)
-    sums = _TableSums(first.roles, settings, CellPlan(FINEST))
-    sums.add(*_sum_batch(preview, sums.plan, settings))
+    preview = first.part(0, PREVIEW_ROWS)
+    sums = TableSums(first.roles, settings, CellPlan(FINEST))
+    sums.add(*sum_batch(preview, sums.plan, settings))
     return plan_from_preview(sums.named(sums.cells.total()), preview.batch.num_rows, estimated_rows, first.roles)
 
 
-_LabelRows = dict[tuple[str | int | None, ...], float]
+LabelRows = dict[tuple[str | int | None, ...], float]
 """The rows that have each combination of labels. A key has the text and the level of each of the label columns."""
 
 
 @np.errstate(all="ignore")
-def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_LabelRows, list[_BatchSums]]:
+def sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[LabelRows, list[BatchSums]]:
     """Returns a batch's rows per label, and its sums for each grouping set. Bad values are found in the sums."""
     roles, parts = rows.roles, []
     per_cell = addends(rows, cell_sums(roles)) | {"low": rows.score, "high": rows.score}
@@ -85,11 +83,11 @@ def _sum_batch(rows: Rows, plan: CellPlan, settings: AssessSettings) -> tuple[_L
         summed = summed_by({"level": codes, "outcome": rows.outcome, "cell": cell}, per_cell | per_group)
         keys = {name: summed.pop(name) for name in _KEYS}
         totals = summed_by(keys | {"cell": np.minimum(keys["cell"], 0)}, summed)
-        parts.append(_BatchSums(levels, totals, keys | {name: summed[name] for name in per_cell}))
+        parts.append(BatchSums(levels, totals, keys | {name: summed[name] for name in per_cell}))
     return _count_labels(rows, per_cell["rows"]) if rows.labels else {}, parts
 
 
-def _count_labels(rows: Rows, copies: FloatArray | None) -> _LabelRows:
+def _count_labels(rows: Rows, copies: FloatArray | None) -> LabelRows:
     """Returns the batch's rows per combination of labels. `copies` is how often each row counts, if not once."""
     found = summed_by({name: each.coded.codes for name, each in rows.labels.items()}, {"rows": copies})
     columns = [
@@ -97,24 +95,24 @@ def _count_labels(rows: Rows, copies: FloatArray | None) -> _LabelRows:
         for name, each in rows.labels.items()
         for column in (each.coded.texts, each.positions_of_texts(rows.roles.levels_of(name)))
     ]
-    labels: _LabelRows = defaultdict(float)
+    labels: LabelRows = defaultdict(float)
     for *key, label_rows in zip(*columns, found["rows"].tolist(), strict=True):
         labels[tuple(key)] += label_rows
     return labels
 
 
-class _TableSums:
+class TableSums:
     """The sums of all batches so far. It stops the scan, or widens the cells, before they can fill the memory."""
 
     def __init__(self, roles: Roles, settings: AssessSettings, plan: CellPlan) -> None:
         self._roles, self._settings, self.plan = roles, settings, plan
         self.totals, self.cells = RunningSums(_KEYS), RunningSums(_KEYS)
-        self._labels: _LabelRows = defaultdict(float)
+        self._labels: LabelRows = defaultdict(float)
         # The column `level` of the sums has the number of a grouping set's position and key.
         self._numbers: dict[tuple[int, str], int] = defaultdict(count().__next__)
         self._widened_to, self._checked_rows = FINEST, MAX_CELLS
 
-    def add(self, labels: _LabelRows, parts: list[_BatchSums]) -> None:
+    def add(self, labels: LabelRows, parts: list[BatchSums]) -> None:
         for key, rows in labels.items():
             self._labels[key] += rows
         for variable, part in enumerate(parts):
@@ -125,6 +123,29 @@ class _TableSums:
         self._refuse_identifiers()
         if self.cells.rows > self._checked_rows:
             self.fitted_cells()
+
+    def counts(self) -> Counts:
+        """Returns the sums, with the spellings of each level joined into groups."""
+        totals, cells = self.named(self.totals.total()), self.named(self.fitted_cells())
+        grouping = group_levels(totals, self._roles.grouping_sets, self._settings.missing_level)
+        return counts_from(self._roles, grouping, self.labels(), totals, cells, self.plan)
+
+    def as_batch(self) -> tuple[LabelRows, list[BatchSums], int]:
+        """Returns the sums as `add` takes them, and the bits that have been cleared in the cell numbers."""
+        variables, levels = zip(*self._numbers, strict=True)
+        tables, parts = (self.totals.total(), self.cells.total()), []
+        for variable in range(len(self._roles.grouping_sets)):
+            own = [(sums, (np.array(variables) == variable)[sums["level"]]) for sums in tables]
+            totals, cells = ({name: column[kept] for name, column in sums.items()} for sums, kept in own)
+            parts.append(BatchSums(list(levels), totals, cells))
+        return dict(self._labels), parts, self._widened_to
+
+    def widen(self, bits: int) -> None:
+        """Clears at least this many bits in the cell numbers, as another part of the table has had to."""
+        if bits > self._widened_to:
+            self._widened_to, self.plan = bits, CellPlan(bits)
+            if self._numbers:
+                self._widened(self.cells.total())
 
     def fitted_cells(self) -> Columns:
         """Returns the sums per cell, after widening the cells until there are no more than `MAX_CELLS`."""

@@ -22,11 +22,15 @@ from fairness.tables.schema import ColumnType, Field
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch of rows. Each property has a value for each row, and is computed once, when it is first needed."""
+    """A batch of rows. Each property has a value for each row, and is computed once, when it is first needed.
+
+    `unscored` marks the rows that another model of a comparison has no prediction for, which are left out too.
+    """
 
     batch: pa.RecordBatch
     roles: Roles
     cutoffs: Cutoffs
+    unscored: BoolArray | None = None
 
     @lazy_property
     def labels(self) -> dict[str, Labels]:
@@ -129,6 +133,11 @@ class Rows:
             met.append(at_most)
         return np.asarray(sum(met[:-1], met[-1]))
 
+    def part(self, start: int, size: int) -> "Rows":
+        """Returns up to `size` rows, from the row `start` on."""
+        unscored = None if self.unscored is None else self.unscored[start : start + size]
+        return Rows(self.batch.slice(start, size), self.roles, self.cutoffs, unscored)
+
     def is_true(self, column: Field | None) -> BoolArray:
         """Returns whether a boolean column is true in each row."""
         assert column is not None
@@ -199,4 +208,6 @@ class Rows:
             reasons.append((is_bad, BAD_PREDICTION - position, values))
         if self.amount is not None:
             reasons.append((np.isinf(self.amount), BAD_RESPONSE, self.amount))
+        if self.unscored is not None:
+            reasons.append((self.unscored, LEFT_OUT["missing_prediction"], 0))
         return [reason for reason in reasons if reason[0].any()]

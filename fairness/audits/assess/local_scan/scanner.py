@@ -1,5 +1,6 @@
 """Reads a table's rows, and makes the scans that may follow the first. `scan.counts.Scanner` says what each returns."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,10 +34,15 @@ _VALUES_AT_ONCE = 5_000_000
 def read_rows(table: LocalTable, roles: Roles, settings: AssessSettings) -> Iterator[Rows]:
     """Yields the table's rows in batches, with only the columns that have a role."""
     cutoffs = cutoffs_of(roles, settings)
-    # With very many variables or classes, the arrays for a whole batch would fill the memory.
-    size = _VALUES_AT_ONCE // (len(roles.grouping_sets) + len(roles.predicted) + len(group_sums(roles)))
     for batch in table.batches(positions_of(roles.fields)):
-        yield from (Rows(batch.slice(start, size), roles, cutoffs) for start in range(0, batch.num_rows, size))
+        yield from in_parts(Rows(batch, roles, cutoffs))
+
+
+def in_parts(rows: Rows) -> Iterator[Rows]:
+    """Yields a batch in parts. With very many variables or classes, the arrays for all of it would fill the memory."""
+    roles = rows.roles
+    size = _VALUES_AT_ONCE // (len(roles.grouping_sets) + len(roles.predicted) + len(group_sums(roles)))
+    return (rows.part(start, size) for start in range(0, rows.batch.num_rows, size))
 
 
 def score_range(table: LocalTable, column: Field) -> ScoreRange | None:
@@ -51,12 +57,10 @@ def score_range(table: LocalTable, column: Field) -> ScoreRange | None:
 
 
 @dataclass
-class LocalScanner:
-    """The first scan's `counts`, and the table and settings behind them."""
+class BatchScanner(ABC):
+    """The scans that follow the first, as functions of a batch of rows. They may be sent to Spark's executors."""
 
     counts: Counts
-    table: LocalTable
-    settings: AssessSettings
 
     def split_cells(self, parents: Cells, keys: IntArray, pieces: FloatArray) -> pd.DataFrame:
         """Finds each row's cell among the few that are to be split, and sums the rows per piece."""
@@ -64,7 +68,7 @@ class LocalScanner:
         wanted, lows = np.unique(keys >> bits), np.unique(parents.low)
         # Cells are ordered by group and then by score, and so are these numbers.
         order = parents.group * len(lows) + np.searchsorted(lows, parents.low)
-        by_logarithm = needs_log_scale(parents)
+        by_logarithm, numbers = needs_log_scale(parents), self._group_numbers
 
         def split(rows: Rows) -> Iterator[Columns]:
             near = _assessed(rows, pd.Index(rows.cell >> bits).isin(wanted))
@@ -72,7 +76,7 @@ class LocalScanner:
                 return
             score, values = near.score, addends(near, cell_sums(near.roles)) | {"low": near.score, "high": near.score}
             rank = np.searchsorted(lows, score, side="right") - 1
-            for group in self._groups(near):
+            for group in _groups(near, numbers):
                 parent = np.searchsorted(order, group * len(lows) + rank, side="right") - 1
                 found = (
                     (parents.group[parent] == group) & (parents.low[parent] <= score) & (score <= parents.high[parent])
@@ -94,31 +98,42 @@ class LocalScanner:
     def centered_sums(self, centers: dict[SumKey, FloatArray]) -> pd.DataFrame:
         """Sums the powers of each row's distances from its group's centers."""
         sums = {Term.ROWS.value: Product(), **moment_sums(self.counts.roles)}
+        numbers = self._group_numbers
 
         def centered(rows: Rows) -> Iterator[Columns]:
             if assessed := _assessed(rows):
-                for group in self._groups(assessed):
+                for group in _groups(assessed, numbers):
                     values = addends(assessed, sums, lambda key, group=group: centers[key][group])  # type: ignore[misc]
                     yield summed_by({"group": group, "outcome": assessed.outcome}, values)
 
         return self._scan(centered, ("group", "outcome"))
 
+    @abstractmethod
+    def _scan(self, sum_rows: Callable[[Rows], Iterator[Columns]], keys: Sequence[str]) -> pd.DataFrame:
+        """Reads the table again, and returns the total of what `sum_rows` yields for each batch."""
+
+    @cached_property
+    def _group_numbers(self) -> dict[tuple[int, str], int]:
+        return dict(self.counts.grouping.spellings.set_index(["variable", "level"])["group"].to_dict())
+
+
+@dataclass
+class LocalScanner(BatchScanner):
+    """The first scan's `counts`, and the table and settings behind them."""
+
+    table: LocalTable
+    settings: AssessSettings
+
     def response_values(self, limit: int) -> dict[float, float]:
         """Counts the rows of each value of the response, and stops once it has found `limit` values."""
         found: Counter[float] = Counter()
         for rows in read_rows(self.table, self.counts.roles, self.settings):
-            copies = addends(rows, {"rows": Product()})["rows"]
-            labeled = pd.DataFrame({"y": rows.amount, "rows": 1 if copies is None else copies})[
-                rows.outcome != UNLABELED
-            ]
-            found.update(labeled.groupby("y")["rows"].sum().head(limit).to_dict())
+            found.update(responses_among(rows, limit))
             if len(found) >= limit:
                 break
         return dict(list(found.items())[:limit])
 
     def _scan(self, sum_rows: Callable[[Rows], Iterator[Columns]], keys: Sequence[str]) -> pd.DataFrame:
-        """Reads the table again, and returns the total of what `sum_rows` yields for each batch."""
-
         @np.errstate(all="ignore")
         def sum_batch(rows: Rows) -> list[Columns]:
             return list(sum_rows(rows))
@@ -132,18 +147,22 @@ class LocalScanner:
             raise table_changed()
         return pd.DataFrame(total.total())
 
-    def _groups(self, rows: Rows) -> Iterator[IntArray]:
-        """Yields each row's group in one grouping set after another. Raises if the first scan never saw its level."""
-        for variable, grouping_set in enumerate(rows.roles.grouping_sets):
-            codes, levels = rows.levels(grouping_set)
-            groups = np.array([self._group_numbers.get((variable, level), -1) for level in levels])[codes]
-            if (groups < 0).any():
-                raise table_changed()
-            yield groups
 
-    @cached_property
-    def _group_numbers(self) -> dict[tuple[int, str], int]:
-        return dict(self.counts.grouping.spellings.set_index(["variable", "level"])["group"].to_dict())
+def responses_among(rows: Rows, limit: int) -> Counter[float]:
+    """Returns the rows of each of the lowest `limit` values of a regression's response."""
+    copies = addends(rows, {"rows": Product()})["rows"]
+    labeled = pd.DataFrame({"y": rows.amount, "rows": 1 if copies is None else copies})[rows.outcome != UNLABELED]
+    return Counter(labeled.groupby("y")["rows"].sum().head(limit).to_dict())
+
+
+def _groups(rows: Rows, numbers: dict[tuple[int, str], int]) -> Iterator[IntArray]:
+    """Yields each row's group in one grouping set after another. Raises if the first scan never saw its level."""
+    for variable, grouping_set in enumerate(rows.roles.grouping_sets):
+        codes, levels = rows.levels(grouping_set)
+        groups = np.array([numbers.get((variable, level), -1) for level in levels])[codes]
+        if (groups < 0).any():
+            raise table_changed()
+        yield groups
 
 
 def _assessed(rows: Rows, wanted: BoolArray | bool = True) -> Rows | None:

@@ -95,7 +95,7 @@ def _refuse_identifiers(keys: int) -> None:
 def boundaries(
     counts: ScoreCounts,
     group_of: dict[str, int],
-    wanted: Sequence[int],
+    wanted: Sequence[float],
     count_between: Callable[[FloatArray, FloatArray], ScoreCounts],
 ) -> tuple[FloatArray, FloatArray]:
     """Returns each group's `wanted`-th highest score, and the number of its rows that have at least that score.

@@ -53,9 +53,11 @@ class TopRows:
         )
         return cls(columns, roles)
 
-    def count(self, empty: ScoreCounts, windows: Windows | None, batch: pa.RecordBatch) -> ScoreCounts:
+    def count(
+        self, empty: ScoreCounts, windows: Windows | None, batch: pa.RecordBatch, unscored: BoolArray | None = None
+    ) -> ScoreCounts:
         """Returns the counts of a batch, with the limits of `empty`. With `windows`, other scores get no cells."""
-        rows, codes, keys = self._read(batch)
+        rows, codes, keys = self._read(batch, unscored)
         given = np.ones(batch.num_rows) if rows.frequency is None else rows.frequency
         copies = np.where((given >= 1) & (given < np.inf), np.floor(given), 1)
         kept = np.ones(batch.num_rows, bool) if rows.status is None else rows.status == 0
@@ -73,9 +75,9 @@ class TopRows:
             raise table_changed()
         return np.asarray((rows.score >= np.array([cutoffs[key] for key in keys])[codes]) == top_is_event)
 
-    def _read(self, batch: pa.RecordBatch) -> tuple[Rows, IntArray, list[str]]:
+    def _read(self, batch: pa.RecordBatch, unscored: BoolArray | None = None) -> tuple[Rows, IntArray, list[str]]:
         """Returns the rows, each one's position in a list of the distinct keys that occur, and that list."""
-        rows = Rows(batch, self.roles, Cutoffs([], [], after_half=False))
+        rows = Rows(batch, self.roles, Cutoffs([], [], after_half=False), unscored)
         if not self.roles.grouping_sets:
             return rows, np.zeros(batch.num_rows, np.int64), [""]
         codes, texts = rows.levels(self.roles.grouping_sets[0])

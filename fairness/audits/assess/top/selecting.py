@@ -2,10 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairness.audits.assess.findings.top import top_findings
 from fairness.audits.assess.prepared import Prepared
@@ -21,20 +24,39 @@ from fairness.audits.assess.top.rows import TopRows, Windows
 from fairness.core.logs import log_step
 from fairness.core.wording import quoted
 from fairness.engines.additive import add_up
+from fairness.engines.batch_columns import BatchColumns
 from fairness.engines.marking import with_marks
 from fairness.engines.reader import Opened
 from fairness.errors import InputError
-from fairness.stats.estimate import FloatArray
+from fairness.stats.estimate import BoolArray, FloatArray
 from fairness.tables.schema import Schema, same_name
 
 Contest = tuple[RankedLevel, ...]
 """The rows that compete for one top, as their level of `by` and of `top_within`, as far as those are set."""
+Marks = tuple[BatchColumns, Callable[[pa.RecordBatch], BoolArray]]
+"""The columns and the function with which `with_marks` marks the rows that are predicted as the event."""
 
 
 def select_top(table: Opened, settings: AssessSettings, predictions: PredictionColumns) -> Prepared[Opened]:
     """Returns the table and settings with which the scan gives the highest scores what a high score means."""
+    found, marks = find_top(table, settings, predictions, partial(add_up, table))
+    if marks is None:
+        return found
+    name = "selected"
+    while any(same_name(name, other) for other in table.schema.names):
+        name += "_"
+    return replace(found, table=with_marks(table, name, *marks), selected=name)
+
+
+def find_top(
+    table: Opened,
+    settings: AssessSettings,
+    predictions: PredictionColumns,
+    add: Callable[[BatchColumns, Callable[..., ScoreCounts]], ScoreCounts | None],
+) -> tuple[Prepared[Opened], Marks | None]:
+    """Returns the settings with the cutoff, or where there are several, how to mark the rows. `add` makes a pass."""
     if not settings.top:
-        return Prepared(table, settings)
+        return Prepared(table, settings), None
     roles = assign_roles(table.schema, settings, predictions)
     axes = _axes(table.schema, roles, settings)
     reader = TopRows.of(roles, list(axes.values()), is_score=bool(settings.score))
@@ -44,7 +66,7 @@ def select_top(table: Opened, settings: AssessSettings, predictions: PredictionC
         nonlocal scans
         scans += 1
         log_step("Finding the highest scores")
-        if (found := add_up(table, reader.columns, partial(reader.count, empty, windows))) is None:
+        if (found := add(reader.columns, partial(reader.count, empty, windows))) is None:
             raise no_rows(settings)
         return found
 
@@ -56,7 +78,7 @@ def select_top(table: Opened, settings: AssessSettings, predictions: PredictionC
     contests = sorted(+rows, key=lambda contest: [level.rank for level in contest])
     if not contests:
         # The scan says why no row can be assessed.
-        return Prepared(table, settings, scans=scans)
+        return Prepared(table, settings, scans=scans), None
     numbers = {contest: number for number, contest in enumerate(contests)}
     number_of = {key: numbers.get(contest, 0) for key, contest in contest_of.items()}
     wanted = [settings.top_count or math.ceil((settings.top_share or 0) * rows[each]) for each in contests]
@@ -70,7 +92,7 @@ def select_top(table: Opened, settings: AssessSettings, predictions: PredictionC
         rows=[rows[contest] for contest in contests],
         wanted=wanted,
         selected=selected.astype(np.int64),
-        cutoff=[_as_written(cutoff) for cutoff in cutoffs] if roles.design.single_precision else cutoffs,
+        cutoff=[as_written(cutoff) for cutoff in cutoffs] if roles.design.single_precision else cutoffs,
     )
     notes, tables = list(top_findings(found, settings, roles)), {"top_cutoffs": found}
     if (within := axes.get("within_value")) and within.setting == "top_within":
@@ -79,13 +101,10 @@ def select_top(table: Opened, settings: AssessSettings, predictions: PredictionC
         )
     if len(contests) == 1:
         settings = settings.model_copy(update={"cutoff": float(found["cutoff"].iloc[0])})
-        return Prepared(table, settings, tuple(notes), scans, tables=tables)
-    name = "selected"
-    while any(same_name(name, other) for other in table.schema.names):
-        name += "_"
+        return Prepared(table, settings, tuple(notes), scans, tables=tables), None
     by_key = {key: float(cutoffs[at]) for key, at in number_of.items()}
     mark = partial(reader.predicts_event, by_key, settings.higher_score_means != "non_event")
-    return Prepared(with_marks(table, name, reader.columns, mark), settings, tuple(notes), scans, name, tables)
+    return Prepared(table, settings, tuple(notes), scans, tables=tables), (reader.columns, mark)
 
 
 def _axes(schema: Schema, roles: Roles, settings: AssessSettings) -> dict[str, Axis]:
@@ -115,7 +134,7 @@ def _contests(counts: ScoreCounts, axes: tuple[Axis, ...]) -> dict[str, Contest]
     return {key: tuple(of[part] for of, part in zip(levels, parts, strict=True)) for key, parts in spellings.items()}
 
 
-def _as_written(score: float) -> float:
+def as_written(score: float) -> float:
     """Returns a 32-bit score as the short decimal that stands for it: 0.7, and not 0.699999988."""
     short = float(str(np.float32(score)))
     return short if np.float32(short) == score else score
