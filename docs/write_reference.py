@@ -12,12 +12,15 @@ from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.models.settings import CompareModelsSettings
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.cli.destination import Destination
 from fairness.core.settings import Settings
 from fairness.core.warehouse_settings import WarehouseSettings
 
 _BLOCK = re.compile(r"(<!-- generated: ([^>]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+# The settings of an assessment that mean something else where models are compared.
+_OF_MODELS = {"checks", "sql"}
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -58,6 +61,7 @@ def with_current_tables(page: str) -> str:
         "fill-mask settings": _settings(FillMaskSettings),
         "explain settings": _own_settings(ExplainSettings),
         "slices settings": _own_settings(SlicesSettings),
+        "compare-models settings": _settings(CompareModelsSettings, AssessSettings.model_fields.keys() - _OF_MODELS),
         "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),

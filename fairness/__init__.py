@@ -12,6 +12,7 @@ from fairness.version import VERSION as __version__  # noqa: N811
 if TYPE_CHECKING:
     from fairness.api.assess import assess_bias
     from fairness.api.compare import compare_runs
+    from fairness.api.compare_models import compare_models
     from fairness.api.counterfactual import audit_counterfactuals
     from fairness.api.explain import explain_gap
     from fairness.api.fill_mask import probe_fill_mask
@@ -27,6 +28,7 @@ __all__ = [
     "__version__",
     "assess_bias",
     "audit_counterfactuals",
+    "compare_models",
     "compare_runs",
     "explain_gap",
     "find_slices",
@@ -42,6 +44,7 @@ _MODULES = {
     "Result": "fairness.core.result",
     "assess_bias": "fairness.api.assess",
     "audit_counterfactuals": "fairness.api.counterfactual",
+    "compare_models": "fairness.api.compare_models",
     "compare_runs": "fairness.api.compare",
     "explain_gap": "fairness.api.explain",
     "find_slices": "fairness.api.slices",

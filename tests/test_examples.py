@@ -122,6 +122,14 @@ def test_the_mitigate_job_recommends_a_model_without_the_region(folder, monkeypa
     assert (model.predict_proba(loans) == model.predict_proba(loans.assign(region="South"))).all()
 
 
+def test_the_challenger_job_finds_the_model_without_the_region_fairer(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert main(["compare-models", "--config", "conf/challenger.yaml", "--no-mlflow"]) == 0
+    result = fairness.load("results/challenger")
+    assert result.verdict == "pass"
+    assert any(text.startswith("'without_region' is significantly fairer") for text in result.findings)
+
+
 def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
     monkeypatch.chdir(folder)
     assert main(["assess", "--config", "conf/nightly.yaml", "--param", "RUN_DATE=2026-03-31", "--no-mlflow"]) == 0
@@ -133,7 +141,7 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
-    others |= {"explain.yaml", "slices.yaml", "probabilities.yaml"}
+    others |= {"challenger.yaml", "explain.yaml", "slices.yaml", "probabilities.yaml"}
     others |= {"mitigate.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
 

@@ -10,6 +10,7 @@ from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
 from fairness.audits.mitigate.settings import MitigateSettings
+from fairness.audits.models.settings import CompareModelsSettings
 from fairness.audits.slices.settings import SlicesSettings
 
 
@@ -30,6 +31,7 @@ MODELS = {
     "explain_gap": ExplainSettings,
     "find_slices": SlicesSettings,
     "mitigate_bias": MitigateSettings,
+    "compare_models": CompareModelsSettings,
     "compare_runs": CompareSettings,
 }
 

@@ -12,7 +12,7 @@ from fairness.core.wording import quoted, suggestion
 from fairness.errors import InputError
 
 # Lists whose flag, given once for each item, reads better in the singular.
-_SINGULAR = {name: name[:-1] for name in ("checks", "labels", "templates", "subjects", "targets")}
+_SINGULAR = {name: name[:-1] for name in ("checks", "labels", "models", "templates", "subjects", "targets")}
 # Lists whose flag may also be given without a value, which means "true".
 _VALUE_IS_OPTIONAL = ("intersections",)
 # What to do instead, for flags that people expect to take several values.

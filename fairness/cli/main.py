@@ -20,6 +20,7 @@ _COMMANDS = {
     "assess": "Measure how a model's predictions differ between groups.",
     "explain": "Find what accounts for a gap, and which features stand in for a group.",
     "slices": "Search for the slices of a table in which a model is worst.",
+    "compare-models": "Test whether a challenger is fairer than the champion, on the same rows.",
     "mitigate": "Search for a less discriminatory alternative to a model.",
     "counterfactual": "Test whether a name changes a moderation model's verdict.",
     "fill-mask": "Probe what a masked language model associates with a subject.",

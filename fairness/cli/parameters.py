@@ -35,9 +35,10 @@ def with_parameters(
     values = {name: _value(name, setting, given) for setting in kept for name in uses[setting]}
     if sum(len(values[name]) for setting in kept for name in uses[setting]) > _MAX_CHARACTERS:
         raise InputError(f"The values of the job file's parameters pass the limit of {_MAX_CHARACTERS:,} characters.")
+    places = _with_model_tables_apart(kept)
     for name, value in values.items():
-        users = [setting for setting in kept if name in uses[setting]]
-        redactable = {setting: kept[setting] for setting in users if setting in _MAY_HOLD_SECRETS}
+        users = [setting for setting, held in places.items() if name in _names(held, setting)]
+        redactable = {setting: places[setting] for setting in users if setting in _MAY_HOLD_SECRETS}
         if names_a_secret(name) or _is_used_as_secret(name, redactable):
             register_secret(value)
             if exposed := [setting for setting in users if setting not in redactable]:
@@ -48,9 +49,18 @@ def with_parameters(
     return {setting: _filled(value, setting, values.__getitem__) for setting, value in kept.items()}
 
 
+def _with_model_tables_apart(settings: Mapping[str, object]) -> Mapping[str, object]:
+    """Returns the settings with each `model_table` taken out of `models`, since only those may hold a secret."""
+    models = settings.get("models")
+    if not isinstance(models, Mapping) or not all(isinstance(model, Mapping) for model in models.values()):
+        return settings
+    tables = [model.get("model_table") for model in models.values()]
+    return {**settings, "model_table": tables, "models": [{**model, "model_table": None} for model in models.values()]}
+
+
 def refuse_hidden_secrets(saved: Mapping[str, object], overridden: Collection[str]) -> None:
     """Raises if a saved run holds *** in place of a secret, since sending *** as the password can lock an account."""
-    for setting in _MAY_HOLD_SECRETS:
+    for setting in (*_MAY_HOLD_SECRETS, "models"):
         if setting not in overridden and "***" in str(saved.get(setting)):
             raise InputError(
                 f"The saved run's {setting} held a secret, which was not saved. "

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from fairness.audits.assess.interface import RowAuditSettings
+from fairness.audits.assess.interface import RowAuditSettings, SeveralModelsSettings
 from fairness.audits.assess.settings import AssessSettings
 from fairness.cli.destination import Destination, check_destination
 from fairness.cli.job import job_settings, parse_job, run_job
@@ -52,7 +52,9 @@ def table_job_settings(
 
 
 def run_table_job(
-    audit: Callable[["StartSpark"], "Result"], settings: AssessSettings | RowAuditSettings, destination: Destination
+    audit: Callable[["StartSpark"], "Result"],
+    settings: AssessSettings | RowAuditSettings | SeveralModelsSettings,
+    destination: Destination,
 ) -> int:
     """Runs an audit and publishes it, and returns the exit code. `audit` is given the function that starts Spark."""
     if (table := settings.table) is None:
@@ -63,7 +65,8 @@ def run_table_job(
     from fairness.audits.assess.interface import start_spark
     from fairness.publish.folder import is_inside
 
-    if destination.output and settings.scored_table and is_inside(settings.scored_table, destination.output):
+    scored_table = None if isinstance(settings, SeveralModelsSettings) else settings.scored_table
+    if destination.output and scored_table and is_inside(scored_table, destination.output):
         raise InputError("scored_table lies in output, which holds only the result. Put it beside that folder.")
 
     def start(assessed: AssessSettings) -> None:

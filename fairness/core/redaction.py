@@ -68,8 +68,8 @@ def redact(value: Any) -> Any:
 
 
 def _redact_entry(name: str, value: Any) -> Any:
-    """Returns one setting or option without secrets. Notes are written to be read, even one that is named Signature."""
-    if name == "notes" and isinstance(value, Mapping):
+    """Returns one setting or option without secrets. Names of notes, such as Signature, and of models mark none."""
+    if name in ("notes", "models") and isinstance(value, Mapping):
         return {heading: redact(text) for heading, text in value.items()}
     return _HIDDEN if value is not None and _is_secret(name) else redact(value)
 

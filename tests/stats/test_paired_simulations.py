@@ -8,6 +8,7 @@ from fairness.stats.paired import changes
 from fairness.stats.paired_extremes import gap_change, ratio_change
 from fairness.stats.paired_means import auc_of_rows, mean_sums, paired_mean
 from fairness.stats.paired_rates import joint_counts, paired_rate
+from fairness.stats.paired_stability import paired_stability
 
 pytestmark = pytest.mark.simulation
 RUNS = 1000
@@ -130,3 +131,18 @@ def test_the_change_in_a_gap_of_skewed_amounts_is_covered(sizes, skew, most):
     print("amounts", coverage(50, *of_mean), coverage(-50, *of_gap))
     assert 0.925 <= coverage(50, *of_mean) <= most
     assert 0.925 <= coverage(-50, *of_gap) <= most
+
+
+@pytest.mark.parametrize(("rows", "shift", "correlation"), [(300, 0, 0.5), (300, 0.3, 0.9), (5000, 0.5, 0.9)])
+def test_the_psi_is_covered_and_a_clear_one_is_told_from_its_limit(rows, shift, correlation):
+    rng, edges = np.random.default_rng(4), norm.ppf(np.arange(1, 10) / 10)
+    after = np.diff(norm.cdf(edges - shift), prepend=0, append=1)
+    counts = np.zeros((RUNS, 10, 10))
+    for run in counts:
+        first, second = two_scores(rng, rows, correlation)
+        np.add.at(run, (np.searchsorted(edges, first), np.searchsorted(edges, second + shift)), 1)
+    found = paired_stability(counts, counts, 0.05)
+    truth = np.sum((after - 0.1) * np.log(after / 0.1))
+    print("psi", truth, coverage(truth, found.low, found.high))
+    assert coverage(truth, found.low, found.high) >= 0.93
+    assert np.mean(found.low > 0.1) > 0.95 if truth > 0.2 else np.mean(found.low > 0.1) < 0.025

@@ -140,6 +140,8 @@ def _shared_declaration(runs: Sequence[LabeledRun]) -> AuditDeclaration:
             raise InputError(f"{run.label} is a comparison or a dry run, and has no figures of its own.")
     if (audit := DECLARATIONS.get(names[0])) is None:
         raise InputError(f"This release does not know the audit {quoted(names[0])}. Upgrade spark-fairness.")
+    if not audit.compared_kinds:
+        raise InputError(f"A run of {names[0]} is itself a comparison. Compare the assessments of its models instead.")
     if len(tasks := {f"a {audit.task(run.result.tables)}" for run in runs}) > 1:
         raise InputError(f"The runs assess {listed(sorted(tasks))}, whose figures are in different units.")
     return audit

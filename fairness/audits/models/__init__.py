@@ -1,0 +1,1 @@
+"""Compares a champion with its challengers on the same rows: `compare-models`."""
