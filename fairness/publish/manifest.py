@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from io import BytesIO
 from typing import NotRequired, TypedDict, cast
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import pandas as pd
 from pydantic import TypeAdapter
@@ -25,7 +26,10 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 class Manifest(TypedDict):
-    """The keys of `run.json` that a reader needs. `files` has the SHA-256 of every other file, by name."""
+    """The keys of `run.json` that a reader needs. `files` has the SHA-256 of every other file, by name.
+
+    `children` has the file of each child result, by the child's name. It is a ZIP archive of that result's own folder.
+    """
 
     format_version: int
     audit: str
@@ -36,6 +40,7 @@ class Manifest(TypedDict):
     tables: list[str]
     documents: NotRequired[list[str]]
     fitted_model: NotRequired[ModelDetails]
+    children: NotRequired[dict[str, str]]
     files: dict[str, str]
 
 
@@ -59,6 +64,7 @@ def result_files(result: Result) -> dict[str, bytes]:
         "tables": list(result.tables),
         "documents": list(result.documents),
         **({"fitted_model": result._fitted.details} if result._fitted else {}),
+        **({"children": _archive_names(result)} if result.children else {}),
         "files": {name: digest(content) for name, content in files.items()},
     }
     return files | {MANIFEST: json.dumps(manifest, indent=2, ensure_ascii=False, default=str).encode()}
@@ -77,7 +83,41 @@ def _content(result: Result) -> Iterator[tuple[str, bytes]]:
         yield name, text.encode()
     if result._fitted:
         yield MODEL_FILE, result._fitted.pickled
+    for name, archive in _archive_names(result).items():
+        files = result_files(result.children[name])
+        yield archive, _zipped(files)
+        yield f"{archive.removesuffix('.zip')}-{REPORT}", files[REPORT]
     yield REPORT, result._report_html().encode()
+
+
+def _archive_names(result: Result) -> dict[str, str]:
+    """Returns the file of each child. It is numbered, since the child's name is the user's and may be no file name."""
+    return {name: f"model-{number}.zip" for number, name in enumerate(result.children, 1)}
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    """Returns an archive of the files. It records no times, so the same files give the same bytes."""
+    content = BytesIO()
+    with ZipFile(content, "w") as archive:
+        for name, file in files.items():
+            entry = ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, file, ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def _unzipped(content: bytes, location: str) -> dict[str, bytes]:
+    """Returns the files in an archive. `location` is for messages."""
+    try:
+        with ZipFile(BytesIO(content)) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    except BadZipFile as error:
+        raise InputError(f"{location} is damaged: {error}.") from None
+
+
+def files_of_children(result: Result, files: Mapping[str, bytes]) -> dict[str, dict[str, bytes]]:
+    """Returns each child's own files, from those that `result_files` gave for the result."""
+    return {name: _unzipped(files[archive], archive) for name, archive in _archive_names(result).items()}
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
@@ -110,6 +150,9 @@ def parse_manifest(content: bytes, folder: object) -> Manifest:
         raise InputError(f"{folder}/{MANIFEST} is damaged: it lacks the hashes of its tables.")
     if (MODEL_FILE in files) != ("fitted_model" in manifest):
         raise InputError(f"{folder}/{MANIFEST} is damaged: it has only a part of its model's record.")
+    children = manifest.get("children", {})
+    if not isinstance(children, dict) or any(str(archive) not in files for archive in children.values()):
+        raise InputError(f"{folder}/{MANIFEST} is damaged: it lacks the hashes of its models' results.")
     if any("/" in name or "\\" in name for name in files):
         raise InputError(f"{folder}/{MANIFEST} names files outside its folder.")
     return cast(Manifest, manifest)
@@ -136,6 +179,21 @@ def read_result(read: Callable[[str], bytes], folder: object) -> Result:
         settings=manifest["settings"],
         provenance=manifest["provenance"],
         documents={name: files[name].decode() for name in manifest.get("documents", ()) if name in files},
+        children={
+            name: _read_child(files[file], f"{folder}/{file}") for name, file in manifest.get("children", {}).items()
+        },
         _layout=TypeAdapter(Layout).validate_python(manifest["layout"]),
         _fitted=FittedModel(files[MODEL_FILE], manifest["fitted_model"]) if MODEL_FILE in files else None,
     )
+
+
+def _read_child(content: bytes, location: str) -> Result:
+    """Returns the result in an archive."""
+    files = _unzipped(content, location)
+
+    def read(name: str) -> bytes:
+        if name not in files:
+            raise FileNotFoundError(name)
+        return files[name]
+
+    return read_result(read, location)

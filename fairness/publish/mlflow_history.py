@@ -17,7 +17,7 @@ from fairness.core.wording import quoted
 from fairness.errors import InputError, OutsideError
 from fairness.publish.folder import load
 from fairness.publish.mlflow_store import opened_store
-from fairness.publish.tracking import AUDIT_TAG, COUNT_TAG, DATE_TAG
+from fairness.publish.tracking import AUDIT_TAG, CHILD_TAG, COUNT_TAG, DATE_TAG
 from fairness.storage.mlflow_connection import all_pages
 
 # Databricks refuses a search of runs in more experiments than this.
@@ -67,7 +67,10 @@ def find_history(name: str, last: int) -> tuple[list[str], list[Finding]]:
 
 
 def finished_audits() -> list[tuple[Run, str]]:
-    """Returns each finished run that holds an audit, with its experiment's name, oldest first."""
+    """Returns each finished run that holds an audit, with its experiment's name, oldest first.
+
+    The models of a comparison are no part of a history, so their runs are left out.
+    """
     with _reading_store() as client:
         experiments: Iterator[Experiment] = all_pages(client.search_experiments)
         names = {experiment.experiment_id: experiment.name for experiment in experiments}
@@ -78,7 +81,7 @@ def finished_audits() -> list[tuple[Run, str]]:
             runs += all_pages(partial(client.search_runs, ids[start : start + _MAX_EXPERIMENTS], wanted))
         # The audit's own date comes first, because an old result can be logged late.
         by_date = sorted(runs, key=lambda run: (run.data.tags.get(DATE_TAG, ""), run.info.start_time))
-        return [(run, names[run.info.experiment_id]) for run in by_date]
+        return [(run, names[run.info.experiment_id]) for run in by_date if CHILD_TAG not in run.data.tags]
 
 
 @contextmanager

@@ -53,10 +53,11 @@ def _dataset_input(source: TableRecord, context: str) -> DatasetInput:
     return DatasetInput(dataset, [InputTag("mlflow.data.context", context)])
 
 
-def link_model(client: MlflowClient, run_id: str, result: Result) -> list[str]:
+def link_model(client: MlflowClient, run_id: str, result: Result, *, marks_version: bool = True) -> list[str]:
     """Tags the run with its registered model version, and that version with the run and its verdict.
 
-    Returns a note if the version cannot be tagged. The run is complete without that.
+    Returns a note if the version cannot be tagged. The run is complete without that. Without `marks_version`, the
+    version keeps its tags: a model's part in a comparison has no checks, and must not replace the verdict of its audit.
     """
     model = audited_model(result)
     if "registered_name" not in model:
@@ -72,6 +73,8 @@ def link_model(client: MlflowClient, run_id: str, result: Result) -> list[str]:
             return [f"This registry's {uri} is not the one that was audited, so it does not point to the run."]
         if logged := LOGGED_MODEL_URI.fullmatch(f"models:/{version.model_id}" if version.model_id else version.source):
             client.log_inputs(run_id, models=[LoggedModelInput(logged[1])])
+        if not marks_version:
+            return []
         date = result.provenance["date"]
         dotted, plain = f"fairness.{audit}.", _plain_prefix(audit)
         prefix = plain if f"{plain}verdict" in version.tags else dotted

@@ -31,15 +31,21 @@ def opened_store() -> Iterator[mlflow.MlflowClient]:
 
 @contextmanager
 def opened_run(client: mlflow.MlflowClient, experiment: str | None, name: str) -> Iterator[Run]:
-    """Yields the caller's run, which stays open, or else a new run with this name.
-
-    A new run is marked as failed until the block ends, since a killed job or a lost server could not mark it so.
-    """
+    """Yields the caller's run, which stays open, or else a new run with this name."""
     if callers_run := _callers_run_id():
         yield client.get_run(callers_run)
         return
-    experiment_id = _experiment_id(client, experiment)
-    tags = DefaultRunContext().tags() | {"mlflow.source.name": Path(sys.argv[0]).name}
+    with new_run(client, _experiment_id(client, experiment), name, {}) as run:
+        yield run
+
+
+@contextmanager
+def new_run(client: mlflow.MlflowClient, experiment_id: str, name: str, tags: dict[str, str]) -> Iterator[Run]:
+    """Yields a new run.
+
+    It is marked as failed until the block ends, since a killed job or a lost server could not mark it so.
+    """
+    tags = DefaultRunContext().tags() | {"mlflow.source.name": Path(sys.argv[0]).name} | tags
 
     def start() -> Run:
         run = client.create_run(experiment_id, run_name=name, tags=tags)

@@ -17,12 +17,12 @@ from fairness.core.redaction import redact_text
 from fairness.core.report.page import REPORT
 from fairness.core.result import Result
 from fairness.core.wording import shortened
-from fairness.publish.manifest import result_files
+from fairness.publish.manifest import files_of_children, result_files
 from fairness.publish.metric_keys import period_steps, stepped_metrics, tracked_metrics
 from fairness.publish.mlflow_description import description, findings_text
 from fairness.publish.mlflow_lineage import dataset_inputs, link_model
 from fairness.publish.mlflow_model import log_fitted_model
-from fairness.publish.mlflow_store import check_experiment, opened_run, opened_store
+from fairness.publish.mlflow_store import check_experiment, new_run, opened_run, opened_store
 
 # MLflow's limit on a param's value, which its tags meet too.
 _MAX_VALUE_LENGTH = 6000
@@ -33,6 +33,8 @@ _MAX_SHOWN_ROWS = 100_000
 _TABLES_TAG, _DESCRIPTION_TAG = "mlflow.loggedArtifacts", "mlflow.note.content"
 _VERDICT_TAG, _STEPS_TAG = "fairness.verdict", "fairness.steps"
 AUDIT_TAG, COUNT_TAG, DATE_TAG = "fairness.audit", "fairness.audits", "fairness.date"
+# Only a child run has this tag. Its value is the name that the comparison gives the model.
+CHILD_TAG = "fairness.model_name"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def log_to_mlflow(result: Result, *, experiment: str | None = None, run_name: st
 
     Inside an active run it logs to that run and leaves it open. Otherwise it makes a run in `experiment`,
     which defaults to the one set in MLflow, else to `fairness`. On Databricks it must be a workspace path.
+    Each model of a comparison is a child run of that run.
 
     Returns:
         The run's id.
@@ -68,9 +71,20 @@ def log_result(result: Result, experiment: str | None, run_name: str | None, fil
     files = result_files(result) if private or not files else files
     with opened_store() as client:
         with opened_run(client, experiment, run_name or _run_name(result)) as run:
-            notes = _log(client, run, result, files)
+            notes = _log(client, run, result, files) + _log_children(client, run, result, files)
         name = client.get_experiment(run.info.experiment_id).name
         return LoggedRun(run.info.run_id, name, redact_text(mlflow.get_tracking_uri()), notes)
+
+
+def _log_children(client: mlflow.MlflowClient, parent: Run, result: Result, files: Mapping[str, bytes]) -> list[str]:
+    """Logs each child as a run of its own under `parent`, and returns notes on what was left out of them."""
+    notes = []
+    for name, own_files in files_of_children(result, files).items():
+        tags = {"mlflow.parentRunId": parent.info.run_id, CHILD_TAG: name[:_MAX_VALUE_LENGTH]}
+        with new_run(client, parent.info.experiment_id, name[:_MAX_RUN_NAME], tags) as run:
+            client.log_param(run.info.run_id, "model_name", name[:_MAX_VALUE_LENGTH], synchronous=True)
+            notes += _log(client, run, result.children[name], own_files)
+    return list(dict.fromkeys(notes))
 
 
 def _run_name(result: Result) -> str:
@@ -126,7 +140,7 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
     )
     if tables := dataset_inputs(result):
         client.log_inputs(run.info.run_id, tables)
-    return notes + link_model(client, run.info.run_id, result)
+    return notes + link_model(client, run.info.run_id, result, marks_version=CHILD_TAG not in run.data.tags)
 
 
 def _tags(run: Run, result: Result, notes: list[str], periods: list[str], table_paths: list[str]) -> dict[str, str]:
