@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
-from fairness.audits.mitigate.settings import Metric, MitigateSettings
+from fairness.audits.mitigate.settings import Method, Metric, MitigateSettings
 from fairness.core.result import Result
 from fairness.scoring.request import Task
 
@@ -17,7 +17,7 @@ def mitigate_bias(
     where: str | None = None,
     metric: Metric | None = None,
     max_loss: float | None = None,
-    methods: str | Sequence[str] | None = None,
+    methods: Method | Sequence[Method] | None = None,
     sample_rows: int | None = None,
     max_fits: int | None = None,
     max_minutes: float | None = None,

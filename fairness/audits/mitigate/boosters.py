@@ -51,7 +51,7 @@ def _lightgbm(model: Any) -> tuple[Any, str | None]:
     if saved.get("objective") != "binary":
         raise InputError("its objective is not binary")
     kept = {_LIGHTGBM_NAMES.get(name, name): saved[name] for name in saved if name not in _LIGHTGBM_OF_ONE_RUN}
-    return lightgbm.LGBMClassifier(**kept | {"n_estimators": rounds, "verbosity": -1}), None
+    return lightgbm.LGBMClassifier(**kept).set_params(n_estimators=rounds, verbosity=-1), None
 
 
 def _xgboost(model: Any) -> tuple[Any, str | None]:
@@ -62,7 +62,7 @@ def _xgboost(model: Any) -> tuple[Any, str | None]:
     best = booster.attr("best_iteration")
     # A Booster predicts with every tree, and a wrapper stops at the best round.
     rounds = int(best) + 1 if best and model is not booster else booster.num_boosted_rounds()
-    if model is not booster and (model.n_estimators, model.max_depth, model.learning_rate) != (None, None, None):
+    if model is not booster and not _was_read_from_file(model):
         stops = {"n_estimators": rounds} if best else {}
         return clone(model).set_params(early_stopping_rounds=None, callbacks=None, **stops), None
     learner = json.loads(booster.save_raw("json"))["learner"]
@@ -85,6 +85,11 @@ def _xgboost(model: Any) -> tuple[Any, str | None]:
     has_categories = "c" in (booster.feature_types or ())
     fresh = {"base_score": None, "early_stopping_rounds": None, "callbacks": None, "enable_categorical": has_categories}
     return start.set_params(**found, **fresh), note
+
+
+def _was_read_from_file(model: Any) -> bool:
+    """Returns whether an XGBClassifier has only the parameters that `load_model` sets."""
+    return model.booster is not None and (model.n_estimators, model.max_depth, model.learning_rate) == (None,) * 3
 
 
 def _depth(tree: dict[str, Any]) -> int:

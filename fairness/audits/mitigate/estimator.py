@@ -80,13 +80,12 @@ def _without_training(model: Any, notes: list[str], *, is_first: bool = True) ->
         return _without_training(model.best_estimator_, notes, is_first=is_first)
     if isinstance(model, Pipeline):
         first = training.working_steps(model)[0]
-        return Pipeline(
-            [
-                (name, _without_training(step, notes, is_first=is_first and step is first))
-                for name, step in model.steps
-                if step not in (None, "passthrough")
-            ]
-        )
+        steps = [
+            (name, _without_training(step, notes, is_first=is_first and step is first))
+            for name, step in model.steps
+            if step not in (None, "passthrough")
+        ]
+        return clone(model).set_params(steps=steps)
     if comes_from(model, "xgboost") or comes_from(model, "lightgbm"):
         template, note = untrained_booster(model)
         notes.extend(filter(None, [note]))
@@ -98,6 +97,9 @@ def _without_training(model: Any, notes: list[str], *, is_first: bool = True) ->
         raise InputError("it is a FrozenEstimator, which ignores fit")
     if is_first and isinstance(model, ColumnTransformer) and hasattr(model, "feature_names_in_"):
         return _selecting_by_name(model)
+    if getattr(model, "is_categorical_", None) is not None and isinstance(model.categorical_features, str):
+        # Histogram boosting knew its categories by their pandas type, which a table's columns do not have.
+        return clone(model).set_params(categorical_features=model.is_categorical_)
     return clone(model)
 
 

@@ -1,7 +1,6 @@
 """Fits one candidate and scores the rows that it has not seen. This runs on the driver, or on Spark's executors."""
 
 import io
-import os
 import time
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from fairness.audits.mitigate.holding import Features, holding_steps
 from fairness.audits.mitigate.reduction import fit_reduction
 from fairness.audits.mitigate.reweighing import reweighed
 from fairness.errors import InputError
-from fairness.scoring.models.calling import cap_threads
 from fairness.scoring.models.loading import wrap_model_errors
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 
@@ -72,8 +70,13 @@ class Fitter:
     cutoff: float
     output_form: str | None = None
 
-    def attempt(self, recipe: Recipe, deadline: float, threads: int, max_bytes: float = _MAX_KEPT_BYTES) -> Fit:
-        """Returns the recipe's scores, or why there are none. It starts no fit once `time.time()` is past `deadline`."""
+    def attempt(
+        self, recipe: Recipe, deadline: float, threads: int | None = None, max_bytes: float = _MAX_KEPT_BYTES
+    ) -> Fit:
+        """Returns the recipe's scores, or why there are none.
+
+        It starts no fit once `time.time()` is past `deadline`. `threads` overrides the estimator's own `n_jobs`.
+        """
         if time.time() > deadline:
             return Fit(recipe, failure=OUT_OF_TIME, was_tried=False)
         options = {"transform_output": self.output_form, "enable_metadata_routing": False}
@@ -81,8 +84,6 @@ class Fitter:
             with wrap_model_errors("the fit failed"), sklearn.config_context(**options), redirect_stdout(io.StringIO()):
                 model = self._fitted(recipe, threads)
                 scores = tuple(self._scores(model, features) for features in self.held_out)
-                # The model will run elsewhere, where one task's share of the cores means nothing.
-                cap_threads(model, os.cpu_count() or 1, set())
                 pickled = cloudpickle.dumps(model)
         except InputError as error:
             return Fit(recipe, failure=str(error).rstrip("."))
@@ -90,7 +91,7 @@ class Fitter:
             return Fit(recipe, failure="the fit ran out of memory, so lower sample_rows")
         return Fit(recipe, scores, pickled if len(pickled) <= max_bytes else None)
 
-    def _fitted(self, recipe: Recipe, threads: int) -> Any:
+    def _fitted(self, recipe: Recipe, threads: int | None) -> Any:
         """Returns the fitted model, behind the steps that hold its dropped features constant."""
         if set(recipe.dropped) >= set(self.names):
             raise InputError("no feature would be left")
@@ -99,7 +100,8 @@ class Fitter:
         for _, step in steps:
             features = step.fit_transform(features)
         model = sklearn.clone(self.template)
-        cap_threads(model, threads, set())
+        jobs = {name: value for name, value in model.get_params().items() if name.rpartition("__")[2] == "n_jobs"}
+        model.set_params(**dict.fromkeys(jobs, threads) if threads else {})
         if recipe.method == "reduction":
             model = fit_reduction(self, model, features, recipe.strength)
         else:
@@ -110,6 +112,8 @@ class Fitter:
             weights = {weight_parameter(model): weight / weight.mean()} if np.ptp(weight) > 0 else {}
             outcomes = self.classes[np.where(self.event, self.event_position, 1 - self.event_position)]
             model.fit(features, outcomes, **weights)
+            # The model will run elsewhere, where one task's share of the cores means nothing.
+            model.set_params(**jobs)
         return Pipeline([*steps, ("model", model)]) if steps else model
 
     def _scores(self, model: Any, features: Features) -> FloatArray:

@@ -6,6 +6,7 @@ steps that do this call only pandas and NumPy, so the fitted model loads without
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fairness.scoring.models.training import HOLDING_STEPS
 
-Features = pd.DataFrame | np.ndarray
+Features: TypeAlias = pd.DataFrame | np.ndarray
 """The inputs of some rows, in the form that the model takes."""
 
 
@@ -36,7 +37,7 @@ def holding_steps(
     return steps
 
 
-def _most_common(values: pd.Series) -> object:
+def _most_common(values: pd.Series) -> Any:
     """Returns the value that occurs most often, or NaN if all are missing."""
     modes = values.mode()
     return modes.iloc[0] if len(modes) else np.nan

@@ -2,7 +2,7 @@
 
 import math
 import platform
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distributions
 
 import cloudpickle
 import numpy as np
@@ -12,12 +12,12 @@ from fairness.audits.mitigate import randomized
 from fairness.audits.mitigate.fitting import Fit, Fitter
 from fairness.core.fitted_model import FittedModel, ModelDetails
 from fairness.core.logs import log_step
-from fairness.engines.local.threads import usable_cores
 from fairness.errors import InputError
 from fairness.scoring.models.features import SIGNATURE_TYPES, FeatureLayout
 
-_ALWAYS_REQUIRED = ("sklearn", "pandas", "numpy", "cloudpickle")
-_SOMETIMES_REQUIRED = ("xgboost", "lightgbm", "catboost", "imblearn")
+_ALWAYS_REQUIRED = ("scikit-learn", "pandas", "numpy", "cloudpickle")
+# Each library that a model may need, with the module by which its pickle shows that.
+_SOMETIMES_REQUIRED = {"xgboost": b"xgboost", "xgboost-cpu": b"xgboost", "lightgbm": b"lightgbm", "catboost": b"catboost", "imbalanced-learn": b"imblearn"}
 # Sums in single precision differ by about this much when the number of threads does.
 _SAME_SCORE = 1e-5
 
@@ -27,7 +27,7 @@ def keep(fit: Fit, fitter: Fitter, layout: FeatureLayout, cutoff: float | None) 
     pickled = fit.pickled
     if pickled is None:
         log_step("Fitting the recommended model once more")
-        again = fitter.attempt(fit.recipe, math.inf, usable_cores(), max_bytes=math.inf)
+        again = fitter.attempt(fit.recipe, math.inf, max_bytes=math.inf)
         if again.pickled is None or not np.allclose(again.scores[-1], fit.scores[-1], rtol=0, atol=_SAME_SCORE):
             raise InputError(again.failure or "a second fit gave other scores, so the estimator needs a fixed seed")
         pickled = again.pickled
@@ -62,6 +62,5 @@ def _input_types(fitter: Fitter, layout: FeatureLayout) -> dict[str, str]:
 
 def _requirements(pickled: bytes) -> list[str]:
     """Returns the libraries that the model needs, each with the version that it was fitted with."""
-    modules = [*_ALWAYS_REQUIRED, *(name for name in _SOMETIMES_REQUIRED if name.encode() in pickled)]
-    installed = packages_distributions()
-    return [f"{installed[name][0]}=={version(installed[name][0])}" for name in modules if name in installed]
+    names = [*_ALWAYS_REQUIRED, *(name for name, module in _SOMETIMES_REQUIRED.items() if module in pickled)]
+    return [f"{name}=={found.version}" for name in names for found in list(distributions(name=name))[:1]]

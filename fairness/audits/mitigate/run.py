@@ -102,7 +102,8 @@ def _read(current: CurrentModel, rows: AuditRows) -> _Read:
 def _sensitive_inputs(done: Finished[_Read], settings: MitigateSettings) -> tuple[str, ...]:
     """Returns the current model's inputs that are a sensitive variable, by their names or by their values."""
     layout, drawn = done.value.layout, done.value.drawn
-    inputs = list(layout.names if layout else done.provenance.get("model", {}).get("features", ()))
+    record = done.provenance.get("model")
+    inputs = list(record.get("features", ())) if isinstance(record, dict) else []
     found = named_as_sensitive(inputs, settings)
     if layout:
         found += recodings(pd.DataFrame(drawn.features[0], columns=inputs), drawn.parts[0].groups)

@@ -11,7 +11,6 @@ from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.audits.mitigate.trial import REFIT
 from fairness.core.logs import log_step
 from fairness.core.wording import counted, listed
-from fairness.engines.local.threads import usable_cores
 from fairness.stats.estimate import FloatArray
 
 OUT_OF_FITS = "max_fits left no room for it"
@@ -31,11 +30,11 @@ Steer = Callable[[FloatArray], tuple[float, float]]
 
 
 def fit_here(fitter: Fitter, recipes: Sequence[Recipe], deadline: float) -> list[Fit]:
-    """Fits the recipes one after another in this process, each on all cores."""
+    """Fits the recipes one after another in this process."""
     fits = []
     for recipe in recipes:
         log_step(f"Fitting the candidate: {recipe.name}")
-        fits.append(fitter.attempt(recipe, deadline, usable_cores()))
+        fits.append(fitter.attempt(recipe, deadline))
     return fits
 
 
