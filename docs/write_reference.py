@@ -12,6 +12,7 @@ from fairness.audits.compare.settings import CompareSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.audits.models.settings import CompareModelsSettings
 from fairness.audits.slices.settings import SlicesSettings
 from fairness.cli.destination import Destination
@@ -62,6 +63,7 @@ def with_current_tables(page: str) -> str:
         "explain settings": _own_settings(ExplainSettings),
         "slices settings": _own_settings(SlicesSettings),
         "compare-models settings": _settings(CompareModelsSettings, AssessSettings.model_fields.keys() - _OF_MODELS),
+        "mitigate settings": _own_settings(MitigateSettings),
         "compare settings": _settings(CompareSettings),
         "destination settings": _settings(Destination),
         "classification metrics": _metrics(metrics.CLASSIFICATION),

@@ -17,6 +17,10 @@ from fairness.stats.paired import Change
 
 # A loss that equals max_loss but for rounding is within it.
 _ROUNDING = 1e-12
+# The share of its decisions' lead over chance that a candidate may give up by moving the favorable rate.
+_MAX_SHARE_OF_LEAD = 0.2
+# Near a tie, dropping features wins, and dropping fewer. Such a model needs no sensitive variable even to be fitted.
+_BONUS_FOR_DROPPING, _PER_DROPPED_FEATURE = 1.4, 0.96
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,9 @@ def choose_and_confirm(goal: Goal, measured: Sequence[Measured], misread: str | 
         return Choice(measured, None, {each.name: ["the predictions cannot be trusted"] for each in measured[1:]})
     objections = {each.name: list(_objections(goal, each, each.choose, confirms=False)) for each in measured[1:]}
     eligible = [each for each in measured[1:] if not objections[each.name]]
-    chosen = max(eligible, key=lambda each: _promise(goal, each), default=None)
+    chosen = max(eligible, key=lambda each: _promise(goal, each) * _preference(each.rule), default=None)
     if chosen:
-        objections |= {each.name: ["another candidate promised more"] for each in eligible}
+        objections |= {each.name: ["another candidate was preferred"] for each in eligible}
         objections[chosen.name] = list(_objections(goal, chosen, chosen.report, confirms=True))
     return Choice(measured, chosen, objections)
 
@@ -107,6 +111,15 @@ def excess_losses(goal: Goal, rule: Rule, comparison: Comparison) -> dict[str, C
     return found | ({"accuracy": comparison.accuracy} if comparison.accuracy.high < limit else {})
 
 
+def is_blunted(rule: Rule, comparison: Comparison) -> bool:
+    """Returns whether a moved rate costs much of what the decisions tell apart.
+
+    A model that already approves nearly everyone has little accuracy to lose, so `max_loss` would let it approve all.
+    """
+    found = comparison.balanced_accuracy
+    return not rule.keeps_rate and -found.value > _MAX_SHARE_OF_LEAD * max(found.champion - 0.5, 0)
+
+
 def _objections(goal: Goal, each: Measured, evidence: Evidence, *, confirms: bool) -> Iterator[str]:
     """Yields what speaks against a candidate on one part. To be confirmed, its gain must also be significant."""
     comparisons = {each.baseline: evidence.baseline}
@@ -125,11 +138,20 @@ def _objections(goal: Goal, each: Measured, evidence: Evidence, *, confirms: boo
             other = "the refit" if name == REFIT else "the current model"
             yield f"it is not {'significantly ' * confirms}fairer than {other}"
             break
-    for name, change in excess_losses(goal, each.rule, evidence.baseline).items():
+    losses = excess_losses(goal, each.rule, evidence.baseline)
+    if not losses and is_blunted(each.rule, evidence.baseline):
+        yield "its decisions lose over a fifth of their lead over chance"
+    for name, change in losses.items():
         yield f"its {name} is unknown" if math.isnan(change.value) else f"it loses {-change.value:.4f} of {name}"
     for at, variable in enumerate(goal.variables[1:], 1):
         if any(comparison.disparities[at].gain.high < 0 for comparison in comparisons.values()):
             yield f"it is significantly less fair by {quoted(variable.name)}"
+
+
+def _preference(rule: Rule) -> float:
+    if rule.candidate.method != "drop_features":
+        return 1.0
+    return max(1.0, _BONUS_FOR_DROPPING * _PER_DROPPED_FEATURE ** len(rule.candidate.dropped))
 
 
 def _promise(goal: Goal, each: Measured) -> float:

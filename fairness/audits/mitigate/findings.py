@@ -28,15 +28,15 @@ WORDING = Wording(
     {
         **ROW_SENTENCES,
         "recommended": "The candidate {name:quoted} is recommended: on rows that played no role in the choice, it "
-        "takes the {metric} by {subject:short} from {before:.3f} to {after:.3f} ({confidence:g}% interval of the change "
-        "{low:+.3f} to {high:+.3f}), {price}.",
+        "takes the {metric} by {subject:short} from {before:.3f} to {after:.3f} ({confidence:g}% interval of the "
+        "change {low:+.3f} to {high:+.3f}), {price}.",
         "refit_price": "and changes the AUC by {auc:+.4f}{against}",
         "rate_price": "and changes the {rate} from {before:.1%} to {after:.1%} and the accuracy by {accuracy:+.1P} "
         "points{against}",
         "none": "No less discriminatory alternative was found for the {metric} by {subject:short}, now {value:.3f}, "
         "among {tried}; {missed}.",
-        "missed": "among those whose loss may be within {max_loss:g}, a gain of up to {gain:.3f} could have been missed",
-        "missed_none": "none whose loss may be within {max_loss:g} is likely to be fairer by over {gain:.3f}",
+        "missed": "at a loss within {max_loss:g}, a gain of up to {gain:.3f} could have been missed among them",
+        "missed_none": "at a loss within {max_loss:g}, none of them is likely to gain over {gain:.3f}",
         "all_unfit": "each loses more than max_loss, {max_loss:g}, or cannot be recommended for another reason",
         "nothing_tried": "No alternative could be tried, so it is not known whether the {metric} by {subject:short}, "
         "now {value:.3f}, can be improved.",
@@ -54,9 +54,9 @@ WORDING = Wording(
         "of policy, whose cost accuracy may not capture: price it before you adopt it.",
         "at_random": "The recommended candidate decides at random: the same person can get another decision next time.",
         "refit_weaker": "Fitted again without any change, the model has an AUC of {refit:.3f}, against {current:.3f} "
-        "as it is. Either it was trained on these rows, which flatters its accuracy and can hide its gaps, or it learned "
-        "from more rows than the search had. Losses are measured from the refit, so confirm on new rows before you "
-        "replace the model.",
+        "as it is. Either it was trained on these rows, which flatters its accuracy and can hide its gaps, or it "
+        "learned from more rows than the search had. Losses are measured from the refit, so confirm on new rows "
+        "before you replace the model.",
         "sees_sensitive": "The current model has a sensitive variable among its features, so neither another cutoff "
         "for it nor its unchanged refit is ever recommended.",
         "others": "Only {subject:short} is improved, as the first sensitive variable. A candidate is refused if it is "
@@ -85,7 +85,7 @@ def verdict_of(goal: Goal, choice: Choice, report: Part, misread: str | None) ->
     value = current.disparities[0].metric.champion
     figures: dict[str, object] = {"metric": LABELS[goal.metric], "value": value, "rows": len(report.event)}
     if misread:
-        return Finding("untrusted", {"reason": misread}, Severity.MISREAD_PREDICTIONS, rank=(math.inf,))
+        return Finding("untrusted", {"reason": misread}, Severity.MISREAD_PREDICTIONS)
     if choice.recommended:
         kind, figures = "recommended", figures | _recommended(goal, choice.recommended)
     elif current.is_one_decision:
@@ -100,7 +100,7 @@ def verdict_of(goal: Goal, choice: Choice, report: Part, misread: str | None) ->
         missed = Finding(clause, {"max_loss": goal.max_loss, "gain": max(gain, 0.001)})
         tried = [counted(count, _NOUNS[method]) for method, count in methods.items()]
         kind, figures = "none", figures | {"tried": tried, "missed": missed}
-    return Finding(kind, figures, Severity.SIGNIFICANT, goal.variables[0].name, rank=(-1,))
+    return Finding(kind, figures, Severity.SIGNIFICANT, goal.variables[0].name)
 
 
 def _recommended(goal: Goal, each: Measured) -> dict[str, object]:

@@ -48,10 +48,8 @@ def judge(
     `others` are further findings to show, and `misread` says why the current predictions cannot be trusted.
     """
     entries = list(_entries(goal, choose, report, candidates))
-    rules, unscored = (
-        [each for each in entries if isinstance(each, Rule)],
-        [each for each in entries if isinstance(each, Candidate)],
-    )
+    rules = [each for each in entries if isinstance(each, Rule)]
+    unscored = [each for each in entries if isinstance(each, Candidate)]
     choice = choose_and_confirm(goal, measure(goal, rules, choose, report), misread)
     frontier, bound = tables.frontier_table(choice), group_cutoffs(goal, [choose, report])
     verdict = verdict_of(goal, choice, report, misread)
@@ -67,7 +65,7 @@ def judge(
             "bounds": bounds.reset_index(drop=True),
             "group_cutoffs": bound,
         },
-        WORDING.sentences([verdict, *findings]),
+        [WORDING.sentence(verdict), *WORDING.sentences(findings)],
         layout(goal, choice, verdict, findings),
     )
     if best := choice.recommended:
@@ -85,11 +83,13 @@ def _entries(goal: Goal, choose: Part, report: Part, candidates: Sequence[Candid
             yield replace(candidate, failure="some of its predictions are missing or infinite")
         else:
             yield refitted_rule(goal, candidate, choose)
-    if goal.tries_cutoffs and goal.cutoff is None:
+    if not goal.tries_cutoffs:
+        return
+    if goal.cutoff is None:
         reason = "the current decisions do not come from one cutoff on a score"
-        yield Candidate("other cutoffs", CUTOFF, failure=reason, was_tried=False)
-    elif goal.tries_cutoffs:
+    elif rules := other_cutoffs(goal, choose, report):
+        yield from rules
+        return
+    else:
         reason = "the scores have too few distinct values for another cutoff"
-        yield from other_cutoffs(goal, choose, report) or [
-            Candidate("other cutoffs", CUTOFF, failure=reason, was_tried=False)
-        ]
+    yield Candidate("other cutoffs", CUTOFF, failure=reason, was_tried=False)

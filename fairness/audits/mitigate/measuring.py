@@ -76,13 +76,13 @@ def rate(goal: Goal, choose: Part, scores: FloatArray) -> Rating:
 def compare(goal: Goal, part: Part, baseline: Decided, candidate: Decided) -> Comparison:
     """Returns every figure under both, with the interval of its change."""
     decisions = baseline.decision, candidate.decision
-    everyone = joint_counts(np.zeros(len(part.event), np.int64), 1, *decisions, part.event * 1.0, part.weight)
+    everyone = joint_counts(np.zeros(len(part.event), np.int64), 1, *decisions, part.event.astype(float), part.weight)
     return Comparison(
         disparities=tuple(disparity(goal, part, at, *decisions) for at in range(len(goal.variables))),
         auc=_auc(goal, part, baseline.score, candidate.score),
         accuracy=changes(paired_rate(everyone, "accuracy"), 1 - goal.confidence)[0],
         # The mean of the true positive and true negative rates is the AUC of the decisions themselves.
-        balanced_accuracy=_auc(goal, part, baseline.decision * 1.0, candidate.decision * 1.0),
+        balanced_accuracy=_auc(goal, part, baseline.decision.astype(float), candidate.decision.astype(float)),
         rate=changes(paired_rate(everyone, favorable_rate_name(goal)), 1 - goal.confidence)[0],
         is_one_decision=is_one_decision(candidate, part),
     )
@@ -96,7 +96,9 @@ def favorable_rate_name(goal: Goal) -> str:
 def group_rates(goal: Goal, part: Part, at: int, before: BoolArray, after: BoolArray, name: str) -> PairedEstimate:
     """Returns the named rate in each group of the variable at this position, under two sets of decisions."""
     levels = len(goal.variables[at].levels)
-    return paired_rate(joint_counts(part.groups[at], levels, before, after, part.event * 1.0, part.weight), name)
+    return paired_rate(
+        joint_counts(part.groups[at], levels, before, after, part.event.astype(float), part.weight), name
+    )
 
 
 def disparity(goal: Goal, part: Part, at: int, before: BoolArray, after: BoolArray) -> Disparity:
@@ -132,4 +134,4 @@ def _toward_one(ratio: Change, *, can_exceed_one: bool) -> Change:
 
 
 def _auc(goal: Goal, part: Part, before: FloatArray, after: FloatArray) -> Change:
-    return changes(auc_of_rows(before, after, part.event * 1.0, part.weight), 1 - goal.confidence)[0]
+    return changes(auc_of_rows(before, after, part.event.astype(float), part.weight), 1 - goal.confidence)[0]

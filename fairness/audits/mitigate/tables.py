@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairness.audits.mitigate.choosing import Choice, Measured, excess_losses
+from fairness.audits.mitigate.choosing import Choice, Measured, excess_losses, is_blunted
 from fairness.audits.mitigate.deciding import CUTOFF
 from fairness.audits.mitigate.measuring import Comparison, favorable_rate_name, group_rates
 from fairness.audits.mitigate.trial import CURRENT, Candidate, Goal, Part
@@ -75,7 +75,8 @@ def frontier_table(choice: Choice) -> pd.DataFrame:
     Cutoffs all have the same AUC, so they are set against each other by accuracy. Refitted models are by AUC. The
     current model is among both. A candidate that gives everyone the same decision is on no frontier.
     """
-    current, rows = choice.measured[0], []
+    current = choice.measured[0]
+    rows: list[dict[str, object]] = []
     for performance in ("auc", "accuracy"):
         others = [each for each in choice.measured[1:] if _performance_of(each) == performance]
         members = [current, *others] if others or (performance == "accuracy" and not rows) else []
@@ -145,9 +146,13 @@ def missed_gain(goal: Goal, choice: Choice) -> float:
         min(each.report.current.gain.high, -each.report.current.gain.champion)
         for each in choice.measured[1:]
         if not (each.rule.candidate.sees_sensitive or each.report.baseline.is_one_decision)
-        and not all(excess_losses(goal, each.rule, part.baseline) for part in (each.choose, each.report))
+        and any(_is_affordable(goal, each, part.baseline) for part in (each.choose, each.report))
     ]
     return float(np.fmax.reduce(limits, initial=np.nan))
+
+
+def _is_affordable(goal: Goal, each: Measured, comparison: Comparison) -> bool:
+    return not (excess_losses(goal, each.rule, comparison) or is_blunted(each.rule, comparison))
 
 
 def decision_table(goal: Goal, choice: Choice, choose: Part, report: Part) -> pd.DataFrame:

@@ -50,6 +50,7 @@ def scatter_charts(view: Scatter, panels: list[Panel]) -> list[ScatterChart]:
             joined = sorted((point.x, point.y) for point in points if point.is_joined)
             path = "".join(f"{'L' if at else 'M'}{x},{y}" for at, (x, y) in enumerate(joined))
             ticks = x_scale.labels(view.x.number_format), y_scale.labels(view.y.number_format)
-            # The named points come last, so that no other is drawn over them.
-            charts.append(ScatterChart(panel.title, sorted(points, key=lambda point: bool(point.called)), path, *ticks))
+            # The points that matter most come last, so that no other is drawn over them.
+            points.sort(key=lambda point: (bool(point.called), point.is_joined and not point.called))
+            charts.append(ScatterChart(panel.title, points, path, *ticks))
     return charts

@@ -7,7 +7,7 @@ import pytest
 
 import fairness
 from fairness import Result
-from fairness.core.views import Bars, Column, Dots, HeatMap, Lines, Size, TableView
+from fairness.core.views import Bars, Column, Dots, HeatMap, Lines, Scatter, Size, TableView
 
 
 def labels(page):
@@ -103,3 +103,18 @@ def test_an_assessment_has_its_report_in_mlflow(published, mlflow_client):
         assert f">{heading}</h" in page
     assert "São Paulo" in labels(page)
     assert "hunter2" not in page
+
+
+def test_a_scatter_chart_joins_the_marked_dots_and_escapes_their_names(result_of):
+    rows = pd.DataFrame({"g": ["<b>", "c", "d", "e"], "x": [1, 0, 0.5, np.nan], "y": [0, 1, 0.25, 1]})
+    rows = rows.assign(best=[True, True, False, True], word=["<u>", "", "", ""])
+    view = Scatter(table="t", x=Column("x", "x"), y=Column("y", "y"), label="g", joined="best", called="word")
+    page = Result._report_html(result_of({"t": rows}, view))
+    assert 'd="M0.0,100.0L100.0,0.0"' in page
+    assert re.findall(r'<circle class="(.*?)" cx="(.*?)" cy="(.*?)"', page) == [
+        ("spot", "179.0", "157.0"),
+        ("spot joined", "46.0", "22.0"),
+        ("spot joined called", "312.0", "202.0"),
+    ]
+    assert "&lt;b&gt;: 1" in page
+    assert "<u>" not in page
