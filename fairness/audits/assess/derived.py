@@ -9,11 +9,12 @@ from fairness.core.text_values import level_key
 from fairness.core.wording import backticked, listed, quoted
 from fairness.engines.reader import Opened
 from fairness.errors import InputError
+from fairness.scoring.settings import ModelSettings
 from fairness.scoring.sql import names_in, parse_expressions
 from fairness.tables.schema import Schema
 
 
-def names_made(settings: AssessSettings) -> dict[str, str]:
+def names_made(settings: ModelSettings) -> dict[str, str]:
     """Returns the names that `sql` makes, by their `level_key`."""
     return {level_key(each.name): each.name for each in parse_expressions(settings.sql) if each.name}
 

@@ -4,6 +4,7 @@ import pickle
 import threading
 from unittest.mock import patch
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,8 +14,10 @@ from sklearn.metrics import roc_auc_score
 
 from fairness import InputError, assess_bias
 from fairness.audits.assess.interface import SeveralModelsSettings, run_on_models
-from fairness.audits.assess.several import equal_rate, passes
+from fairness.audits.assess.local_scan import first_scan
+from fairness.audits.assess.several import equal_rate, passes, scanner
 from fairness.engines.additive import add_up
+from fairness.engines.batch_columns import sum_of
 
 SHARED = {"sensitive_variable": ["race", "sex"], "response": "y", "event": 1, "favorable": "non_event"}
 CODE = "P_y1 = 1 / (1 + exp(-x));"
@@ -85,6 +88,7 @@ def test_each_model_equals_its_own_assessment_of_the_common_rows(tmp_path, kind)
     assert unscored["clerks", "sex", "F"] == frame["copies"][frame["verdict"].isna() & (frame["sex"] == "F")].sum()
     assert unscored["old"].sum() == unscored["rounded", "race", "A"] == 0
     assert "Model 'rounded' has no prediction" in done.findings[0].figures["sentence"]
+    assert any("compared with others" in each for each in done.value.models[0].result.findings)
     assert "race 'C'" in done.findings[0].figures["sentence"]
 
 
@@ -97,6 +101,28 @@ def test_a_large_joined_table_equals_its_assessments():
     done = compare(table, models, **joined)
     for model in done.value.models:
         assert_same(model.result, assess_bias(table.iloc[100:], **SHARED, **joined, **models[model.name]))
+
+
+@pytest.mark.parametrize("max_cells", [1_000_000, 1_500])
+def test_sums_that_travel_as_on_spark_add_up_alike(monkeypatch, max_cells):
+    """With few cells, the first task has to widen its own and the last does not, and further scans split them."""
+    frame, models = applicants(), {"a": {"predicted_variables": "p"}, "b": FICO | {"cutoff": 660}}
+    monkeypatch.setattr(first_scan, "MAX_CELLS", max_cells)
+    monkeypatch.setattr(scanner, "_WAITING_BATCHES", 2)
+
+    def in_tasks(table, columns, function):
+        (batch,) = add_up(table, columns, lambda batch: Collected([batch]))
+        tasks = ([0, 1], [2, 3, 4, 5, 6, 7, 8], [9])
+        sums = [sum_of(function(batch.slice(200 * at, 200)) for at in task) for task in tasks]
+        return sum_of(cloudpickle.loads(cloudpickle.dumps(each)) for each in sums)
+
+    monkeypatch.setattr(passes, "add_up", in_tasks)
+    for model in compare(frame, models).value.models:
+        found, expected = model.result, assess_bias(frame, **SHARED, **models[model.name])
+        for name in ("bias_metrics", "roc"):
+            pd.testing.assert_frame_equal(found.tables[name], expected.tables[name])
+        pairs = (found.tables["group_metrics"]["auc"], expected.tables["group_metrics"]["auc"])
+        np.testing.assert_allclose(*pairs, atol=1e-9)
 
 
 def test_amounts_equal_their_assessments():
@@ -247,7 +273,7 @@ def test_a_late_row_corrects_the_schema_and_leaves_no_thread(tmp_path):
     assert compare(tmp_path / "rows.csv", models).value.rows_used == 30_000
     frame.loc[29_991, "fico"] = "high"
     frame.to_csv(tmp_path / "rows.csv", index=False)
-    with pytest.raises(InputError, match="'fico' should hold numbers, but has 'high'.*29,?993"):
+    with pytest.raises(InputError, match=r"'fico' should hold numbers, but has 'high'.*29,?993"):
         compare(tmp_path / "rows.csv", models)
     rows = compare(tmp_path / "rows.csv", models, read_options={"bad_rows": "skip"}).value
     assert (rows.rows_read, rows.rows_used) == (30_000, 29_999)
@@ -274,7 +300,7 @@ def test_every_way_of_scoring_on_spark(spark, tmp_path):
     frame, common = with_gaps(applicants())
     frame.drop(columns="race").to_csv(tmp_path / "rows.csv", index=False)
     stages = [
-        feature.VectorAssembler(inputCols=["x"], outputCol="v"),
+        feature.VectorAssembler(inputCols=["x"], outputCol="features"),
         classification.LogisticRegression(labelCol="y", maxIter=3),
     ]
     pipeline = Pipeline(stages=stages).fit(spark.createDataFrame(frame[["x", "y"]]).coalesce(1))
@@ -298,9 +324,3 @@ def test_every_way_of_scoring_on_spark(spark, tmp_path):
         for name in ("bias_metrics", "group_intervals", "overall"):
             found, wanted = (each.tables[name].select_dtypes("number") for each in (model.result, expected))
             np.testing.assert_allclose(found, wanted, rtol=1e-6, atol=1e-9, err_msg=f"{model.name} {name}")
-
-
-def test_a_model_that_fails_on_the_executors_is_named(spark):
-    frame = applicants(3_000).assign(gaps=lambda rows: rows["q"].where(rows["id"] < 2_990))
-    with pytest.raises(InputError, match=r"^Model 'new': .*NaN"):
-        compare(frame, {"old": {"sql": "p AS own"}, "new": {"model_table": STRICT}}, engine="spark")

@@ -1,38 +1,36 @@
 """Assesses several models on the same rows, and runs another audit's work on those rows."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
-from fairness.audits.assess.assessment import assessment_of, whole_table_findings, with_small_groups_marked
-from fairness.audits.assess.findings.data import data_findings
-from fairness.audits.assess.findings.sentences import WORDING
+import pandas as pd
+
+from fairness.audits.assess.assessment import with_small_groups_marked
 from fairness.audits.assess.measures.group_tables import data_quality
-from fairness.audits.assess.measures.metric_values import measure
-from fairness.audits.assess.measures.misreading import Misreading, find_misreading
-from fairness.audits.assess.measures.references import reference_levels
+from fairness.audits.assess.measures.misreading import Misreading
 from fairness.audits.assess.pipeline import (
-    AssessmentProvenance,
-    Run,
-    Scanned,
     StartSpark,
     Value,
     describe_run,
     start_spark,
 )
-from fairness.audits.assess.run import result_of
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.assess.several.findings import cutoff_findings, of_models, unscored_findings
 from fairness.audits.assess.several.joint import JointReader
+from fairness.audits.assess.several.one_model import own_result, read_alone
 from fairness.audits.assess.several.opening import open_table
+from fairness.audits.assess.several.passes import SharedPasses
 from fairness.audits.assess.several.placements import Placements
 from fairness.audits.assess.several.scanning import ScannedModel, scan_models
-from fairness.audits.assess.several.scoring import ScoredModel, score_models
+from fairness.audits.assess.several.scoring import score_models
 from fairness.audits.assess.several.settings import SeveralModelsSettings
+from fairness.audits.assess.several.survey import Survey
 from fairness.audits.assess.several.tables import cutoffs_table, unscored_table
-from fairness.audits.assess.shared.running import AuditRows, Finished, Variable, _audit_rows
-from fairness.audits.assess.summary import Design, Summary
+from fairness.audits.assess.shared.running import Finished, Variable
+from fairness.audits.assess.summary import Design
 from fairness.core.findings import Finding
 from fairness.core.logs import log_step
 from fairness.core.provenance import new_provenance
@@ -91,89 +89,76 @@ def run_on_models(
     """
     given = settings.assessments()
     opened = open_table(settings, given, frame, start)
-    started, at_start = time.monotonic(), new_provenance()
+    describe = partial(describe_run, new_provenance(), time.monotonic(), opened.engine)
 
     def read_rows(table: Table) -> Finished[Value]:
         with ExitStack() as cleanup:
             joint = score_models(opened, table, given, cleanup)
             scanned, passes, survey = scan_models(opened, joint, equal_rate=settings.equal_rate)
-            tables = {"unscored": unscored_table(scanned, passes, survey)}
-            champion, unmatched = next(iter(scanned.values())), set()
-            findings = list(unscored_findings(tables["unscored"], champion.summary.crossings))
-            if champion.summary.design.classifies:
-                cutoffs = tables["cutoffs"] = cutoffs_table(scanned, settings)
-                findings += cutoff_findings(cutoffs, knows_favorable=bool(champion.settings.favorable_side))
-                unmatched = set(cutoffs.loc[cutoffs["note"] != "", "model"])
-            skipped, scans = _skipped(joint.prepared.table, champion.settings), joint.prepared.scans + passes.count
-
-            def provenance_of(summary: Summary) -> AssessmentProvenance:
-                return describe_run(at_start, started, opened.engine, table, opened.join, summary, scans)
-
+            tables, findings = _tables_and_findings(scanned, passes, survey, settings)
+            skipped = _skipped(joint.prepared.table, opened.common)
+            scanned = {
+                name: replace(one, summary=replace(one.summary, skipped=skipped)) for name, one in scanned.items()
+            }
+            provenance_of = partial(describe, table, opened.join, scans=joint.prepared.scans + passes.count)
             log_step("Measuring")
-            models, rows, on_rows = [], [], {}
-            for name, model in scanned.items():
-                model = scanned[name] = replace(model, summary=replace(model.summary, skipped=skipped))
-                recorded = _as_recorded(given[name], model, settings)
-                result = _result(model, joint.models[name], recorded, provenance_of(model.summary))
-                own, misreading, on_rows[name] = _read_as_audit(model, passes.table, table)
-                rows.append(own)
-                side, placements = model.settings.favorable_side, Placements.from_summary(model.summary)
-                models.append(
-                    AssessedModel(
-                        name, result, own.design, side, own.cutoff, misreading, placements, name not in unmatched
-                    )
+            results = {
+                name: own_result(
+                    name, joint.models[name], model, provenance_of(model.summary), settings, tables["unscored"]
                 )
-            first, reader = rows[0], JointReader.of([each.reader for each in rows])
-            counts = (first.rows_read, first.rows_used, first.excluded_share)
-            value = work(ComparedRows(passes.table, reader, tuple(models), first.variables, *counts))
+                for name, model in scanned.items()
+            }
+            rows, on_rows = _compared_rows(scanned, results, passes.table, tables.get("cutoffs"))
+            value = work(rows)
         summary = next(iter(scanned.values())).summary
         provenance = provenance_of(summary)
-        for each in reversed(models):
+        for each in reversed(rows.models):
             if each.misreading and each.misreading.at_best == "fail":
                 provenance["misread"] = f"in model {quoted(each.name)}, {each.misreading.note}"
         tables = {"data_quality": data_quality(with_small_groups_marked(summary, settings.min_group_size)), **tables}
-        return Finished(
-            value, provenance, redact(settings.model_dump(mode="json")), [*findings, *of_models(on_rows)], tables
-        )
+        return Finished(value, provenance, redact(settings.model_dump(mode="json")), findings + on_rows, tables)
 
     return opened.reader.scan(read_rows, opened.join.locate if opened.join else None)
+
+
+def _tables_and_findings(
+    scanned: Mapping[str, ScannedModel], passes: SharedPasses, survey: Survey, settings: SeveralModelsSettings
+) -> tuple[dict[str, pd.DataFrame], list[Finding]]:
+    """Returns the tables `unscored` and `cutoffs`, and what they show."""
+    champion, tables = next(iter(scanned.values())), {"unscored": unscored_table(scanned, passes, survey)}
+    findings = list(unscored_findings(tables["unscored"], champion.summary.crossings))
+    if champion.summary.design.classifies:
+        tables["cutoffs"] = cutoffs_table(scanned, settings)
+        findings += cutoff_findings(tables["cutoffs"], knows_favorable=bool(champion.settings.favorable_side))
+    return tables, findings
+
+
+def _compared_rows(
+    scanned: Mapping[str, ScannedModel], results: Mapping[str, Result], table: Table, cutoffs: pd.DataFrame | None
+) -> tuple[ComparedRows, list[Finding]]:
+    """Returns what the audit's work is given, and the findings on the rows and on how each model was read."""
+    unmatched = set() if cutoffs is None else set(cutoffs.loc[cutoffs["note"] != "", "model"])
+    models, alone, findings = [], [], {}
+    for name, model in scanned.items():
+        rows, misreading, findings[name] = read_alone(model, table)
+        alone.append(rows)
+        models.append(
+            AssessedModel(
+                name=name,
+                result=results[name],
+                design=rows.design,
+                favorable_side=model.settings.favorable_side,
+                cutoff=rows.cutoff,
+                misreading=misreading,
+                placements=Placements.from_summary(model.summary),
+                rate_is_matched=name not in unmatched,
+            )
+        )
+    first, reader = alone[0], JointReader.of([each.reader for each in alone])
+    counts = (first.rows_read, first.rows_used, first.excluded_share)
+    return ComparedRows(table, reader, tuple(models), first.variables, *counts), list(of_models(findings))
 
 
 def _skipped(table: Table, settings: AssessSettings) -> dict[str, int]:
     """Returns the rows that the reader left out, by reason."""
     return (table.with_frequency(table.field(settings.frequency, "frequency")) if settings.frequency else table).skipped
-
-
-def _as_recorded(given: AssessSettings, model: ScannedModel, settings: SeveralModelsSettings) -> AssessSettings:
-    """Returns the settings with which the model could be assessed alone: with the shared sql, and its moved cutoff."""
-    moved = {"cutoff": model.settings.cutoff} if model.is_moved else {}
-    return given.model_copy(update={"sql": [*settings.sql, *given.sql], **moved})
-
-
-def _result(
-    model: ScannedModel, scored: ScoredModel, recorded: AssessSettings, provenance: AssessmentProvenance
-) -> Result:
-    """Returns the model's ordinary assessment."""
-    if scored.record:
-        provenance["model"] = redact(scored.record)
-    return result_of(
-        Run(assessment_of(model.summary, model.settings), provenance, scored.columns, model.tables), recorded
-    )
-
-
-def _read_as_audit(
-    model: ScannedModel, table: Table, opened: Table
-) -> tuple[AuditRows, Misreading | None, list[Finding]]:
-    """Returns what an audit of this model alone would be given, and the worded findings on its rows and its set-up."""
-    settings = model.settings
-    summary = with_small_groups_marked(model.summary, settings.min_group_size)
-    references, misreading = reference_levels(model.summary, settings), find_misreading(summary, settings)
-    rows = _audit_rows(
-        Scanned(table, settings, model.counts, model.summary, opened), summary, references, has_groups=True
-    )
-    on_data = data_findings(measure(summary, settings, references), misread=misreading is not None)
-    findings = [
-        replace(each, kind="of_the_rows", figures={"sentence": WORDING.sentence(each).strip()})
-        for each in (*whole_table_findings(summary, settings, misreading), *on_data)
-    ]
-    return rows, misreading, findings

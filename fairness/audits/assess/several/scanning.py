@@ -61,8 +61,8 @@ def scan_models(
     roles = for_each(joint.models, lambda one: assign_roles(one.schema_in(joint.table), one.settings, one.columns))
     _require_one_task({name: each.design.task for name, each in roles.items()})
     survey = _survey(opened, joint, JointReader.of(list(map(reader_for_scan, roles.values()))))
-    unread = {"response": None, "frequency": None, "weight": None}
-    predictions = [RowReader.of(replace(each, **unread), np.nan, ()) for each in roles.values()]  # type: ignore[arg-type]
+    unread: dict[str, Any] = {"response": None, "frequency": None, "weight": None}
+    predictions = [RowReader.of(replace(each, **unread), np.nan, ()) for each in roles.values()]
     passes = SharedPasses(joint.table, predictions, count=1)
     tops = _select_tops(passes, joint.models)
     champion = next(iter(tops))
@@ -75,7 +75,7 @@ def scan_models(
             score_range=lambda *_: survey.ranges[list(tops).index(name)],
         )
         view = _View(model.schema_in(passes.table))
-        scanner = scanning.first_scan(engine, view, settings, replace(model.columns, selected=top.selected))  # type: ignore[type-var]
+        scanner = scanning.first_scan(engine, view, settings, replace(model.columns, selected=top.selected))
         summary = validated_summary(scanner, settings, joint.prepared.members)
         reference_levels(summary, settings)
         if refines or summary.design.hard_decisions:
@@ -132,9 +132,9 @@ def _select_tops(passes: SharedPasses, models: Mapping[str, ScoredModel]) -> dic
     """Turns each model's `top` into a cutoff, or into a column of marks that the table of `passes` gets."""
 
     def find(model: ScoredModel, add: AddUp) -> Any:
-        return find_top(_View(model.schema_in(passes.table)), model.settings, model.columns, add)  # type: ignore[type-var]
+        return find_top(_View(model.schema_in(passes.table)), model.settings, model.columns, add)
 
-    tops = {}
+    tops: dict[str, Prepared[Any]] = {}
     for name, (top, marks) in passes.run({name: partial(find, model) for name, model in models.items()}).items():
         column = f"__selected_{len(tops)}" if marks else None
         if column:

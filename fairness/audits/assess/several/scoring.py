@@ -1,6 +1,6 @@
 """Gives several models one narrow table, which has the columns that they share and all their predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -53,11 +53,18 @@ class ScoredModel:
 
 @dataclass(frozen=True)
 class JointTable:
-    """The table with all the predictions. `prepared` is the one that they were made from, with its skipped rows."""
+    """The table with all the predictions.
+
+    Attributes:
+        prepared: The table that the predictions were made from, which knows the rows that the reader skipped.
+        kept: Its columns that went into `table`.
+        jobs: The models whose predictions were made here.
+    """
 
     table: Table
     models: dict[str, ScoredModel]
     prepared: Prepared[Any]
+    kept: Sequence[Field]
     jobs: Mapping[str, ScoringJob]
 
 
@@ -107,7 +114,11 @@ def score_models(
         return ScoredModel(each[name], scored.columns, own_names, scored.model, notes)
 
     return JointTable(
-        joint, for_each({name: name for name in models}, scored_model), replace(prepared, table=table), jobs
+        joint,
+        for_each({name: name for name in models}, scored_model),
+        replace(prepared, table=table),
+        list(kept.values()),
+        jobs,
     )
 
 
@@ -116,14 +127,21 @@ def blame_scoring(opened: OpenTable, joint: JointTable, error: InputError) -> No
 
     Spark reports a failure of the joint query without saying in which of its steps it arose.
     """
+
+    def failure(kept: Sequence[Field], jobs: Mapping[str, ScoringJob]) -> InputError | None:
+        try:
+            with ExitStack() as cleanup, joint.table.translating_errors(opened.common.read_options):
+                alone, _ = _engine_function(opened)(joint.prepared.table, kept, jobs, cleanup)
+                add_up(alone, {name: BatchColumn.text(alone.field(name, "models")) for name in alone.schema.names}, len)
+        except InputError as found:
+            return found
+        return None
+
+    if not joint.jobs or failure(joint.kept, {}):
+        return
     for name, job in joint.jobs.items():
-        with ExitStack() as cleanup:
-            try:
-                with joint.table.translating_errors({}):
-                    alone, _ = _engine_function(opened)(joint.prepared.table, [], {name: job}, cleanup)
-                    add_up(alone, {each: BatchColumn.text(alone.field(each, "models")) for each in job.columns}, len)
-            except InputError as own:
-                raise named(name, own) from error.__cause__
+        if own := failure([], {name: job}):
+            raise named(name, own) from error.__cause__
 
 
 def _fields_read(table: Table, settings: AssessSettings) -> list[Field]:

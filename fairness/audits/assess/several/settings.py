@@ -54,16 +54,20 @@ def _entries(value: object) -> list[tuple[object, object]]:
         return list(value.items())
     entries: list[tuple[object, object]] = []
     for item in as_list(value):
-        try:
-            parsed = yaml.load(item, yaml.BaseLoader) if isinstance(item, str) else item
-            keys = [key.value for key, _ in yaml.compose(item).value] if parsed is not item else []
-        except (yaml.YAMLError, AttributeError, TypeError, ValueError):
-            parsed, keys = None, []
-        if not isinstance(parsed, Mapping):
+        if not (found := list(item.items()) if isinstance(item, Mapping) else _entries_in(str(item))):
             raise ValueError(f"write each model as its name and its settings, {_EXAMPLE}")
-        # A name that the text repeats must be refused, and YAML would keep only the last.
-        entries += [(key, parsed[key]) for key in keys or parsed]
+        entries += found
     return entries
+
+
+def _entries_in(text: str) -> list[tuple[object, object]]:
+    """Returns the items of a mapping in YAML, with every value as text, or nothing if the text is no mapping."""
+    try:
+        parsed, node = yaml.load(text, yaml.BaseLoader), yaml.compose(text)
+    except yaml.YAMLError:
+        return []
+    # The node still has a name that is repeated, which must be refused.
+    return [(key.value, parsed[key.value]) for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
 
 
 def _as_models(value: object) -> dict[str, OneModel]:
@@ -115,9 +119,10 @@ class SeveralModelsSettings(WarehouseSettings, DocumentSettings, ReadingSettings
 
     def assessments(self) -> dict[str, AssessSettings]:
         """Returns the settings of each model's assessment. Their `sql` is the model's own, without the shared one."""
-        return for_each({name: name for name in self.models}, self._assessment)
+        return for_each({name: name for name in self.models}, self.assessment)
 
-    def _assessment(self, name: str) -> AssessSettings:
+    def assessment(self, name: str) -> AssessSettings:
+        """Returns the settings of one model's assessment."""
         parts = (TableSettings, GroupSettings, ReadingSettings)
         shared = {*_OF_RESPONSE, *(field for part in parts for field in part.model_fields)}
         given = {field: getattr(self, field) for field in shared & self.model_fields_set}
