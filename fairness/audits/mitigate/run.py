@@ -18,6 +18,7 @@ from fairness.audits.mitigate.sensitive_inputs import named_as_sensitive, recodi
 from fairness.audits.mitigate.settings import METHODS, MitigateSettings
 from fairness.audits.mitigate.trial import Goal
 from fairness.core.findings import Finding
+from fairness.core.layout import Block
 from fairness.core.logs import log_step
 from fairness.core.redaction import redact
 from fairness.core.result import Result
@@ -50,7 +51,7 @@ def run_mitigate(settings: MitigateSettings, frame: object = None, start: StartS
         read.rows.cutoff,
         high_is_event=read.rows.design.sign > 0,
         tries_cutoffs="cutoff" in methods,
-        sees_sensitive=bool(hidden),
+        sees_sensitive=bool(hidden or named_as_sensitive(read.rows.design.predicted, settings)),
         seed=settings.seed,
     )
     refitting, fits = None, []
@@ -123,7 +124,7 @@ def _findings(current: CurrentModel, drawn: Drawn, hidden: tuple[str, ...]) -> l
 
 
 def _with_model(result: Result, refitting: Refitting, chosen: Fit, cutoff: float | None) -> Result:
-    """Returns the result with the recommended model, and a second finding that says how to use it."""
+    """Returns the result with the recommended model, and a finding after the verdict that says how to use it."""
     try:
         model = keep(chosen, refitting.fitter, refitting.layout, cutoff)
     except InputError as error:
@@ -131,4 +132,10 @@ def _with_model(result: Result, refitting: Refitting, chosen: Fit, cutoff: float
     else:
         kind = "handed_over_random" if cutoff is None else "handed_over"
         said = sentence(kind, cutoff=repr(cutoff), rows=len(refitting.drawn.parts[0].event))
-    return replace(result, findings=[*result.findings[:1], said, *result.findings[1:]], _fitted=model)
+    opening = [
+        block
+        for each in result._layout.opening
+        for block in ([each, Block(sentences=[said])] if each.role == "verdict" else [each])
+    ]
+    findings = [*result.findings[:1], said, *result.findings[1:]]
+    return replace(result, findings=findings, _layout=replace(result._layout, opening=opening), _fitted=model)

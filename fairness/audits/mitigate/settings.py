@@ -1,5 +1,6 @@
 """The settings of `mitigate`, defined once for Python, flags and job files."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -18,6 +19,7 @@ Metric = Literal[
     "equal_accuracy",
     "precision_parity",
 ]
+_RESPELLED = "LightGBM writes a space in a name as an underscore, so list the table's own names in features."
 
 
 class _MitigateFields(Settings):
@@ -54,7 +56,12 @@ class MitigateSettings(RowAuditSettings, GroupSettings, _MitigateFields):
         return [("The model's feature", name) for name in self.model_features]
 
     def in_own_words(self, message: str) -> str:
-        return message
+        """Returns the message as it is, with a remedy if LightGBM may have changed a feature's name."""
+        return (
+            f"{message} {_RESPELLED}"
+            if re.match(r"The model's feature '\S*_.*Did you mean '\S* ", message)
+            else message
+        )
 
     @model_validator(mode="before")
     @classmethod

@@ -79,7 +79,7 @@ def test_without_a_recommended_refit_there_is_no_model(tmp_path):
 
 @pytest.mark.slow
 def test_a_reductions_model_loads_without_this_package(tmp_path):
-    rows = applicants(20_000)
+    rows = applicants()
     model = pipeline(categories=["channel", "group"]).fit(rows[[*FEATURES, "group"]], rows["repaid"])
     result = search(rows, model, methods="reduction", max_loss=0.5)
     assert result._fitted.details["cutoff"] is None

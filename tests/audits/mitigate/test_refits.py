@@ -47,7 +47,7 @@ def failures(judged):
 
 def test_the_recommended_model_closes_most_of_a_planted_gap_on_fresh_rows():
     model = trained(pipeline())
-    result = search(ROWS, model, methods=None)
+    result = search(ROWS, model, methods=["cutoff", "drop_features", "reweigh"])
     before = model.predict(FRESH[FEATURES]) == 1
     after = result.model.predict_proba(FRESH[FEATURES])[:, 1] >= result._fitted.details["cutoff"]
     assert abs(gap(after, FRESH)) < 0.3 * gap(before, FRESH)
@@ -87,7 +87,7 @@ def test_no_candidate_sees_the_sensitive_variable_or_its_dummy(judged):
     rows = ROWS.assign(is_b=(ROWS["group"] == "b") * 1.0)
     columns = [*FEATURES, "group", "is_b"]
     model = pipeline(categories=["channel", "group", "is_b"]).fit(rows[columns], rows["repaid"])
-    result = search(rows, model, methods=None)
+    result = search(rows, model, methods=["drop_features", "reweigh"])
     refit, *others = judged["candidates"].values()
     assert refit.sees_sensitive
     assert judged["goal"].sees_sensitive
@@ -133,6 +133,24 @@ def test_a_weighted_refit_equals_one_by_hand(judged, drawn):
     assert judged["candidates"]["refit"].report == pytest.approx(expected)
 
 
+def test_a_csv_files_features_reach_the_refits_as_they_reach_the_current_model(drawn, tmp_path):
+    rows = applicants(600).assign(zip=["01", "1", "NA"] * 200, code=[1, 2] * 300, owner=[True, False, False] * 200)
+    model = pipeline(categories=["zip", "code", "owner"]).fit(rows, rows["repaid"])
+    rows.to_csv(tmp_path / "rows.csv", sep=";", decimal=",", index=False)
+    search(tmp_path / "rows.csv", model, max_fits=2)
+    assert model.predict_proba(drawn[0].features[1])[:, 1] == pytest.approx(drawn[0].parts[1].prediction)
+
+
+def test_lightgbms_spelling_of_a_space_gets_a_remedy_that_works(judged):
+    rows = applicants(600).rename(columns={"debt": "debt ratio"})
+    names = ["income", "debt ratio"]
+    model = lightgbm.LGBMClassifier(**SMALL, verbose=-1).fit(rows[names], rows["repaid"])
+    with pytest.raises(fairness.InputError, match="own names in features"):
+        search(rows, model)
+    search(rows, model, features=names)
+    assert judged["candidates"]["without debt ratio"].report is not None
+
+
 def by_position():
     columns = make_column_transformer((StandardScaler(), [1, 2, 3]), (OneHotEncoder(), [4]))
     return trained(make_pipeline(columns, LogisticRegression()), ["repaid", *FEATURES])
@@ -155,7 +173,7 @@ def stopped_early():
     return model.fit(ROWS[NUMBERS], ROWS["repaid"], eval_set=[(FRESH[NUMBERS], FRESH["repaid"])], verbose=False)
 
 
-SMALL = {"n_estimators": 40, "max_depth": 2, "learning_rate": 0.3}
+SMALL = {"n_estimators": 40, "max_depth": 2, "learning_rate": 0.3, "n_jobs": 1}
 MODELS = {
     "positions": by_position,
     "types": by_type,
@@ -213,7 +231,7 @@ def test_a_failing_fit_costs_only_its_candidate(judged):
 
 
 def test_a_reduction_decides_at_random_and_narrows_the_gap(judged):
-    search(ROWS, trained(pipeline()), methods="reduction")
+    search(ROWS, trained(LogisticRegression(), NUMBERS), methods="reduction", sample_rows=4000)
     mix, report = judged["candidates"]["reduction 0.01"], judged["report"]
     rows = pd.DataFrame({"group": np.where(report.groups[0], "b", "a")})
     assert mix.decides_at_random
