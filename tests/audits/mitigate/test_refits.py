@@ -226,7 +226,8 @@ class Fussy(LogisticRegression):
 
 
 def test_a_failing_fit_costs_only_its_candidate(judged):
-    assert search(ROWS, trained(Fussy(), NUMBERS), max_loss=0.03).model is not None
+    search(ROWS, trained(Fussy(), NUMBERS))
+    assert judged["candidates"]["without distance"].report is not None
     assert failures(judged)["without debt"] == "the fit failed: ArithmeticError: debt must vary"
 
 
