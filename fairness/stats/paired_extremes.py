@@ -19,6 +19,10 @@ from fairness.stats.estimate import BoolArray, FloatArray, IntArray, PerGroup, t
 from fairness.stats.paired import Change, PairedEstimate
 
 _CHAMPION, _CHALLENGER = 0, 1
+# That of a 95% interval.
+_Z_SQUARED = 3.84
+# Where a denominator could be 0, the margin of a ratio grows this many times, which leaves it all but unbounded.
+_MAX_STEEPENING = 100
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,10 @@ def _pairs(groups: _Groups, model: int, positions: IntArray, *, is_ratio: bool) 
     if not is_ratio:
         return _Pairs(model, positions, first - second, np.tile([1.0, -1.0], (len(positions), 1)))
     first = np.where(first > 0, first, np.nan)
-    return _Pairs(model, positions, -second / first, np.column_stack([second / first**2, -1 / first]))
+    # A ratio is steeper where its denominator could be lower. Its margin grows for that as in Fieller's interval.
+    noise = _Z_SQUARED * groups.covariances[model, model][positions[:, 0]] / first**2
+    slopes = np.column_stack([second / first**2, -1 / first]) / np.maximum(1 - noise, 1 / _MAX_STEEPENING)[:, None]
+    return _Pairs(model, positions, -second / first, slopes)
 
 
 def _upper_limit(groups: _Groups, first: _Pairs, second: _Pairs, tail: float) -> float:

@@ -71,6 +71,7 @@ HARD = {
     "nearly tied": {"sizes": [400] * 4, "before": [0, 0.05, -0.4, -0.45], "after": [0.05, 0, -0.35, -0.3]},
     "other groups": {"sizes": [300] * 6, "before": [0.4, 0.4, -0.4, -0.4, 0, 0], "after": [0, 0, 0, 0, 0.4, -0.4]},
     "small groups": {"sizes": [1000, 60, 35], "before": [0, -0.3, -0.8], "after": [0, -0.2, -0.4]},
+    "a tiny group": {"sizes": [600, 400, 2], "before": [0, -0.7, 0], "after": [0, 0, 0], "correlation": 0.95},
     "heavy weights": {"sizes": [600, 200], "before": [0, -0.6], "after": [0, -0.3], "sigma": 2.0},
     "nearly the same": {"sizes": [600, 300], "before": [0, -0.6], "after": [0, -0.56], "correlation": 1.0},
     "rare selection": {"sizes": [600, 300], "before": [-1.9, -2.4], "after": [-1.9, -2.1]},

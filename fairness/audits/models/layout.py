@@ -12,7 +12,7 @@ from fairness.audits.models.sentences import WORDING
 from fairness.audits.models.settings import CompareModelsSettings
 from fairness.core.checks import check_label
 from fairness.core.layout import Block, Layout, TrackedMetrics
-from fairness.core.views import Column, Definition, Dots, Section, TableView
+from fairness.core.views import Column, Definition, Dots, Section, TableView, View
 from fairness.core.wording import counted, shortened
 
 # The opening should fit a page or two. The sections have the rest.
@@ -179,7 +179,7 @@ def _rows_section() -> Section:
         Column("note", "note"),
     ]
     unscored = [Column("model", "model"), Column("rows", "rows", ",.0f"), Column("unscored", "not scored", ",.0f")]
-    views = [
+    views: list[View] = [
         TableView(table="cutoffs", title="Cutoffs", columns=cutoffs),
         TableView(table="unscored", title="Rows without a prediction", where={"variable": [""]}, columns=unscored),
     ]

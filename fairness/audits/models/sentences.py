@@ -22,7 +22,7 @@ WORDING = Wording(
         "other_rate": "its {label} is {after:.1%} against {before:.1%}, which by itself moves the gaps",
         "other_level": "its mean prediction is {after:.4g} against {before:.4g}, which by itself can move the gap",
         "small_groups": (
-            "{subject:short}: with under {least:#row} each, {levels:quoted first 4} can widen the interval of every gap. "
+            "{subject:short}: groups of under {least:#row} can widen every gap's interval: {levels:quoted first 4}. "
             "To leave such groups out, raise min_group_size or pool them."
         ),
         "gap": "{label} by {subject:short} goes from {before} to {after} ({change}, {interval})",

@@ -58,7 +58,7 @@ class _Summing:
         first, arrays = models[0], dict[Key, FloatArray]()
         groupings: dict[int | None, tuple[IntArray, int]] = {None: (np.where(first.usable, 0, -1), 1)}
         groupings |= dict(enumerate(zip(first.groups, self.sizes, strict=True)))
-        placed = [each and each.of(values) for each, values in zip(self.placements, models, strict=True)]
+        placed = [each.of(own) if each else None for each, own in zip(self.placements, models, strict=True)]
         for at, second in enumerate(models[1:], 1):
             for variable, (group, size) in groupings.items():
                 for name, sums in self._of_groups(first, second, group, size, same_scale=self.same_scale[at]).items():

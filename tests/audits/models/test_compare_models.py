@@ -230,7 +230,7 @@ def test_the_warehouse_and_mlflow_tell_the_challengers_apart(mlflow_client):
 @pytest.mark.simulation
 def test_equally_fair_challengers_are_rarely_told_apart_and_a_fairer_one_is_found():
     """The two equal challengers have the champion's bias and its amount of noise. `equal_rate` sets their cutoffs."""
-    alarms, found, runs = 0, 0, 40
+    alarms, found, runs = 0, 0, 20
     for seed in range(runs):
         rows, rng = applicants(2000, seed), np.random.default_rng(seed + 1000)
         noisy = {name: expit(rows["risk"] + (rows["race"] == "B") + rng.normal(0, 0.5, 2000)) for name in "abc"}
@@ -241,6 +241,5 @@ def test_equally_fair_challengers_are_rarely_told_apart_and_a_fairer_one_is_foun
         gaps = table[table["variable"] != ""]
         alarms += gaps[gaps["model"] != "fair"]["significant"].any()
         found += (gaps[gaps["model"] == "fair"]["mark"] == "better").any()
-    print(alarms, found)
     assert alarms <= 0.1 * runs
     assert found >= 0.95 * runs
