@@ -165,8 +165,8 @@ def _upper_limit(groups: _Groups, first: _Pairs, second: _Pairs, tail: float) ->
     it is set against a leader of `second`, with Bonferroni's correction for having picked that one.
     """
     count = len(groups.degrees_of_freedom)
-    keys = (each.groups @ (count, 1) for each in (first, second))
-    _, in_first, in_second = np.intersect1d(*keys, return_indices=True)
+    own, others = (each.groups @ (count, 1) for each in (first, second))
+    _, in_first, in_second = np.intersect1d(own, others, return_indices=True)
     leaders = groups.leaders(second, tail)
     limits = np.min([groups.upper_limit(first, leader, tail / len(second.value)) for leader in leaders], axis=0)
     limits[in_first] = groups.upper_limit(first.take(in_first), second.take(in_second), tail)

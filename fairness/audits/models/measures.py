@@ -81,7 +81,7 @@ def _gap_rows(pairing: Pairing, alpha: float, risk: float) -> Iterator[Row]:
             row = _row(
                 name, plain[name], _gap(pairing, at, name, risk / family), direction, doubt or pairing.misread[0]
             )
-            undefined = "fewer than two groups, or not the reference, have a value under both models"
+            undefined = "too few groups have a value under both models, or the reference has none"
             notes = (
                 doubt,
                 undefined if np.isnan(plain[name].value) and not doubt else "",

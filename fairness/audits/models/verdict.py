@@ -43,9 +43,7 @@ class ChallengerReading:
         gain, loss = (next((self._gap(row) for row in judged if row["mark"] == mark), None) for mark in (BETTER, WORSE))
         kind = "mixed" if gain and loss else "fairer" if gain else "less_fair" if loss else "unclear"
         comparisons = len(headline) * (len(pairing.rows.models) - 1)
-        clauses: list[object] = list(
-            dict.fromkeys(f"in {row['variable']}, {row['note']}" for row in headline if row["note"])
-        )
+        clauses: list[object] = list(dict.fromkeys(_caveat(row) for row in headline if row["note"]))
         if gain and (other_rate := self._other_rate()):
             clauses.insert(0, other_rate)
         figures = {
@@ -128,6 +126,13 @@ class ChallengerReading:
             else "Its rate cannot be matched, so weigh the gain against that difference.",
         }
         return Finding("gain_with_other_rate", figures, Severity.DATA_WARNING, pairing.challenger.name)
+
+
+def _caveat(row: Row) -> str:
+    """Returns what a headline gap with a note lacks, as a clause."""
+    if np.isnan(row["change"]):
+        return f"{LABELS[row['metric']]} by {row['variable']} is undefined"
+    return f"in {row['variable']}, {row['note']}"
 
 
 def _signed(value: float, style: str) -> str:
