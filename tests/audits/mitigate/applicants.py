@@ -14,13 +14,13 @@ FEATURES = [*NUMBERS, "channel"]
 SETTINGS = {"sensitive_variable": "group", "response": "repaid", "event": 1, "favorable": "event"}
 
 
-def applicants(rows=8000, seed=0):
+def applicants(rows=8000, seed=0, penalty=0.7):
     """Both groups have the same incomes and debts. `distance` tells the group, whose outcomes are a little worse."""
     random = np.random.default_rng(seed)
     is_b = random.random(rows) < 0.4
     income, debt = random.normal(size=(2, rows)).round(3)
     channel = random.choice(["branch", "online", "phone"], rows)
-    log_odds = 1.5 * income - debt + 0.5 * (channel == "branch") - 0.7 * is_b
+    log_odds = 1.5 * income - debt + 0.5 * (channel == "branch") - penalty * is_b
     return pd.DataFrame(
         {
             "income": income,

@@ -23,12 +23,12 @@ from tests.audits.mitigate.applicants import NUMBERS, applicants, candidates, se
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_both_engines_draw_the_same_rows_and_fit_the_same_candidates(suffix, spark, tmp_path, monkeypatch):
-    rows = applicants(9000).assign(n=np.arange(9000) % 2 + 1, owner=np.arange(9000) % 3 == 0)
+    rows = applicants(9000, penalty=1.5).assign(n=np.arange(9000) % 2 + 1, owner=np.arange(9000) % 3 == 0)
     rows.loc[::50, ["debt", "channel"]] = np.nan
     getattr(rows, f"to_{suffix}")(path := tmp_path / f"rows.{suffix}", index=False)
     columns = make_column_transformer((SimpleImputer(), NUMBERS), (OneHotEncoder(), ["channel", "owner"]))
     model = make_pipeline(columns, LogisticRegression()).fit(rows, rows["repaid"])
-    settings = {"frequency": "n", "sample_rows": 8000, "max_fits": 4}
+    settings = {"frequency": "n", "sample_rows": 8000, "max_fits": 4, "max_loss": 0.1}
     local = search(path, model, engine="local", **settings)
     monkeypatch.setattr(refitting, "fit_here", lambda *_: pytest.fail("A candidate was fitted on the driver."))
     on_spark = search(path, model, engine="spark", **settings)
