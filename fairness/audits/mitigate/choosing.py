@@ -120,11 +120,15 @@ def is_blunted(rule: Rule, comparison: Comparison) -> bool:
     return not rule.keeps_rate and -found.value > _MAX_SHARE_OF_LEAD * max(found.champion - 0.5, 0)
 
 
+def _rivals(goal: Goal, each: Measured, evidence: Evidence) -> dict[str, Comparison]:
+    """Returns the models than which a candidate must be fairer. A refit that sees a sensitive variable is no option."""
+    refit = {"the refit": evidence.baseline} if each.baseline == REFIT and not goal.sees_sensitive else {}
+    return refit | {"the current model": evidence.current}
+
+
 def _objections(goal: Goal, each: Measured, evidence: Evidence, *, confirms: bool) -> Iterator[str]:
     """Yields what speaks against a candidate on one part. To be confirmed, its gain must also be significant."""
-    comparisons = {each.baseline: evidence.baseline}
-    if evidence.current is not evidence.baseline:
-        comparisons["the current model"] = evidence.current
+    comparisons = _rivals(goal, each, evidence)
     if each.rule.candidate.sees_sensitive:
         yield "it has a sensitive variable among its features"
     if evidence.baseline.is_one_decision:
@@ -135,8 +139,7 @@ def _objections(goal: Goal, each: Measured, evidence: Evidence, *, confirms: boo
         return
     for name, comparison in comparisons.items():
         if not (comparison.gain.low if confirms else comparison.gain.value) > 0:
-            other = "the refit" if name == REFIT else "the current model"
-            yield f"it is not {'significantly ' * confirms}fairer than {other}"
+            yield f"it is not {'significantly ' * confirms}fairer than {name}"
             break
     losses = excess_losses(goal, each.rule, evidence.baseline)
     if not losses and is_blunted(each.rule, evidence.baseline):
@@ -166,7 +169,7 @@ def _promise(goal: Goal, each: Measured) -> float:
         error = math.sqrt(2) * (change.value - change.low) / quantile
         return float(ndtr(margin / error)) if 0 < error < math.inf else float(margin >= 0)
 
-    gain = min(each.choose.baseline.gain, each.choose.current.gain, key=lambda change: change.low)
+    gain = min((found.gain for found in _rivals(goal, each, each.choose).values()), key=lambda change: change.low)
     affordable = min(
         chance(goal.max_loss + cost.value, cost) for cost in costs(each.rule, each.choose.baseline).values()
     )

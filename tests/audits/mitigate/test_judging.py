@@ -92,6 +92,11 @@ def test_a_gain_over_the_refit_alone_is_not_enough():
     assert judgement.recommended is None
 
 
+def test_a_refit_that_sees_the_sensitive_variable_need_not_be_beaten():
+    refit = replace(FAIR, name="refit", method="refit", sees_sensitive=True)
+    assert judged(BIASED, [refit, FAIR], sees_sensitive=True).recommended == "fair"
+
+
 def test_overshooting_the_reference_is_no_gain():
     reverse = candidate("reverse", BIASED, lambda people: people.merit + 1.2 * people.race)
     judgement = judged(BIASED, [reverse], variables=(variable("race", reference="a"),), max_loss=0.1)
