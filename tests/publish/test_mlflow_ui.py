@@ -74,3 +74,17 @@ def test_a_runs_page_opens_with_the_verdict_and_a_real_table(server, browser):
     expect(page.locator("strong", has_text="*c* (group) is worse off than a|b")).to_be_visible(timeout=120_000)
     cells = page.locator("tr", has_text="▼ worse").last.locator("td")
     expect(cells).to_have_text(["*c*", "a|b", "1,000", "400", "40.0%", "0.50 (0.46 to 0.54)", "yes", "▼ worse"])
+
+
+def test_the_models_of_a_comparison_are_child_runs_that_mlflow_compares(server, browser):
+    rows = {"group": list("aaaabbbb"), "p": [0.2, 0.9, 0.6, 0.8, 0.1, 0.7, 0.3, 0.4]}
+    models = {"old": {"predicted_variables": "p"}, "<b>new</b>": {"predicted_variables": "p", "cutoff": 0.35}}
+    parent = fairness.log_to_mlflow(fairness.compare_models(rows, sensitive_variable="group", models=models))
+    experiment = mlflow.get_run(parent).info.experiment_id
+    children = mlflow.search_runs([experiment], f"tags.`mlflow.parentRunId` = '{parent}'", order_by=["start_time"])
+    page = browser.new_page(viewport={"width": 1700, "height": 2400})
+    page.route(lambda url: not url.startswith((server, "blob:")), lambda route: route.abort())
+    runs = json.dumps(children["run_id"].tolist(), separators=(",", ":"))
+    page.goto(f"{server}/#/compare-runs?{urlencode({'runs': runs, 'experiments': json.dumps([experiment])})}")
+    for row in (r"Run Name:\s*old\s*<b>new</b>", r"bias/group/demographic_parity.*0\.50\.25"):
+        expect(page.locator("body")).to_contain_text(re.compile(row), timeout=120_000)

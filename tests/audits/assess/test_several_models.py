@@ -112,6 +112,7 @@ def test_sums_that_travel_as_on_spark_add_up_alike(monkeypatch, max_cells):
 
     def in_tasks(table, columns, function):
         (batch,) = add_up(table, columns, lambda batch: Collected([batch]))
+        function = cloudpickle.loads(cloudpickle.dumps(function))
         tasks = ([0, 1], [2, 3, 4, 5, 6, 7, 8], [9])
         sums = [sum_of(function(batch.slice(200 * at, 200)) for at in task) for task in tasks]
         return sum_of(cloudpickle.loads(cloudpickle.dumps(each)) for each in sums)
@@ -123,6 +124,27 @@ def test_sums_that_travel_as_on_spark_add_up_alike(monkeypatch, max_cells):
             pd.testing.assert_frame_equal(found.tables[name], expected.tables[name])
         pairs = (found.tables["group_metrics"]["auc"], expected.tables["group_metrics"]["auc"])
         np.testing.assert_allclose(*pairs, atol=1e-9)
+
+
+def test_vectors_lists_nested_fields_and_numbered_classes_in_a_wide_file(tmp_path):
+    frame = applicants(600)
+    frame = frame.assign(
+        vector=[[1 - p, p] for p in frame["p"]],
+        old=[{"fico": each} for each in frame["fico"]],
+        tags=[["a", "b"][: at % 3] for at in frame["id"]],
+        y=frame["y"] + 2,
+        guess=(frame["z"] > 0) + 2,
+    ).join(pd.DataFrame(np.zeros((600, 60))).add_prefix("unused"))
+    frame.to_parquet(path := tmp_path / "wide.parquet")
+    models = {
+        "low": {"predicted_variables": "vector", "cutoff": 0.3},
+        "high": {"predicted_variables": "vector", "cutoff": 0.7},
+        "nested": FICO | {"score": "old.fico", "top": "30%", "top_within": "job"},
+        "classes": {"predicted_variables": "guess"},
+    }
+    shared = SHARED | {"sensitive_variable": ["race", "tags"], "event": 3, "response_levels": [2, 3]}
+    for model in compare(path, models, **shared).value.models:
+        assert_same(model.result, assess_bias(path, **shared, **models[model.name]))
 
 
 def test_amounts_equal_their_assessments():
