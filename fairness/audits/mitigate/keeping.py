@@ -18,11 +18,11 @@ from fairness.scoring.models.features import SIGNATURE_TYPES, FeatureLayout
 _ALWAYS_REQUIRED = ("scikit-learn", "pandas", "numpy", "cloudpickle")
 # Each library that a model may need, with the module by which its pickle shows that.
 _SOMETIMES_REQUIRED = {
-    "xgboost": b"xgboost",
-    "xgboost-cpu": b"xgboost",
-    "lightgbm": b"lightgbm",
-    "catboost": b"catboost",
-    "imbalanced-learn": b"imblearn",
+    "xgboost": b"xgboost.",
+    "xgboost-cpu": b"xgboost.",
+    "lightgbm": b"lightgbm.",
+    "catboost": b"catboost.",
+    "imbalanced-learn": b"imblearn.",
 }
 # Sums in single precision differ by about this much when the number of threads does.
 _SAME_SCORE = 1e-5

@@ -195,6 +195,8 @@ def test_each_kind_of_model_is_refitted_and_its_alternative_can_be_assessed(kind
     result = search(ROWS, MODELS[kind](), max_loss=0.03)
     assert not failures(judged)
     assert "distance" in result._fitted.details["ignored"]
+    required = " ".join(result._fitted.details["requirements"])
+    assert ("lightgbm" in required, "xgboost" in required) == ("lightgbm" in kind, "xgboost" in kind or "early" in kind)
     assessed = fairness.assess_bias(FRESH, model_table=result.model, **SETTINGS).tables
     assert assessed["bias_metrics"].set_index("metric")["value"]["demographic_parity"] < 0.03
     assert assessed["overall"]["auc"][0] > 0.8
