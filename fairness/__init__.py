@@ -10,7 +10,14 @@ from fairness.errors import InputError
 from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from fairness.api import assess_bias, audit_counterfactuals, compare_runs, explain_gap, find_slices, probe_fill_mask
+    from fairness.api.assess import assess_bias
+    from fairness.api.compare import compare_runs
+    from fairness.api.compare_models import compare_models
+    from fairness.api.counterfactual import audit_counterfactuals
+    from fairness.api.explain import explain_gap
+    from fairness.api.fill_mask import probe_fill_mask
+    from fairness.api.mitigate import mitigate_bias
+    from fairness.api.slices import find_slices
     from fairness.core.result import Result
     from fairness.publish.folder import load, save
     from fairness.publish.tracking import log_to_mlflow
@@ -21,11 +28,13 @@ __all__ = [
     "__version__",
     "assess_bias",
     "audit_counterfactuals",
+    "compare_models",
     "compare_runs",
     "explain_gap",
     "find_slices",
     "load",
     "log_to_mlflow",
+    "mitigate_bias",
     "probe_fill_mask",
     "save",
 ]
@@ -33,14 +42,16 @@ __all__ = [
 # Loaded on first use: Spark, pandas and MLflow take seconds to import, and `--help` needs none of them.
 _MODULES = {
     "Result": "fairness.core.result",
-    "assess_bias": "fairness.api",
-    "audit_counterfactuals": "fairness.api",
-    "compare_runs": "fairness.api",
-    "explain_gap": "fairness.api",
-    "find_slices": "fairness.api",
+    "assess_bias": "fairness.api.assess",
+    "audit_counterfactuals": "fairness.api.counterfactual",
+    "compare_models": "fairness.api.compare_models",
+    "compare_runs": "fairness.api.compare",
+    "explain_gap": "fairness.api.explain",
+    "find_slices": "fairness.api.slices",
     "load": "fairness.publish.folder",
     "log_to_mlflow": "fairness.publish.tracking",
-    "probe_fill_mask": "fairness.api",
+    "mitigate_bias": "fairness.api.mitigate",
+    "probe_fill_mask": "fairness.api.fill_mask",
     "save": "fairness.publish.folder",
 }
 
