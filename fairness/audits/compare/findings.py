@@ -49,7 +49,7 @@ WORDING = Wording(
         "detail": ": {change}",
         "verdict_chance": "no change in fairness or performance is statistically significant",
         "verdict_figures_chance": "neither {figures} changed significantly",
-        "verdict_unjudged": "no change is judged, since the metric has no best value that the search leads away from",
+        "verdict_unjudged": "no change is judged, since these figures have no best value",
         "verdict_unchanged": "no gap changed",
         "verdict_slight": "no gap got noticeably worse or better",
         "verdict_no_common_gap": "no gap can be compared",

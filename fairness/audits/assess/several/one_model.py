@@ -15,7 +15,7 @@ from fairness.audits.assess.run import result_of
 from fairness.audits.assess.several.scanning import ScannedModel
 from fairness.audits.assess.several.scoring import ScoredModel
 from fairness.audits.assess.several.settings import SeveralModelsSettings
-from fairness.audits.assess.shared.running import AuditRows, _audit_rows
+from fairness.audits.assess.shared.running import AuditRows, audit_rows
 from fairness.core.findings import Finding
 from fairness.core.redaction import redact
 from fairness.core.result import Result
@@ -55,4 +55,4 @@ def read_alone(model: ScannedModel, table: Table) -> tuple[AuditRows, Misreading
         replace(each, kind="of_the_rows", figures={"sentence": WORDING.sentence(each).strip()})
         for each in (*whole_table_findings(summary, settings, misreading), *on_data)
     ]
-    return _audit_rows(scanned, summary, references, has_groups=True), misreading, findings
+    return audit_rows(scanned, summary, references, has_groups=True), misreading, findings

@@ -29,7 +29,8 @@ from fairness.audits.assess.several.scoring import score_models
 from fairness.audits.assess.several.settings import SeveralModelsSettings
 from fairness.audits.assess.several.survey import Survey
 from fairness.audits.assess.several.tables import cutoffs_table, unscored_table
-from fairness.audits.assess.shared.running import Finished, Variable
+from fairness.audits.assess.shared.running import Finished
+from fairness.audits.assess.shared.variables import Variable
 from fairness.audits.assess.summary import Design
 from fairness.core.findings import Finding
 from fairness.core.logs import log_step

@@ -86,7 +86,7 @@ def run_on_rows(
         summary = with_small_groups_marked(scanned.summary, assessed.min_group_size)
         references = reference_levels(scanned.summary, assessed)
         estimated = estimated_variables(scanned, summary, references)
-        rows = _audit_rows(scanned, summary, references, has_groups=summary.placeholder is None)
+        rows = audit_rows(scanned, summary, references, has_groups=summary.placeholder is None)
         of_probabilities = (estimated_variable(each, references) for each in estimated)
         value = work(replace(rows, variables=(*rows.variables, *of_probabilities)))
         misreading = find_misreading(summary, assessed)
@@ -128,7 +128,7 @@ def _message_of(error: InputError, settings: RowAuditSettings) -> str:
     return settings.in_own_words(str(error))
 
 
-def _audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], *, has_groups: bool) -> AuditRows:
+def audit_rows(scanned: Scanned, summary: Summary, references: dict[str, str], *, has_groups: bool) -> AuditRows:
     """Returns what the audit's work is given. `summary` is that of `scanned`, with its small groups marked."""
     roles, spellings, design = scanned.counts.roles, scanned.counts.grouping.spellings, summary.design
     variables, positions = [], []
