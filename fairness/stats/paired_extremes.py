@@ -43,10 +43,14 @@ class _Pairs(PerGroup):
 
 @dataclass(frozen=True)
 class _Groups:
-    """Independent groups, with values by model and group, and covariances by two models and group."""
+    """Independent groups, with values by model and group, and covariances by two models and group.
+
+    `instability` is the square of a change's variance over its degrees of freedom, as Welch's formula adds it up.
+    """
 
     values: FloatArray
     covariances: FloatArray
+    instability: FloatArray
     degrees_of_freedom: FloatArray
 
     @classmethod
@@ -57,8 +61,9 @@ class _Groups:
             [[each.champion_variance, each.covariance], [each.covariance, each.challenger_variance]]
             for each in estimates
         ]
-        freedom = [each.degrees_of_freedom for each in estimates]
-        return cls(np.concatenate(values, axis=-1), np.concatenate(covariances, axis=-1), np.concatenate(freedom))
+        instability = [each.change_variance**2 / each.degrees_of_freedom for each in estimates]
+        freedom = [np.where(np.isinf(each.degrees_of_freedom), np.inf, each.rows - 1) for each in estimates]
+        return cls(*(np.concatenate(each, axis=-1) for each in (values, covariances, instability, freedom)))
 
     def covariance(self, first: _Pairs, second: _Pairs) -> FloatArray:
         """Returns the covariance of each pair's value with its counterpart's, by the delta method."""
@@ -70,6 +75,8 @@ class _Groups:
         """Returns the upper limit of first - second for each pair, or infinity where its variance is unknown."""
         variance = self.covariance(first, first) + self.covariance(second, second) - 2 * self.covariance(first, second)
         freedom = np.minimum(*(self.degrees_of_freedom[each.groups].min(axis=1) for each in (first, second)))
+        instability = np.maximum(*(self.instability[each.groups].sum(axis=1) for each in (first, second)))
+        freedom = np.maximum(np.where(instability > 0, np.fmin(freedom, variance**2 / instability), freedom), 1)
         limit = first.value - second.value + t_quantile(freedom, tail) * np.sqrt(np.maximum(variance, 0))
         return np.where(np.isnan(limit), np.inf, limit)
 
