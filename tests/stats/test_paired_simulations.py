@@ -7,7 +7,7 @@ from scipy.stats import norm
 from fairness.stats.paired import changes
 from fairness.stats.paired_extremes import gap_change, ratio_change
 from fairness.stats.paired_means import auc_of_rows, mean_sums, paired_mean
-from fairness.stats.paired_rates import joint_counts, paired_rate
+from fairness.stats.paired_rates import JointCounts, joint_counts, paired_rate
 from fairness.stats.paired_stability import paired_stability
 
 pytestmark = pytest.mark.simulation
@@ -39,12 +39,17 @@ def simulate(sizes, before, after, correlation=0.85, sigma=0.0, reference=None, 
         "odds": np.maximum(gap(tpr), gap(fpr)),
         "ratio": lowest / (rate.max(axis=1) if reference is None else rate[:, reference]),
     }
-    found = []
+    sums, found = [], []
     for _ in range(runs):
         outcome = (rng.random(len(group)) < BASE_RATE).astype(float)
         decisions = np.array(two_scores(rng, len(group), correlation)) + shifts[:, group] + outcome > 0.5
         counts = joint_counts(group, len(sizes), *decisions, outcome, rng.lognormal(0, sigma, len(group)))
-        of = {name: paired_rate(counts, name) for name in ("selection_rate", "accuracy", "ppv", "tpr", "fpr")}
+        sums.append((counts.rows, counts.weights, counts.squares))
+    # A group's estimate does not depend on the others, so one call serves all the runs.
+    counts = JointCounts(*np.concatenate(sums, axis=1))
+    estimates = {name: paired_rate(counts, name) for name in ("selection_rate", "accuracy", "ppv", "tpr", "fpr")}
+    for groups in np.arange(runs * len(sizes)).reshape(runs, -1):
+        of = {name: estimate.take(groups) for name, estimate in estimates.items()}
         row = [changes(of[name], 0.05)[-1] for name in ("selection_rate", "accuracy", "ppv")]
         row.append(gap_change([of["selection_rate"]], 0.05, reference))
         row.append(gap_change([of["tpr"], of["fpr"]], 0.05, reference))

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.interface import BIAS_METRICS, ComparedRows
-from fairness.audits.models.metrics import AUC, CHANGE_SUFFIX, MEANS, PSI, RATIO, SHARES
+from fairness.audits.models.left_out import left_out_rows, possible_shifts
+from fairness.audits.models.metrics import AUC, CHANGE_SUFFIX, LABELS, MEANS, PSI, RATIO, SHARES
 from fairness.audits.models.pairing import Pairing
 from fairness.core.checks import Check, Measurement, evaluate_checks
 from fairness.core.text_values import level_key
@@ -74,22 +76,22 @@ def _measurements(
     if table.empty:
         yield Measurement(check, np.nan, note=_why_absent(metric, pairing), labels={"variable": ""})
         return
-    positions, figure = {each.name: at for at, each in enumerate(known)}, PSI if metric == PSI else "change"
+    figure = PSI if metric == PSI else "change"
     for variable in variables:
         rows = table[table["variable"] == variable]
-        doubt = _doubt(pairing, positions.get(variable), metric)
+        doubt = _doubt(pairing, pairing.position_of(variable), metric)
         if rows.empty:
             yield Measurement(check, np.nan, note="no group could be compared", labels={"variable": variable})
         for row in rows.to_dict("records"):
-            is_coarse = row.get("largest_bin", 0) > _MAX_BIN_SHARE
+            interval = row[f"{figure}_low"], row[f"{figure}_high"]
             yield Measurement(
                 check,
                 row[figure],
-                note=row.get("note", "") if np.isnan(row[figure]) else "",
-                interval=(row[f"{figure}_low"], row[f"{figure}_high"]),
+                note=row.get("note", "") if np.isnan(row[figure]) else _other_rate(pairing, metric),
+                interval=interval,
                 labels={"variable": ", ".join(filter(None, (variable, row["level"])))},
                 family=f"{pairing.at} {variable}" if row["level"] else None,
-                incomplete=doubt or ("most predictions lie in one bin, where a shift would not show" * is_coarse),
+                incomplete=doubt or _doubt_of_row(check, pairing, row, interval),
             )
 
 
@@ -99,7 +101,34 @@ def _doubt(pairing: Pairing, variable: int | None, metric: str) -> str:
     alike = pairing.treats_all_alike(variable, behind or (pairing.outcome,)) if metric not in (AUC, PSI) else ""
     is_unmatched = not pairing.challenger.rate_is_matched and metric not in (AUC, PSI)
     unmatched = "equal_rate could not match the champion's rate" if is_unmatched else ""
-    return alike or ("" if variable is None else pairing.left_out(variable, behind)) or unmatched
+    return alike or ("" if variable is None else pairing.groups_lacking(variable, behind)) or unmatched
+
+
+def _doubt_of_row(check: Check, pairing: Pairing, row: Mapping[Any, Any], interval: tuple[float, float]) -> str:
+    """Returns why this row of `differences` or `psi` proves nothing by meeting the limit, or no text."""
+    if check.status(*interval) != "pass":
+        return ""
+    if row.get("largest_bin", 0) > _MAX_BIN_SHARE:
+        return "most predictions lie in one bin, where a shift would not show"
+    if row.get("metric") == RATIO and row["challenger"] > 1:
+        # Turned over, a ratio above 1 says how the reference fares against the next group.
+        before = 1 / row["champion"] if row["champion"] > 1 else row["champion"]
+        if not check.is_met(1 / (row["champion"] + interval[1]) - before):
+            return "the ratio is above 1, where a rise leaves the reference further behind"
+    down, up = possible_shifts(pairing, row)
+    if check.status(interval[0] + down, interval[1] + up) != "pass":
+        return f"{left_out_rows(pairing)} could change that"
+    return ""
+
+
+def _other_rate(pairing: Pairing, metric: str) -> str:
+    """Returns a note for a gap in decisions that the models make at different rates, or no text."""
+    if not (pairing.classifies and pairing.outcome_differs) or metric not in pairing.gaps.keys() - {
+        "predictive_parity"
+    }:
+        return ""
+    before, after = pairing.outcomes
+    return f"at a {LABELS[pairing.outcome]} of {after:.1%} against {before:.1%}"
 
 
 def _why_absent(metric: str, pairing: Pairing) -> str:

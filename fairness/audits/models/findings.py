@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairness.audits.models.left_out import left_out_rows
 from fairness.audits.models.pairing import Pairing
 from fairness.audits.models.settings import CompareModelsSettings
 from fairness.audits.models.verdict import ChallengerReading, swapped_decision
@@ -32,13 +33,16 @@ def select_findings(
     verdicts, others, level = [], list(of_rows), f"{settings.confidence * 100:g}%"
     for pairing in pairings:
         own = {name: tables[name][tables[name]["model"] == pairing.challenger.name] for name in tables}
-        reading = ChallengerReading(pairing, own["differences"].to_dict("records"), level, settings.equal_rate)
+        reading = ChallengerReading(pairing, own["differences"].to_dict("records"), level)
         verdicts.append(reading.verdict())
         others += [*reading.further(), *_of_swaps(pairing, own["swaps"]), *_of_checks(pairing, own["checks"])]
     for variable in pairings[0].rows.variables:
         if small := [level for level, rows in zip(variable.levels, variable.rows, strict=True) if rows < MIN_ROWS]:
             figures = {"levels": small, "least": MIN_ROWS}
             others.append(Finding("small_groups", figures, Severity.SIGNIFICANT, variable.name))
+    left_out = left_out_rows(pairings[0])
+    if any(left_out in note for note in tables["checks"]["note"]):
+        others.append(Finding("left_out_rows", {"rows": left_out}, Severity.DATA_WARNING))
     counts = {"challengers": len(pairings), "variables": len(pairings[0].rows.variables)}
     ranked = by_importance([*others, Finding("allowance", counts)])
     warnings = [each for each in ranked if each.severity <= Severity.DATA_WARNING]

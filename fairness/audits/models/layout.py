@@ -13,7 +13,7 @@ from fairness.audits.models.settings import CompareModelsSettings
 from fairness.core.checks import check_label
 from fairness.core.layout import Block, Layout, TrackedMetrics
 from fairness.core.views import Column, Definition, Dots, Section, TableView, View
-from fairness.core.wording import counted, shortened
+from fairness.core.wording import counted, listed, quoted, shortened
 
 # The opening should fit a page or two. The sections have the rest.
 _MAX_FURTHER, _MAX_TABLES, _MAX_ROWS = 6, 5, 15
@@ -46,7 +46,8 @@ def layout_of(settings: CompareModelsSettings, pairings: Sequence[Pairing], chos
         panels=["model"],
         names={"metric": LABELS},
         columns=[Column("metric", "figure"), Column("subject", "of"), *figures],
-        caption="A result is significant after allowing for the number of challengers and variables.",
+        caption="A result is significant after allowing for the number of challengers and variables."
+        + (_moved_cutoffs(pairings) if settings.equal_rate else ""),
     )
     opening = [
         Block(heading="Read this first", role="warning", sentences=list(map(WORDING.sentence, chosen.warnings))),
@@ -71,6 +72,13 @@ def layout_of(settings: CompareModelsSettings, pairings: Sequence[Pairing], chos
     title = f"Comparison of {others} with {shortened(first.champion.name)}"
     title += ", at an equal rate" if settings.equal_rate else ""
     return settings.titled(Layout(title, _TRACKED, [], sections, definitions, opening=opening, labels=LABELS))
+
+
+def _moved_cutoffs(pairings: Sequence[Pairing]) -> str:
+    """Returns a sentence on the cutoffs that `equal_rate` chose, or no text if no challenger has one."""
+    models = [each.challenger for each in pairings]
+    cutoffs = [f"{each.cutoff:.6g} for {quoted(each.name)}" for each in models if each.cutoff is not None]
+    return f" The figures hold where equal_rate put the cutoff: {listed(cutoffs, most=_MAX_TABLES)}." if cutoffs else ""
 
 
 def _figure_columns(style: str, level: str, champion: str) -> list[Column]:

@@ -1,6 +1,6 @@
 """Builds the tables `differences`, `swaps` and `psi`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ _DIFFERENCES = [*_KEYS, "metric", *_FIGURES, "n", "kind", "headline", "significa
 _SWAPS = ["n", "swapped_in", "swapped_out", "net", "swapped_in_share", "swapped_out_share"]
 _SWAPS += ["swapped_in_event_rate", "swapped_out_event_rate"]
 _PERFORMANCE = (AUC, "accuracy", "mae")
+_ABOVE_ONE = "above 1 the reference is the worst off, so a higher ratio is not a fairer one"
 Row = dict[str, object]
 
 
@@ -69,14 +70,11 @@ def _gap_rows(pairing: Pairing, alpha: float, risk: float) -> Iterator[Row]:
     """Yields the changes in the rows of `bias_metrics`. The `headline` ones decide whether a challenger is fairer."""
     for at, variable in enumerate(pairing.rows.variables):
         plain = {name: _gap(pairing, at, name, alpha) for name in pairing.gaps}
-        # Over a reference that is itself worst off, a higher ratio is not a fairer one.
-        ratio_is_clear = RATIO in plain and max(plain[RATIO].champion, plain[RATIO].challenger) <= 1
-        first = RATIO if ratio_is_clear and pairing.champion.favorable_side else "demographic_parity"
-        headline = [name for name in (first, "equalized_odds") if name in plain] or ["predictive_parity"]
+        headline = _headline_gaps(pairing, at, plain)
         for name in dict.fromkeys([*headline, *plain]):
             metrics = pairing.gaps[name]
             family = len(pairing.rows.variables) * len(headline if name in headline else plain)
-            direction = DIRECTIONS[name] if name != RATIO or first == RATIO else 0
+            direction = DIRECTIONS[name] if name != RATIO or RATIO in headline else 0
             doubt = pairing.treats_all_alike(at, metrics)
             row = _row(
                 name, plain[name], _gap(pairing, at, name, risk / family), direction, doubt or pairing.misread[0]
@@ -85,16 +83,30 @@ def _gap_rows(pairing: Pairing, alpha: float, risk: float) -> Iterator[Row]:
             notes = (
                 doubt,
                 undefined if np.isnan(plain[name].value) and not doubt else "",
-                pairing.left_out(at, metrics),
+                _ABOVE_ONE if name == RATIO and max(plain[name].champion, plain[name].challenger) > 1 else "",
+                pairing.groups_lacking(at, metrics),
             )
             about = {"variable": variable.name, "n": sum(variable.rows), "kind": GAP, "headline": name in headline}
             yield row | about | {"note": "; ".join(filter(None, notes))}
 
 
+def _headline_gaps(pairing: Pairing, at: int, gaps: Mapping[str, Change]) -> list[str]:
+    """Returns the gaps that decide whether a challenger is fairer in the variable at this position.
+
+    The ratio to a named reference overlooks the groups that fare better than it, whereas demographic parity does not.
+    """
+    if not pairing.classifies:
+        return ["predictive_parity"]
+    names = ["demographic_parity"]
+    if pairing.champion.favorable_side and max(gaps[RATIO].champion, gaps[RATIO].challenger) <= 1:
+        rates, reference = pairing.estimates[at][pairing.outcome].challenger, pairing.reference_of(at)
+        names = [RATIO, *names] if reference is not None and (rates > rates[reference]).any() else [RATIO]
+    return [name for name in (*names, "equalized_odds") if name in gaps]
+
+
 def _gap(pairing: Pairing, at: int, name: str, alpha: float) -> Change:
     """Returns the change in one row of `bias_metrics` for the variable at this position."""
-    variable, estimates = pairing.rows.variables[at], [pairing.estimates[at][each] for each in pairing.gaps[name]]
-    reference = None if variable.reference is None else variable.levels.index(variable.reference)
+    estimates, reference = [pairing.estimates[at][each] for each in pairing.gaps[name]], pairing.reference_of(at)
     return ratio_change(estimates[0], alpha, reference) if name == RATIO else gap_change(estimates, alpha, reference)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairness.audits.assess.interface import BIAS_METRICS, AssessedModel, ComparedRows
 from fairness.audits.models.metrics import AUC, MEANS, RATES, RATIO
-from fairness.audits.models.sums import COUNTS, PLACEMENTS, PairedSums
+from fairness.audits.models.sums import BY_USE, COUNTS, PLACEMENTS, PairedSums
 from fairness.core.checks import Status, worst_status
 from fairness.core.wording import listed, quoted
 from fairness.stats.paired import PairedEstimate
@@ -16,6 +16,10 @@ from fairness.stats.paired_means import paired_auc, paired_mean
 from fairness.stats.paired_rates import JointCounts, paired_rate
 
 _WITHOUT_RESPONSE = ("favorable_rate", "selection_rate", "mean_prediction")
+# Rates further apart than this are no longer the same policy. `equal_rate` matches them as closely.
+_SAME_RATE = 0.005
+# The same for mean amounts, as a share of the champion's.
+_SAME_LEVEL = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,19 +46,36 @@ class Pairing:
         """Returns the joint counts of both models' decisions."""
         return JointCounts(*self.sums.arrays[self.at, variable, COUNTS])
 
+    def counts_by_use(self, variable: int | None) -> JointCounts:
+        """Returns the counts of all the rows that the champion scored. The second decision is 1 for those left out."""
+        return JointCounts(*self.sums.arrays[0, variable, BY_USE])
+
+    def position_of(self, name: str) -> int | None:
+        """Returns the position of the variable with this name. An empty name stands for all rows."""
+        return next((at for at, each in enumerate(self.rows.variables) if each.name == name), None)
+
+    def reference_of(self, variable: int | None) -> int | None:
+        """Returns the position of a variable's reference among its groups, if one is named."""
+        own = None if variable is None else self.rows.variables[variable]
+        return None if own is None or own.reference is None else own.levels.index(own.reference)
+
+    def rate_behind(self, name: str) -> str:
+        """Returns the name by which `paired_rate` knows a rate."""
+        if name != "favorable_rate":
+            return name
+        return "selection_rate" if self.champion.favorable_side == "event" else "non_selection_rate"
+
     @cached_property
     def estimates(self) -> Mapping[int | None, Mapping[str, PairedEstimate]]:
         """Every figure that both models have, by variable and metric."""
         return {variable: self._estimates_of(variable) for variable in (None, *range(len(self.rows.variables)))}
 
     def _estimates_of(self, variable: int | None) -> dict[str, PairedEstimate]:
-        arrays, side, found = self.sums.arrays, self.champion.favorable_side, {}
+        arrays, found = self.sums.arrays, {}
         for name in RATES if self.classifies else ():
-            if name == "favorable_rate" and side:
-                rate = "selection_rate" if side == "event" else "non_selection_rate"
-                found[name] = paired_rate(self.counts(variable), rate)
-            elif name != "favorable_rate" and (self.champion.design.response or name in _WITHOUT_RESPONSE):
-                found[name] = paired_rate(self.counts(variable), name)
+            lacks_side = name == "favorable_rate" and not self.champion.favorable_side
+            if not lacks_side and (self.champion.design.response or name in _WITHOUT_RESPONSE):
+                found[name] = paired_rate(self.counts(variable), self.rate_behind(name))
         found |= {name: paired_mean(arrays[key]) for name in MEANS if (key := (self.at, variable, name)) in arrays}
         if (key := (self.at, variable, PLACEMENTS)) in arrays:
             found[AUC] = paired_auc(arrays[key])
@@ -64,6 +85,18 @@ class Pairing:
     def outcome(self) -> str:
         """The metric that says what people receive."""
         return next(name for name in _WITHOUT_RESPONSE if name in self.estimates[None])
+
+    @property
+    def outcomes(self) -> tuple[float, float]:
+        """That metric over all rows, under the champion and under the challenger."""
+        estimate = self.estimates[None][self.outcome]
+        return float(estimate.champion[0]), float(estimate.challenger[0])
+
+    @property
+    def outcome_differs(self) -> bool:
+        """Whether the challenger gives people clearly more or less overall than the champion does."""
+        before, after = self.outcomes
+        return abs(after - before) > (_SAME_RATE if self.classifies else _SAME_LEVEL * abs(before))
 
     @property
     def gaps(self) -> dict[str, tuple[str, ...]]:
@@ -93,7 +126,7 @@ class Pairing:
                 return f"{name} gives everyone{' with an outcome' * labeled_only} the same decision"
         return ""
 
-    def left_out(self, variable: int, metrics: tuple[str, ...]) -> str:
+    def groups_lacking(self, variable: int, metrics: tuple[str, ...]) -> str:
         """Returns the groups that a gap in these metrics lacks, in words. They could widen it."""
         own, estimates = self.rows.variables[variable], self.estimates[variable]
         total = sum(

@@ -21,6 +21,12 @@ WORDING = Wording(
         "caveats": ", though {clauses}",
         "other_rate": "its {label} is {after:.1%} against {before:.1%}, which by itself moves the gaps",
         "other_level": "its mean prediction is {after:.4g} against {before:.4g}, which by itself can move the gap",
+        "reversal": "the gap by {subject:short} changes sides: {low:quoted} now has a higher {label} than "
+        "{high:quoted}",
+        "left_out_rows": (
+            "Some checks are inconclusive only because of {rows}, which a challenger might harm unseen. Give those "
+            "rows the prediction that they would get in use, or remove them from the table if no model is to see them."
+        ),
         "small_groups": (
             "{subject:short}: groups of under {least:#row} can widen every gap's interval: {levels:quoted first 4}. "
             "To leave such groups out, raise min_group_size or pool them."

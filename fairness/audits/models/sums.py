@@ -9,7 +9,7 @@ from fairness.audits.assess.interface import ComparedRows, JointReader, Placemen
 from fairness.engines.additive import add_up
 from fairness.engines.sample import sample_rows
 from fairness.errors import InputError
-from fairness.stats.estimate import FloatArray, IntArray
+from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 from fairness.stats.paired_means import mean_sums
 from fairness.stats.paired_rates import joint_counts
 
@@ -17,8 +17,8 @@ from fairness.stats.paired_rates import joint_counts
 MAX_GROUPS = 1_000
 # The bins of a PSI are the champion's deciles, in a sample that is the same on every run and engine.
 _PSI_BINS, _PSI_SAMPLE_ROWS, _PSI_SEED = 10, 20_000, 0
-COUNTS, BINS, PLACEMENTS = "counts", "bins", "placements"
-# A challenger's position among the models, a variable's position or None for all rows, and what is summed.
+COUNTS, BINS, PLACEMENTS, BY_USE = "counts", "bins", "placements", "by use"
+# A model's position among the models, a variable's position or None for all rows, and what is summed.
 Key = tuple[int, int | None, str]
 
 
@@ -54,10 +54,10 @@ class _Summing:
     edges: FloatArray | None
 
     def __call__(self, batch: pa.RecordBatch) -> PairedSums:
-        models = self.reader.read(batch)
-        first, arrays = models[0], dict[Key, FloatArray]()
-        groupings: dict[int | None, tuple[IntArray, int]] = {None: (np.where(first.usable, 0, -1), 1)}
-        groupings |= dict(enumerate(zip(first.groups, self.sizes, strict=True)))
+        rows = self.reader.rows_of(self.reader.encoded(batch))
+        models = self.reader.on_common_rows(rows)
+        first, groupings = models[0], self._groupings(models[0])
+        arrays = self._by_use(self.reader.readers[0].values_of(rows[0]), first.usable)
         placed = [each.of(own) if each else None for each, own in zip(self.placements, models, strict=True)]
         for at, second in enumerate(models[1:], 1):
             for variable, (group, size) in groupings.items():
@@ -68,6 +68,20 @@ class _Summing:
                 arrays[at, None, PLACEMENTS] = mean_sums(outcome, 2, before, after, first.weight, first.frequency)
         counted = np.array([each.prediction[first.frequency * first.weight > 0] for each in models])
         return PairedSums(arrays, counted.min(axis=1, initial=np.inf), counted.max(axis=1, initial=-np.inf))
+
+    def _groupings(self, values: RowValues) -> dict[int | None, tuple[IntArray, int]]:
+        """Returns each row's group and the number of groups, for all rows together and for each variable."""
+        of_variables = enumerate(zip(values.groups, self.sizes, strict=True))
+        return dict([(None, (np.where(values.usable, 0, -1), 1)), *of_variables])
+
+    def _by_use(self, champion: RowValues, is_common: BoolArray) -> dict[Key, FloatArray]:
+        """Returns the counts of all the rows that the champion scored, as `Pairing.counts_by_use` describes them."""
+        response = np.where(champion.usable & self.classifies, champion.response, np.nan)
+        columns, arrays = (champion.decision, ~is_common, response, champion.weight, champion.frequency), {}
+        for variable, (group, size) in self._groupings(champion).items():
+            counts = joint_counts(group, size, *columns)
+            arrays[0, variable, BY_USE] = np.stack([counts.rows, counts.weights, counts.squares])
+        return arrays
 
     def _of_groups(
         self, first: RowValues, second: RowValues, group: IntArray, size: int, *, same_scale: bool

@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from fairness.audits.models.left_out import left_out_rows, possible_shifts
 from fairness.audits.models.measures import GAP, GROUP, OVERALL
 from fairness.audits.models.metrics import BETTER, LABELS, RATES, WORSE
 from fairness.audits.models.pairing import Pairing
 from fairness.core.findings import Finding, Severity
 from fairness.core.wording import format_number
 
-# Rates further apart than this are no longer the same policy. `equal_rate` matches them as closely.
-_SAME_RATE = 0.005
-# The same for mean amounts, as a share of the champion's.
-_SAME_LEVEL = 0.02
+# A difference between two groups of this many standard errors is taken as real.
+_CLEAR_Z = 2.58
 # Further findings of one kind, for each challenger.
 _MAX_OF_A_KIND = 2
-_VERBS = {"higher": "rises significantly", "lower": "falls significantly", "": "shows no clear change"}
 Row = Mapping[Any, Any]
 
 
@@ -29,7 +27,6 @@ class ChallengerReading:
     pairing: Pairing
     rows: Sequence[Row]
     level: str
-    equal_rate: bool
 
     def verdict(self) -> Finding:
         """Returns whether the challenger is fairer in the headline gaps, how surely, and what it costs."""
@@ -46,6 +43,9 @@ class ChallengerReading:
         clauses: list[object] = list(dict.fromkeys(_caveat(row) for row in headline if row["note"]))
         if gain and (other_rate := self._other_rate()):
             clauses.insert(0, other_rate)
+        clauses += self._reversals()
+        if gain and not any(self._outlasts_left_out_rows(row) for row in judged if row["mark"] == BETTER):
+            clauses.append(f"{left_out_rows(pairing)} could undo the gain")
         figures = {
             "gain": gain,
             "loss": loss,
@@ -62,7 +62,9 @@ class ChallengerReading:
         moved = sorted(
             (row for row in self._of_kind(GAP) if row["mark"] in (BETTER, WORSE)), key=_clarity, reverse=True
         )
-        if pairing.classifies and any(row["mark"] == BETTER for row in moved) and (other_rate := self._other_rate()):
+        # A rate that `equal_rate` could not match has a warning of its own.
+        is_unwarned = pairing.classifies and pairing.challenger.rate_is_matched
+        if is_unwarned and any(row["mark"] == BETTER for row in moved) and (other_rate := self._other_rate()):
             yield self._rate_warning(other_rate)
         for rank, mark in ((0, WORSE), (2, BETTER)):
             # The verdict has named the clearest of the headline gaps.
@@ -101,22 +103,39 @@ class ChallengerReading:
         parts = []
         for row in reversed(self._of_kind(OVERALL, headline=True)):
             if row["metric"] != self.pairing.outcome and row["mark"]:
-                side = "" if not row["significant"] else "higher" if row["change"] > 0 else "lower"
-                parts.append(Finding("performance", self._figures(row) | {"verb": _VERBS[side]}))
+                parts.append(Finding("performance", self._figures(row) | {"verb": _verb(row)}))
         return Finding("cost", {"parts": parts}) if parts else Finding("cost_unknown")
 
     def _other_rate(self) -> Finding | None:
         """Returns a clause if the challenger gives people clearly more or less overall than the champion does."""
-        row = next(row for row in self._of_kind(OVERALL) if row["metric"] == self.pairing.outcome)
-        classifies = self.pairing.classifies
-        if abs(row["change"]) <= (_SAME_RATE if classifies else _SAME_LEVEL * abs(row["champion"])):
-            return None
-        figures = {"label": LABELS[row["metric"]], "before": row["champion"], "after": row["challenger"]}
-        return Finding("other_rate" if classifies else "other_level", figures)
+        pairing, (before, after) = self.pairing, self.pairing.outcomes
+        figures = {"label": LABELS[pairing.outcome], "before": before, "after": after}
+        kind = "other_rate" if pairing.classifies else "other_level"
+        return Finding(kind, figures) if pairing.outcome_differs else None
+
+    def _reversals(self) -> Iterator[Finding]:
+        """Yields a clause for each variable whose two extreme groups have clearly changed places. A gap hides that."""
+        pairing = self.pairing
+        for at, variable in enumerate(pairing.rows.variables):
+            own = pairing.estimates[at][pairing.outcome]
+            if np.isnan(own.champion).all():
+                continue
+            low, high = ends = [int(np.nanargmin(own.champion)), int(np.nanargmax(own.champion))]
+            before, after = (
+                _CLEAR_Z * each[ends].sum() ** 0.5 for each in (own.champion_variance, own.challenger_variance)
+            )
+            if own.champion[high] - own.champion[low] > before and own.challenger[low] - own.challenger[high] > after:
+                figures = {"low": variable.levels[low], "high": variable.levels[high], "label": LABELS[pairing.outcome]}
+                yield Finding("reversal", figures, subject=variable.name)
+
+    def _outlasts_left_out_rows(self, row: Row) -> bool:
+        """Returns whether a change keeps its sign, whatever the challenger would do with the rows that are left out."""
+        down, up = possible_shifts(self.pairing, row)
+        return bool(row["change_low"] + down > 0 or row["change_high"] + up < 0)
 
     def _rate_warning(self, other_rate: Finding) -> Finding:
         pairing, rates = self.pairing, dict[str, Any](other_rate.figures)
-        can_move = not (self.equal_rate or pairing.challenger.design.hard_decisions)
+        can_move = not pairing.challenger.design.hard_decisions
         figures = rates | {
             "champion": pairing.champion.name,
             "decision": swapped_decision(pairing),
@@ -133,6 +152,14 @@ def _caveat(row: Row) -> str:
     if np.isnan(row["change"]):
         return f"{LABELS[row['metric']]} by {row['variable']} is undefined"
     return f"in {row['variable']}, {row['note']}"
+
+
+def _verb(row: Row) -> str:
+    """Returns what a figure does, in words that agree with the interval shown beside them."""
+    verb = "rises" if row["change"] > 0 else "falls"
+    if row["significant"]:
+        return f"{verb} significantly"
+    return f"{verb}, but not significantly" if _clarity(row) > 1 else "shows no clear change"
 
 
 def _signed(value: float, style: str) -> str:

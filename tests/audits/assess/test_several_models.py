@@ -92,6 +92,18 @@ def test_each_model_equals_its_own_assessment_of_the_common_rows(tmp_path, kind)
     assert "race 'C'" in done.findings[0].figures["sentence"]
 
 
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_no_model_is_blamed_for_the_blanks_of_another(weight):
+    frame = applicants(300)
+    frame.loc[:29, "q"], frame.loc[30:34, "w"] = np.nan, np.nan
+    clerks = {"decision": "verdict", "favorable_decision": "approve"}
+    models = {"old": FICO | {"cutoff": 660}, "new": {"predicted_variables": "q"}, "clerks": clerks}
+    said = [each.figures["sentence"] for each in compare(frame, models, weight=weight).findings]
+    (left_out,) = [text for text in said if "Left out" in text]
+    assert left_out.startswith("Left out for")
+    assert "a missing prediction" in left_out
+
+
 def test_a_large_joined_table_equals_its_assessments():
     frame = applicants(300_000)
     frame.loc[:99, "p"] = np.nan

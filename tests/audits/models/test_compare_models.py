@@ -1,6 +1,8 @@
 """`compare-models` as its users call it: the figures, the verdicts, the gates and the ways to give the models."""
 
 import json
+from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,9 @@ from sklearn.metrics import accuracy_score, mean_absolute_error, precision_score
 
 import fairness
 from fairness import InputError
+from fairness.audits.models import run
+from fairness.audits.models.left_out import possible_shifts
+from fairness.audits.models.verdict import _verb
 from fairness.cli.main import main
 from fairness.publish.warehouse_rows import warehouse_rows
 
@@ -94,12 +99,16 @@ def test_a_bias_that_moves_to_another_variable_is_not_called_fairer():
 
 def test_a_gain_from_approving_more_people_is_named_and_equal_rate_removes_it():
     lenient = BIASED | {"cutoff": 0.8}
-    result = compare(applicants(), lenient)
+    result = compare(applicants(), lenient, checks="disparate_impact_change >= 0")
+    after, before = ((applicants()["biased"] < cutoff).mean() for cutoff in (0.8, 0.5))
+    assert list(result.tables["checks"]["note"]) == [f"at a favourable rate of {after:.1%} against {before:.1%}"]
     assert "gives the favourable decision to more people" in result.findings[0]
     assert "though its favourable rate is" in verdict(result)
     matched = compare(applicants(), lenient, equal_rate=True)
     assert "is not shown to be fairer" in verdict(matched)
     assert matched.tables["swaps"]["swapped_in"].sum() == 0
+    lowest_declined = applicants().query("biased >= 0.5")["biased"].min()
+    assert f"put the cutoff: {lowest_declined:.6g} for 'new'" in matched._layout.opening[1].views[0].caption
 
 
 @pytest.mark.parametrize("cutoff", [0, 1])
@@ -123,6 +132,98 @@ def test_a_group_that_the_challenger_cannot_score_keeps_a_check_from_passing():
     result = compare(rows, checks=["equalized_odds_change <= 0.02", "excluded_share <= 1%"])
     assert statuses(result) == ["inconclusive", "fail"]
     assert "'C' could not be compared" in verdict(result)
+
+
+def test_a_challenger_that_cannot_score_the_rows_it_would_harm_does_not_pass():
+    rows = applicants()
+    checks = ["disparate_impact_change >= -0.02", "equalized_odds_change <= 0.02", "race: favorable_rate_change >= -2%"]
+    assert statuses(compare(rows, BIASED, FAIR, checks=checks[0])) == ["fail"]
+    rows["biased"] = rows["fair"].mask((rows["fair"] < 0.5) & (rows["biased"] >= 0.5) & (rows["race"] == "B"))
+    result = compare(rows, BIASED, FAIR, checks=checks)
+    assert statuses(result) == ["inconclusive", "inconclusive", "pass", "inconclusive"]
+    assert f"the {rows['biased'].isna().sum()} rows that not every model scored" in result.tables["checks"]["note"][0]
+    assert any("the prediction that they would get in use" in text for text in result.findings)
+
+
+def test_rows_that_are_left_out_matter_only_if_they_could_undo_the_gain():
+    rows, checks = (
+        applicants(),
+        ["disparate_impact_change >= 0", "auc_change >= -0.01", "predictive_parity_change <= 0"],
+    )
+    few = compare(rows.assign(fair=rows["fair"].mask(rows.index < 10)), checks=checks)
+    many = compare(rows.assign(fair=rows["fair"].mask(rows.index < 1200)), checks=checks)
+    # The champion has no decision to lose on the rows that it cannot score.
+    of_champion = compare(rows.assign(biased=rows["biased"].mask(rows.index < 1200)), checks=checks)
+    assert [statuses(each) for each in (few, of_champion, many)] == [["pass"] * 3] * 2 + [["inconclusive"] * 3]
+    assert ["could undo the gain" in verdict(each) for each in (few, of_champion, many)] == [False, False, True]
+
+
+@pytest.mark.parametrize("reference", [None, "A"])
+def test_the_worst_case_of_the_rows_left_out_is_that_of_every_way_to_decide_them(reference):
+    rows = applicants(300).assign(race=lambda rows: rows["race"].mask(rows.index % 4 == 0, "C"))
+    missing, settings = rows.index[:6], {"weight": "w", "reference_level": reference}
+    with patch.object(run, "check_table", wraps=run.check_table) as spy:
+        result = compare(rows.assign(fair=rows["fair"].drop(missing)), **settings)
+    (pairing,), y, w = spy.call_args.args[1], rows["y"].to_numpy() == 1, rows["w"].to_numpy()
+    groups = np.array([rows["race"] == level for level in "ABC"])
+
+    def figures(declined):
+        def rates(hit, among=True):
+            return groups @ (w * hit * among) / (groups @ (w * among))
+
+        def gap(values):
+            return np.abs(values - values[0]).max() if reference else np.ptp(values)
+
+        approved = rates(~declined)
+        ratio = approved[1:].min() / approved[0] if reference else approved.min() / approved.max()
+        odds = max(gap(rates(declined, y)), gap(rates(declined, ~y)))
+        return np.array([ratio, odds, rates(y, declined)[2], np.average(declined == y, weights=w)])
+
+    ways = [np.concatenate([way, rows["fair"][6:] >= 0.5]) for way in product((False, True), repeat=6)]
+    possible = np.array([figures(way) for way in ways]) - figures(rows["biased"].to_numpy() >= 0.5)
+    keys = [
+        ("disparate_impact", "race", ""),
+        ("equalized_odds", "race", ""),
+        ("ppv", "race", "C"),
+        ("accuracy", "", ""),
+    ]
+    for key, changes in zip(keys, possible.T, strict=True):
+        row = dict(zip(("metric", "variable", "level"), key, strict=True)) | figure(result, *key).to_dict()
+        shifts = min(changes.min() - row["change"], 0), max(changes.max() - row["change"], 0)
+        assert possible_shifts(pairing, row) == pytest.approx(shifts), key
+
+
+def test_a_ratio_that_rises_above_one_does_not_pass_but_one_that_reaches_it_does():
+    rows, check = applicants(), "disparate_impact_change >= -0.02"
+    harmed = compare(rows, BIASED, FAIR, reference_level="B", checks=check)
+    assert figure(harmed, "disparate_impact", "race")["change"] > 0.3
+    assert statuses(harmed) == ["inconclusive"]
+    assert "is significantly less fair" in verdict(harmed)
+    mended = compare(
+        rows.assign(fair=expit(rows["risk"] - 0.2 * (rows["race"] == "B"))), reference_level="A", checks=check
+    )
+    assert figure(mended, "disparate_impact", "race")["challenger"] > 1
+    assert statuses(mended) == ["pass"]
+
+
+def test_a_group_that_pulls_ahead_of_the_reference_is_not_overlooked():
+    rows = applicants().assign(race=lambda rows: rows["race"].mask(rows.index % 3 == 0, "C"))
+    of_b, of_c = rows["race"] == "B", rows["race"] == "C"
+    rows = rows.assign(biased=expit(rows["risk"] + 0.8 * of_b), fair=expit(rows["risk"] + 0.4 * of_b - 4 * of_c))
+    assert "less fair in another" in verdict(compare(rows, reference_level="A", response=None))
+
+
+def test_the_words_on_the_cost_agree_with_the_interval_beside_them():
+    row = {"change": -0.009, "change_low": -0.017, "change_high": -0.001, "significant": False}
+    assert _verb(row) == "falls, but not significantly"
+    assert _verb(row | {"change_high": 0.001}) == "shows no clear change"
+
+
+def test_a_gap_that_changes_sides_is_named():
+    rows = applicants()
+    flipped = compare(rows.assign(fair=expit(rows["risk"] - 0.6 * (rows["race"] == "B"))))
+    assert "changes sides: 'B' now has a higher favourable rate than 'A'" in verdict(flipped)
+    assert "changes sides" not in verdict(compare(rows))
 
 
 def test_a_tiny_group_makes_a_check_inconclusive_and_the_remedy_is_named():
@@ -183,16 +284,18 @@ def test_a_mistake_names_its_remedy(settings, message):
         compare(applicants(200), **settings)
 
 
-def test_flags_give_twenty_models_and_the_saved_run_repeats(tmp_path, monkeypatch):
+def test_flags_give_twenty_models_and_a_saved_run_repeats(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     applicants(600).to_parquet("rows.parquet")
     names = ["sas", "<b>new</b>", *(f"m{at}" for at in range(18))]
     models = [f"--model={name}: {{predicted_variables: fair, cutoff: 0.{50 + at}}}" for at, name in enumerate(names)]
-    assert main(["compare-models", "--table", "rows.parquet", *FLAGS, *models, "--output", "one"]) == 0
+    assert main(["compare-models", "--table", "rows.parquet", *FLAGS, *models]) == 0
+    assert "Comparison of 19 challengers with sas" in capsys.readouterr().out
+    assert main(["compare-models", "--table", "rows.parquet", *FLAGS, *models[:3], "--output", "one"]) == 0
     assert main(["compare-models", "--config", "one/run.json", "--no-mlflow", "--output", "two"]) == 0
     first, second = fairness.load("one"), fairness.load("two")
     pd.testing.assert_frame_equal(first.tables["differences"], second.tables["differences"])
-    assert list(first.tables["swaps"]["model"].unique()) == names[1:]
+    assert list(first.tables["swaps"]["model"].unique()) == names[1:3]
     assert "<b>new" not in (tmp_path / "one" / "report.html").read_text()
     with pytest.raises(InputError, match="Compare the assessments of its models"):
         fairness.compare_runs(first, second)

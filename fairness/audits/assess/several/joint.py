@@ -36,8 +36,10 @@ class JointReader:
 
     def read(self, batch: pa.RecordBatch) -> list[RowValues]:
         """Returns each model's values. A row is usable in all of them or in none."""
-        batch = self.encoded(batch)
-        rows = self.rows_of(batch)
+        return self.on_common_rows(self.rows_of(self.encoded(batch)))
+
+    def on_common_rows(self, rows: Sequence[Rows]) -> list[RowValues]:
+        """Returns what `read` does, from the result of `rows_of`."""
         unscored = unscored_by_any(rows)
         return [
             reader.values_of(replace(own, unscored=unscored)) for reader, own in zip(self.readers, rows, strict=True)

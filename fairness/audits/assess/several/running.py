@@ -109,7 +109,7 @@ def run_on_models(
                 )
                 for name, model in scanned.items()
             }
-            rows, on_rows = _compared_rows(scanned, results, passes.table, tables.get("cutoffs"))
+            rows, on_rows = _compared_rows(scanned, results, passes.table, tables)
             value = work(rows)
         summary = next(iter(scanned.values())).summary
         provenance = provenance_of(summary)
@@ -135,13 +135,14 @@ def _tables_and_findings(
 
 
 def _compared_rows(
-    scanned: Mapping[str, ScannedModel], results: Mapping[str, Result], table: Table, cutoffs: pd.DataFrame | None
+    scanned: Mapping[str, ScannedModel], results: Mapping[str, Result], table: Table, tables: Mapping[str, pd.DataFrame]
 ) -> tuple[ComparedRows, list[Finding]]:
     """Returns what the audit's work is given, and the findings on the rows and on how each model was read."""
+    cutoffs, lacking = tables.get("cutoffs"), set(tables["unscored"].query("unscored > 0")["model"])
     unmatched = set() if cutoffs is None else set(cutoffs.loc[cutoffs["note"] != "", "model"])
     models, alone, findings = [], [], {}
     for name, model in scanned.items():
-        rows, misreading, findings[name] = read_alone(model, table)
+        rows, misreading, findings[name] = read_alone(model, table, scores_all=name not in lacking)
         alone.append(rows)
         models.append(
             AssessedModel(
