@@ -15,10 +15,14 @@ from fairness.audits.mitigate.trial import REFIT, Goal, Part
 from fairness.core.wording import quoted
 from fairness.stats.paired import Change
 
+# How two of the objections to a candidate begin.
+UNPROVEN, WORSENS = "it is not significantly fairer", "it is significantly less fair"
 # A loss that equals max_loss but for rounding is within it.
 _ROUNDING = 1e-12
 # The share of its decisions' lead over chance that a candidate may give up by moving the favorable rate.
 _MAX_SHARE_OF_LEAD = 0.2
+# A model whose AUC surely leads that of its refit by this much has most likely learned these very rows.
+_SUSPECT_LEAD = 0.05
 # Near a tie, dropping features wins, and dropping fewer. Such a model needs no sensitive variable even to be fitted.
 _BONUS_FOR_DROPPING, _PER_DROPPED_FEATURE = 1.4, 0.96
 
@@ -52,11 +56,13 @@ class Choice:
     Attributes:
         chosen: The one that went on to the reporting part, if any.
         objections: By name, why a candidate was not chosen, or why the chosen one was not confirmed.
+        is_flattered: Whether the current model seems to have been trained on these rows, and to overfit them.
     """
 
     measured: Sequence[Measured]
     chosen: Measured | None
     objections: dict[str, list[str]]
+    is_flattered: bool = False
 
     @property
     def recommended(self) -> Measured | None:
@@ -86,12 +92,16 @@ def choose_and_confirm(goal: Goal, measured: Sequence[Measured], misread: str | 
     if misread:
         return Choice(measured, None, {each.name: ["the predictions cannot be trusted"] for each in measured[1:]})
     objections = {each.name: list(_objections(goal, each, each.choose, confirms=False)) for each in measured[1:]}
+    is_flattered = any(each.name == REFIT and each.choose.current.auc.high < -_SUSPECT_LEAD for each in measured)
+    for each in measured:
+        if is_flattered and each.rule.candidate.method == CUTOFF:
+            objections[each.name] = ["the current model seems to have been trained on these rows"]
     eligible = [each for each in measured[1:] if not objections[each.name]]
     chosen = max(eligible, key=lambda each: _promise(goal, each) * _preference(each.rule), default=None)
     if chosen:
         objections |= {each.name: ["another candidate was preferred"] for each in eligible}
         objections[chosen.name] = list(_objections(goal, chosen, chosen.report, confirms=True))
-    return Choice(measured, chosen, objections)
+    return Choice(measured, chosen, objections, is_flattered)
 
 
 def costs(rule: Rule, comparison: Comparison) -> dict[str, Change]:
@@ -120,6 +130,16 @@ def is_blunted(rule: Rule, comparison: Comparison) -> bool:
     return not rule.keeps_rate and -found.value > _MAX_SHARE_OF_LEAD * max(found.champion - 0.5, 0)
 
 
+def worsened(goal: Goal, each: Measured, evidence: Evidence) -> list[str]:
+    """Returns the other variables by which a candidate is significantly less fair."""
+    rivals = _rivals(goal, each, evidence).values()
+    return [
+        variable.name
+        for at, variable in enumerate(goal.variables[1:], 1)
+        if any(comparison.disparities[at].gain.high < 0 for comparison in rivals)
+    ]
+
+
 def _rivals(goal: Goal, each: Measured, evidence: Evidence) -> dict[str, Comparison]:
     """Returns the models than which a candidate must be fairer. A refit that sees a sensitive variable is no option."""
     refit = {"the refit": evidence.baseline} if each.baseline == REFIT and not goal.sees_sensitive else {}
@@ -139,16 +159,15 @@ def _objections(goal: Goal, each: Measured, evidence: Evidence, *, confirms: boo
         return
     for name, comparison in comparisons.items():
         if not (comparison.gain.low if confirms else comparison.gain.value) > 0:
-            yield f"it is not {'significantly ' * confirms}fairer than {name}"
+            yield f"{UNPROVEN if confirms else 'it is not fairer'} than {name}"
             break
     losses = excess_losses(goal, each.rule, evidence.baseline)
     if not losses and is_blunted(each.rule, evidence.baseline):
         yield "its decisions lose over a fifth of their lead over chance"
     for name, change in losses.items():
         yield f"its {name} is unknown" if math.isnan(change.value) else f"it loses {-change.value:.4f} of {name}"
-    for at, variable in enumerate(goal.variables[1:], 1):
-        if any(comparison.disparities[at].gain.high < 0 for comparison in comparisons.values()):
-            yield f"it is significantly less fair by {quoted(variable.name)}"
+    for name in worsened(goal, each, evidence):
+        yield f"{WORSENS} by {quoted(name)}"
 
 
 def _preference(rule: Rule) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fairness.audits.mitigate.estimator import Estimator, untrained
 from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.errors import InputError
+from fairness.scoring.models import training
 from fairness.scoring.models.calling import require_fitted
 from fairness.scoring.models.loading import StoredModel, load_model, wrap_model_errors
 
@@ -34,6 +35,7 @@ def open_model(settings: MitigateSettings) -> CurrentModel:
     if stored.restore is not None:
         with wrap_model_errors("The model cannot be used"):
             require_fitted(stored.model)
+            reading = reading.model_copy(update={"model_features": settings.model_features or _inputs(stored)})
     if set(settings.methods) == {"cutoff"}:
         return CurrentModel(reading, stored)
     try:
@@ -46,5 +48,10 @@ def open_model(settings: MitigateSettings) -> CurrentModel:
                 "of two classes, or set methods to cutoff."
             ) from error
         return CurrentModel(reading, stored, obstacle=obstacle)
-    inputs = settings.model_features or list(estimator.inputs)
-    return CurrentModel(reading.model_copy(update={"model_features": inputs}), stored, estimator)
+    return CurrentModel(reading, stored, estimator)
+
+
+def _inputs(stored: StoredModel) -> list[str]:
+    """Returns the names of the columns that a Python model uses, if it records them."""
+    names, unused = training.feature_names(stored.model) or stored.signature, training.unused_positions(stored.model)
+    return [name for position, name in enumerate(names) if position not in unused]

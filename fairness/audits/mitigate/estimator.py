@@ -24,13 +24,11 @@ class Estimator:
     Attributes:
         template: The unfitted estimator. Each fit takes a clone of it.
         classes: The model's two classes, as it spells them.
-        inputs: The names of the columns that it uses, if it records them.
         notes: Sentences on what had to be assumed.
     """
 
     template: Any
     classes: np.ndarray
-    inputs: tuple[str, ...]
     notes: tuple[str, ...]
 
 
@@ -53,9 +51,7 @@ def untrained(stored: StoredModel, seed: int) -> Estimator:
         template = _without_training(model, notes)
         unseeded = [name for name, value in template.get_params().items() if value is None]
         template.set_params(**{name: seed for name in unseeded if name.rpartition("__")[2] == "random_state"})
-        names, unused = training.feature_names(model) or list(stored.signature), training.unused_positions(model)
-    inputs = tuple(name for position, name in enumerate(names) if position not in unused)
-    return Estimator(template, classes, inputs, tuple(notes))
+    return Estimator(template, classes, tuple(notes))
 
 
 def weight_parameter(estimator: Any) -> str:

@@ -1,4 +1,4 @@
-"""Picks what to tell the reader of a search for alternatives, and puts it into words."""
+"""Picks what to tell the reader of a search for alternatives."""
 
 import math
 from collections import Counter
@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairness.audits.assess.interface import ROW_SENTENCES
-from fairness.audits.mitigate.choosing import Choice, Measured, costs
+from fairness.audits.mitigate.choosing import UNPROVEN, WORSENS, Choice, Measured, costs, worsened
 from fairness.audits.mitigate.deciding import CUTOFF
 from fairness.audits.mitigate.tables import missed_gain
 from fairness.audits.mitigate.trial import LABELS, REFIT, Candidate, Goal, Part
-from fairness.core.findings import Finding, Severity, Wording
+from fairness.core.findings import Finding, Severity
 from fairness.core.wording import counted
 
 # What the candidates of each method are called when they are counted.
@@ -24,54 +23,8 @@ _NOUNS = {
 }
 # With fewer rows, a group's rate is uncertain by ten points or so, which hides most gains.
 _FEW_ROWS = 100
-WORDING = Wording(
-    {
-        **ROW_SENTENCES,
-        "recommended": "The candidate {name:quoted} is recommended: on rows that played no role in the choice, it "
-        "takes the {metric} by {subject:short} from {before:.3f} to {after:.3f} ({confidence:g}% interval of the "
-        "change {low:+.3f} to {high:+.3f}), {price}.",
-        "refit_price": "and changes the AUC by {auc:+.4f}{against}",
-        "rate_price": "and changes the {rate} from {before:.1%} to {after:.1%} and the accuracy by {accuracy:+.1P} "
-        "points{against}",
-        "none": "No less discriminatory alternative was found for the {metric} by {subject:short}, now {value:.3f}, "
-        "among {tried}; {missed}.",
-        "missed": "at a loss within {max_loss:g}, a gain of up to {gain:.3f} could have been missed among them",
-        "missed_none": "at a loss within {max_loss:g}, none of them is likely to gain over {gain:.3f}",
-        "all_unfit": "each loses more than max_loss, {max_loss:g}, or cannot be recommended for another reason",
-        "nothing_tried": "No alternative could be tried, so it is not known whether the {metric} by {subject:short}, "
-        "now {value:.3f}, can be improved.",
-        "unmeasurable": "No alternative could be judged: the {metric} by {subject:short} cannot be measured on the "
-        "{rows:#reporting row}, since it needs two groups that have the rate, and among them any reference.",
-        "one_decision": "No alternative could be judged: the current model gives everyone the same decision, which "
-        "leaves no gap to close. Check its cutoff.",
-        "untrusted": "No alternative can be recommended, since {reason}.",
-        "unconfirmed": "{name:quoted} looked best on the choosing rows, but on the reporting rows {reasons}.",
-        "not_equal": "The recommended candidate is fairer, but its disparate impact of {value:.3f} is still under four "
-        "fifths.",
-        "loss_unsure": "The recommended candidate's loss of {cost} is {loss:.4f}, but could be as much as {most:.4f}, "
-        "which is over max_loss.",
-        "moves_rate": "The recommended candidate gives the favorable decision to {direction} people. That is a change "
-        "of policy, whose cost accuracy may not capture: price it before you adopt it.",
-        "at_random": "The recommended candidate decides at random: the same person can get another decision next time.",
-        "refit_weaker": "Fitted again without any change, the model has an AUC of {refit:.3f}, against {current:.3f} "
-        "as it is. Either it was trained on these rows, which flatters its accuracy and can hide its gaps, or it "
-        "learned from more rows than the search had. Losses are measured from the refit, so confirm on new rows "
-        "before you replace the model.",
-        "sees_sensitive": "The current model has a sensitive variable among its features, so neither another cutoff "
-        "for it nor its unchanged refit is ever recommended.",
-        "others": "Only {subject:short} is improved, as the first sensitive variable. A candidate is refused if it is "
-        "significantly less fair by {others:short}.",
-        "other_worse": "Under the recommended candidate, the {metric} by {subject:short} goes from {before:.3f} to "
-        "{after:.3f}. That is less fair, though not significantly.",
-        "unmeasured": "{subject:short}: the {metric} leaves out {levels:quoted}, for lack of reporting rows with the "
-        "rate. Nothing is known of what a candidate does there. Raise sample_rows, or join levels with pool.",
-        "unguarded": "The {metric} by {subject:short} cannot be measured, so a candidate may worsen it unseen.",
-        "few_rows": "{subject:short}: {levels:quoted} had under {most} of the reporting rows, which widens every "
-        "interval of the gain. Raise sample_rows, join levels with pool, or raise min_group_size.",
-        "unscored": "{count:#candidate} {verb}, such as {name:quoted}: {reason}. The table candidates has each reason.",
-        "unscored_one": "The candidate {name:quoted} {verb}: {reason}.",
-    }
-)
+# A smaller change in the metric is not worth a sentence.
+_NOTABLE = 0.01
 
 
 def rate_label(goal: Goal) -> str:
@@ -97,6 +50,7 @@ def verdict_of(goal: Goal, choice: Choice, report: Part, misread: str | None) ->
     else:
         methods, gain = Counter(each.rule.candidate.method for each in choice.measured[1:]), missed_gain(goal, choice)
         clause = "all_unfit" if math.isnan(gain) else "missed" if gain >= 0.001 else "missed_none"
+        clause = "missed_unknown" if choice.is_flattered else clause
         missed = Finding(clause, {"max_loss": goal.max_loss, "gain": max(gain, 0.001)})
         tried = [counted(count, _NOUNS[method]) for method, count in methods.items()]
         kind, figures = "none", figures | {"tried": tried, "missed": missed}
@@ -106,7 +60,9 @@ def verdict_of(goal: Goal, choice: Choice, report: Part, misread: str | None) ->
 def _recommended(goal: Goal, each: Measured) -> dict[str, object]:
     """Returns the gain over the current model, and the price against the candidate's baseline."""
     metric, paid, rate = each.report.current.disparities[0].metric, each.report.baseline, each.report.current.rate
-    against = " against the unchanged refit" if each.baseline == REFIT else ""
+    against: str | Finding = " against the unchanged refit" if each.baseline == REFIT else ""
+    if against and (auc := each.report.current.auc.value) < -goal.max_loss:
+        against = Finding("against_both", {"auc": auc})
     prices = {"auc": paid.auc.value, "accuracy": paid.accuracy.value, "against": against}
     prices |= {"rate": rate_label(goal), "before": rate.champion, "after": rate.challenger}
     return {
@@ -124,13 +80,12 @@ def search_findings(goal: Goal, choice: Choice, unscored: Sequence[Candidate], r
     """Yields what the reader should know beside the decision."""
     if choice.recommended:
         yield from _caveats(goal, choice.recommended)
-    elif choice.chosen:
-        reasons = choice.objections[choice.chosen.name]
-        yield Finding("unconfirmed", {"name": choice.chosen.name, "reasons": reasons}, Severity.SIGNIFICANT)
-    for each in choice.measured:
-        auc = each.report.current.auc
-        if each.rule.candidate.method == REFIT and auc.high < 0 and auc.value < -goal.max_loss:
-            yield Finding("refit_weaker", {"refit": auc.challenger, "current": auc.champion}, Severity.DATA_WARNING)
+    else:
+        yield from _near_misses(goal, choice)
+    for auc in (each.report.current.auc for each in choice.measured if each.name == REFIT):
+        if choice.is_flattered or (auc.high < 0 and auc.value < -goal.max_loss):
+            kind = "flattered" if choice.is_flattered else "refit_weaker"
+            yield Finding(kind, {"refit": auc.challenger, "current": auc.champion}, Severity.DATA_WARNING)
     if goal.sees_sensitive:
         yield Finding("sees_sensitive", {}, Severity.SIGNIFICANT)
     yield from _on_groups(goal, choice, report)
@@ -142,6 +97,27 @@ def search_findings(goal: Goal, choice: Choice, unscored: Sequence[Candidate], r
     if len(goal.variables) > 1:
         others = [variable.name for variable in goal.variables[1:]]
         yield Finding("others", {"others": others}, Severity.MEASURED, goal.variables[0].name)
+
+
+def _near_misses(goal: Goal, choice: Choice) -> Iterator[Finding]:
+    """Yields the candidate that was not confirmed, and the fairest one that only another variable ruled out."""
+    if chosen := choice.chosen:
+        reasons, found = choice.objections[chosen.name], chosen.report.current.disparities[0]
+        gain = min(found.gain.value, chosen.report.baseline.gain.value)
+        lacks_proof = gain >= _NOTABLE and len(reasons) == 1 and reasons[0].startswith(UNPROVEN)
+        figures: dict[str, object] = {"name": chosen.name, "reasons": reasons, "metric": LABELS[goal.metric]}
+        figures |= {"before": found.metric.champion, "after": found.metric.challenger}
+        yield Finding("too_few" if lacks_proof else "unconfirmed", figures, Severity.SIGNIFICANT)
+    blocked = [
+        each
+        for each in choice.measured[1:]
+        if each is not chosen and each.choose.current.gain.value >= _NOTABLE
+        if all(reason.startswith(WORSENS) for reason in choice.objections[each.name])
+    ]
+    if blocked:
+        each = max(blocked, key=lambda each: each.choose.current.gain.value)
+        others = worsened(goal, each, each.choose)
+        yield Finding("blocked", {"name": each.name, "others": others}, Severity.SIGNIFICANT, goal.variables[0].name)
 
 
 def _caveats(goal: Goal, each: Measured) -> Iterator[Finding]:
@@ -158,9 +134,10 @@ def _caveats(goal: Goal, each: Measured) -> Iterator[Finding]:
     if goal.metric == "disparate_impact" and (value := found.disparities[0].metric.challenger) < 0.8:
         yield Finding("not_equal", {"value": value}, Severity.SIGNIFICANT)
     for variable, other in zip(goal.variables[1:], found.disparities[1:], strict=True):
-        if other.gain.value <= -0.01:
+        if other.gain.value <= -_NOTABLE:
             figures = {"metric": LABELS[goal.metric], "before": other.metric.champion, "after": other.metric.challenger}
-            yield Finding("other_worse", figures, Severity.MEASURED, variable.name)
+            figures |= {"low": other.metric.low, "high": other.metric.high}
+            yield Finding("other_worse", figures, Severity.SIGNIFICANT, variable.name)
 
 
 def _on_groups(goal: Goal, choice: Choice, report: Part) -> Iterator[Finding]:

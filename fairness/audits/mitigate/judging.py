@@ -9,10 +9,11 @@ import pandas as pd
 from fairness.audits.mitigate import tables
 from fairness.audits.mitigate.choosing import choose_and_confirm, measure
 from fairness.audits.mitigate.deciding import CUTOFF, Rule, current_rule, other_cutoffs, refitted_rule
-from fairness.audits.mitigate.findings import WORDING, search_findings, verdict_of
+from fairness.audits.mitigate.findings import search_findings, verdict_of
 from fairness.audits.mitigate.group_cutoffs import group_cutoffs
 from fairness.audits.mitigate.layout import layout
 from fairness.audits.mitigate.trial import Candidate, Goal, Part
+from fairness.audits.mitigate.wording import WORDING
 from fairness.core.findings import Finding
 from fairness.core.layout import Layout
 

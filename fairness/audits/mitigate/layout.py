@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from fairness.audits.mitigate.choosing import Choice
-from fairness.audits.mitigate.findings import WORDING, rate_label
+from fairness.audits.mitigate.findings import rate_label
 from fairness.audits.mitigate.measuring import RATIO
 from fairness.audits.mitigate.trial import CURRENT, LABELS, Goal
+from fairness.audits.mitigate.wording import WORDING
 from fairness.core.findings import Finding, Severity, by_importance
 from fairness.core.layout import Block, Layout, TrackedMetrics
 from fairness.core.views import Column, Definition, Scatter, Section, TableView, View

@@ -14,7 +14,7 @@ from fairness.audits.mitigate.keeping import keep
 from fairness.audits.mitigate.refitting import Refitting
 from fairness.audits.mitigate.sampling import Drawn, draw
 from fairness.audits.mitigate.search_findings import sentence, worded
-from fairness.audits.mitigate.sensitive_inputs import named_as_sensitive, recodings
+from fairness.audits.mitigate.sensitive_inputs import code_inputs, named_as_sensitive, recodings
 from fairness.audits.mitigate.settings import METHODS, MitigateSettings
 from fairness.audits.mitigate.trial import Goal
 from fairness.core.findings import Finding
@@ -25,11 +25,12 @@ from fairness.core.result import Result
 from fairness.core.wording import quoted
 from fairness.errors import InputError
 from fairness.scoring.models.features import FeatureLayout, find_features
+from fairness.tables.schema import same_name
 
 
 @dataclass(frozen=True)
 class _Read:
-    """What is taken from the table. `layout` is that of the model's inputs, if it is to be fitted again."""
+    """What is taken from the table. `layout` is that of the inputs of a Python model."""
 
     rows: AuditRows
     layout: FeatureLayout | None
@@ -41,7 +42,7 @@ def run_mitigate(settings: MitigateSettings, frame: object = None, start: StartS
     started, current = time.monotonic(), open_model(settings)
     done = run_on_rows(current.reading, partial(_read, current), frame, start)
     read, hidden = done.value, _sensitive_inputs(done, settings)
-    methods = settings.methods or (METHODS if read.layout else ["cutoff"])
+    methods = settings.methods or (METHODS if current.estimator else ["cutoff"])
     goal = Goal(
         settings.metric,
         settings.max_loss,
@@ -65,7 +66,8 @@ def run_mitigate(settings: MitigateSettings, frame: object = None, start: StartS
     judgement = judge(goal, choose, report, candidates, others, done.provenance.get("misread"))
     result = Result(
         "mitigate",
-        judgement.tables | done.tables,
+        # A search has no checks. The warehouse takes that table from every audit, and replaces a period's rows in it.
+        judgement.tables | done.tables | {"checks": pd.DataFrame(columns=["check", "status"], dtype=str)},
         judgement.findings,
         redact(settings.model_dump(mode="json")),
         done.provenance,
@@ -95,20 +97,19 @@ def _read(current: CurrentModel, rows: AuditRows) -> _Read:
             "close. Check the column, where and min_group_size."
         )
     layout = None
-    if current.stored and current.estimator:
+    if current.stored and current.stored.restore:
         layout = find_features(rows.table.schema, current.stored, settings.model_features)
-    return _Read(rows, layout, draw(rows, layout, settings))
+    return _Read(rows, layout, draw(rows, layout, settings, refits=current.estimator is not None))
 
 
 def _sensitive_inputs(done: Finished[_Read], settings: MitigateSettings) -> tuple[str, ...]:
     """Returns the current model's inputs that are a sensitive variable, by their names or by their values."""
-    layout, drawn = done.value.layout, done.value.drawn
-    record = done.provenance.get("model")
+    drawn, record = done.value.drawn, done.provenance.get("model")
     inputs = list(record.get("features", ())) if isinstance(record, dict) else []
-    found = named_as_sensitive(inputs, settings)
-    if layout:
-        found += recodings(pd.DataFrame(drawn.features[0], columns=inputs), drawn.parts[0].groups)
-    return tuple(name for name in inputs if name in found)
+    if settings.way_of_scoring == "DATASTEP":
+        inputs = code_inputs(done.value.rows, settings)
+    found = named_as_sensitive(inputs, settings) + recodings(drawn.inputs, [*drawn.parts[0].groups, *drawn.origins])
+    return tuple(name for name in inputs if any(same_name(name, other) for other in found))
 
 
 def _findings(current: CurrentModel, drawn: Drawn, hidden: tuple[str, ...]) -> list[Finding]:
@@ -119,7 +120,8 @@ def _findings(current: CurrentModel, drawn: Drawn, hidden: tuple[str, ...]) -> l
         found.append(worded("not_refitted", reason=current.obstacle))
     if current.estimator:
         found += [worded("assumed", note=note) for note in current.estimator.notes]
-        found += [worded("hidden", names=list(hidden))] if hidden else []
+    if hidden:
+        found.append(worded("hidden" if current.estimator else "seen", names=list(hidden)))
     return found + ([worded("copies")] if current.reading.frequency else [])
 
 

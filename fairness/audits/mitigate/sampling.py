@@ -30,31 +30,38 @@ class Drawn:
 
     Attributes:
         features: For each part, the model's inputs. It is empty without a model to fit.
+        inputs: The inputs of a Python model in the first part, whether or not it is to be fitted.
+        origins: For each column that groups are made from, a number for its value in the first part, or -1 for none.
+            These tell apart the levels that are pooled, banded or too small to compare.
         labelled_rows: The usable rows with a response in the whole table. A row and its copies count once.
     """
 
     parts: tuple[Part, ...]
     features: tuple[pd.DataFrame | np.ndarray, ...]
+    inputs: pd.DataFrame
+    origins: tuple[IntArray, ...]
     labelled_rows: int
     scans: int
 
 
-def draw(rows: AuditRows, layout: FeatureLayout | None, settings: MitigateSettings) -> Drawn:
+def draw(rows: AuditRows, layout: FeatureLayout | None, settings: MitigateSettings, *, refits: bool) -> Drawn:
     """Returns the parts of a seeded sample of the usable rows that have a response.
 
+    `layout` is that of a Python model's inputs, and `refits` says whether that model is to be fitted again.
     A row is drawn together with the copies that `frequency` gives it, so that no fit is judged on a copy of its rows.
     """
     log_step("Drawing the sample")
     reader, fields = rows.reader, layout.fields if layout else ()
-    inputs = {f"f{at}": _as_read(field) for at, field in enumerate(fields)}
-    predictions = [f"c{field.position}" for field in reader.roles.predicted] if layout else []
+    names = {f"f{at}": field for at, field in enumerate(fields) if refits or field.type is not ColumnType.COMPLEX}
+    inputs = {name: _as_read(field) for name, field in names.items()}
+    derived = [f"c{field.position}" for field in reader.roles.predicted] if refits else list(inputs)
 
     def is_drawn(batch: pa.RecordBatch) -> IntArray:
         values = reader.read(batch)
         return ((values.frequency * values.weight > 0) & ~np.isnan(values.response)).astype(np.int64)
 
     columns = reader.columns | inputs
-    sample = sample_rows(rows.table, columns, settings.sample_rows, settings.seed, is_drawn, predictions)
+    sample = sample_rows(rows.table, columns, settings.sample_rows, settings.seed, is_drawn, derived)
     if sample is None or sample.table_rows < MIN_ROWS:
         remedy = " A row's copies count once here, so give a row for each person." if settings.frequency else ""
         raise InputError(
@@ -62,7 +69,7 @@ def draw(rows: AuditRows, layout: FeatureLayout | None, settings: MitigateSettin
             f"and a search needs {MIN_ROWS}.{remedy}"
         )
     size, values = len(sample.rows), reader.read(sample.rows)
-    edges = [0, size // 2, size * 3 // 4, size] if layout else [0, size // 2, size]
+    edges = [0, size // 2, size * 3 // 4, size] if refits else [0, size // 2, size]
     slices = list(map(slice, edges, edges[1:]))
     parts = tuple(_part(values, taken) for taken in slices)
     if any(part.event.all() or not part.event.any() for part in parts):
@@ -70,11 +77,16 @@ def draw(rows: AuditRows, layout: FeatureLayout | None, settings: MitigateSettin
             f"Of the {size:,} rows drawn, {int(values.response.sum()):,} have the event, which leaves a part of the "
             "sample with only one outcome. Raise sample_rows, or give more rows of the rarer outcome."
         )
-    if layout is None:
-        return Drawn(parts, (), sample.table_rows, sample.scans)
+    first = sample.rows[slices[0]]
+    sources = {f"c{axis.field.position}" for each in reader.roles.grouping_sets for axis in each.crossed}
+    origins = tuple(pd.factorize(first[name].to_pandas())[0] for name in sources)
+    if layout is None or not refits:
+        as_read = pd.DataFrame({field.name: first[name].to_pandas() for name, field in names.items()})
+        return Drawn(parts, (), as_read, origins, sample.table_rows, sample.scans)
     features = _model_inputs(sample.rows.select(list(inputs)), layout)
     split = (features[at] if isinstance(features, np.ndarray) else features[at].reset_index(drop=True) for at in slices)
-    return Drawn(parts, tuple(split), sample.table_rows, sample.scans)
+    named = pd.DataFrame(features[slices[0]], columns=list(layout.names))
+    return Drawn(parts, tuple(split), named, origins, sample.table_rows, sample.scans)
 
 
 def _part(values: RowValues, taken: slice) -> Part:

@@ -7,9 +7,10 @@ _WORDING = Wording(
         "not_refitted": "Only other cutoffs were tried. The model cannot be fitted again, because {reason}.",
         "assumed": "{note}",
         "hidden": (
-            "The current model takes {names:quoted}, which is a sensitive variable or tells one directly. "
-            "Every refitted alternative ignores that."
+            "The current model sees a sensitive variable through {names:quoted}. Every alternative is fitted without "
+            "such inputs."
         ),
+        "seen": "The current model sees a sensitive variable through {names:quoted}.",
         "three_parts": (
             "Of {labelled:#usable row} with a response, {sizes[0]:,} were drawn to fit on, {sizes[1]:,} to choose on "
             "and {sizes[2]:,} to report from."
@@ -33,7 +34,7 @@ _WORDING = Wording(
         "not_kept": "The recommended model could not be kept, because {reason}.",
     }
 )
-_WARNINGS = ("not_refitted", "hidden", "not_kept")
+_WARNINGS = ("not_refitted", "hidden", "seen", "not_kept")
 
 
 def worded(kind: str, **figures: object) -> Finding:

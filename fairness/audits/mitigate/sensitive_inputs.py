@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairness.audits.assess.interface import AuditRows
 from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.core.text_values import level_key
+from fairness.scoring.datastep import compile_for_table, load_code
 from fairness.scoring.sql import parse_expressions
 from fairness.stats.estimate import IntArray
 
@@ -38,10 +40,20 @@ def named_as_sensitive(inputs: Sequence[str], settings: MitigateSettings) -> lis
     return [name for name in inputs if is_named(name)]
 
 
+def code_inputs(rows: AuditRows, settings: MitigateSettings) -> list[str]:
+    """Returns the columns from which DATA-step code computes the predictions."""
+    code, _ = load_code(settings.code or settings.model_table)
+    if settings.sql or settings.join_table is not None:
+        # The table that the code ran on is gone, so every column that it names is taken for an input.
+        names = dict.fromkeys([*rows.opened.schema.names, *rows.table.schema.names])
+        return [name for name in names if name not in rows.design.predicted and _mentions(code, name)]
+    return [each.key for each in compile_for_table(code, rows.opened.schema, rows.design.predicted).inputs]
+
+
 def recodings(features: pd.DataFrame, variables: Sequence[IntArray]) -> list[str]:
     """Returns the features that vary between the levels of a variable and never within one, as its dummies do."""
     found = []
-    for name in features:
+    for name in features.columns:
         codes = pd.factorize(features[name], use_na_sentinel=False)[0]
         for group in variables:
             values, levels = codes[group >= 0], group[group >= 0]

@@ -94,6 +94,12 @@ class MitigateSettings(RowAuditSettings, GroupSettings, _MitigateFields):
                 "decision holds decisions that were taken, which have no cutoff to move and no model to refit. "
                 "Give the scores as predicted_variables or score, or the model as model_table."
             )
+        if self.top_within:
+            raise ValueError(
+                "mitigate does not take top_within: each candidate has one cutoff for all rows, so its gain would "
+                "come from giving up that rule, and not from the model. Search the rows of one value at a time, "
+                "with top."
+            )
         if not self.response:
             raise ValueError("response is required: without the true outcome, an alternative's loss is unknown.")
         if self.metric == "disparate_impact" and self.favorable_side is None:

@@ -141,7 +141,12 @@ def _group_rows(goal: Goal, recommended: Measured | None, report: Part) -> Itera
 
 
 def missed_gain(goal: Goal, choice: Choice) -> float:
-    """Returns the highest upper limit of the gain of any candidate that may be affordable, or NaN if there is none."""
+    """Returns the highest upper limit of the gain of any candidate that may be affordable, or NaN if there is none.
+
+    It is also NaN where the gap of the current model, from which gains are measured, cannot be believed.
+    """
+    if choice.is_flattered:
+        return math.nan
     limits = [
         min(each.report.current.gain.high, -each.report.current.gain.champion)
         for each in choice.measured[1:]

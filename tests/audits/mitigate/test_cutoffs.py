@@ -97,6 +97,20 @@ def test_the_bound_is_that_of_fairlearn_and_its_mix_reaches_it(constraint):
             assert np.ptp(selected[ROWS.y.isin(outcomes)].groupby(ROWS.group).mean()) <= tolerance + 1e-6
 
 
+@pytest.mark.parametrize("variable", ["race", "sex"])
+def test_the_bound_on_the_compas_data_is_that_of_fairlearn(variable, data):
+    rows = pd.read_csv(data / "compas.csv")
+    scores, outcomes, groups = rows[["score"]], rows["two_year_recid"], {"sensitive_features": rows[variable]}
+    settings = ON_P | {"sensitive_variable": variable, "response": "two_year_recid", "predicted_variables": "score"}
+    bounds = fairness.mitigate_bias(data / "compas.csv", **settings).tables["bounds"].query("tolerance == 0")
+    assert len(bounds) == 3
+    for bound in bounds.itertuples():
+        name = {"equal_opportunity": "true_positive_rate_parity"}.get(bound.constraint, bound.constraint)
+        oracle = ThresholdOptimizer(estimator=LogisticRegression(), constraints=name, predict_method="predict_proba")
+        chances = oracle.fit(scores, outcomes, **groups)._pmf_predict(scores, **groups)
+        assert bound.accuracy == pytest.approx(chances[np.arange(len(rows)), outcomes].mean(), abs=3e-5)
+
+
 def test_the_bound_counts_a_frequency_as_that_many_rows():
     rows = ROWS.assign(n=1 + 2 * (ROWS.p > 0.7))
     counted = fairness.mitigate_bias(rows, frequency="n", **ON_P).tables["bounds"]

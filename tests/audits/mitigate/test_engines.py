@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import fairness
 from fairness.audits.mitigate import refitting
-from tests.audits.mitigate.applicants import NUMBERS, applicants, candidates, search
+from tests.audits.mitigate.applicants import NUMBERS, applicants, candidates, pipeline, search, trained
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -34,6 +34,18 @@ def test_both_engines_draw_the_same_rows_and_fit_the_same_candidates(suffix, spa
     on_spark = search(path, model, engine="spark", **settings)
     pd.testing.assert_frame_equal(candidates(on_spark), candidates(local), rtol=1e-6)
     assert on_spark.model.predict_proba(rows) == pytest.approx(local.model.predict_proba(rows))
+
+
+def test_the_warehouse_gets_the_decision_the_candidates_and_the_bounds(spark):
+    spark.sql("CREATE DATABASE IF NOT EXISTS searches")
+    place = {"warehouse": "searches", "audit_name": "loans", "period": "2026-01"}
+    result = search(applicants(), trained(pipeline()), engine="local", max_fits=3, **place)
+    stored = spark.table("searches.fairness_metrics").toPandas()
+    aucs = stored.query("kind == 'candidate' and metric == 'auc'").set_index("level")["value"]
+    assert aucs.to_dict() == candidates(result)["auc"].dropna().to_dict()
+    assert stored.query("kind == 'decision' and metric == 'found'")["value"].tolist() == [1]
+    assert sorted(stored.query("kind == 'bound'")["value"]) == sorted(result.tables["bounds"]["accuracy"])
+    assert [(row.audit, row.verdict) for row in spark.table("searches.fairness_runs").collect()] == [("mitigate", None)]
 
 
 @pytest.mark.slow

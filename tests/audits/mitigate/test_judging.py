@@ -82,6 +82,24 @@ def test_a_loss_is_measured_from_the_refit_and_a_weak_refit_gets_a_warning():
     assert row(judgement, "fair")["baseline"] == "refit"
     assert judgement.tables["decision"]["auc_change"][0] < -0.01 < row(judgement, "fair")["auc_change"]
     assert judgement.layout.opening[0].sentences[0].startswith("Fitted again without any change")
+    report = BIASED[1]
+    aucs = [roc_auc_score(report.part.event, scores) for scores in (report.current, report.merit + report.noise[0])]
+    assert f"the AUC changes by {aucs[1] - aucs[0]:+.4f} against the current model" in judgement.findings[0]
+
+
+def test_a_candidate_that_only_another_variable_rules_out_is_named():
+    blocked = candidate("blocked", BIASED, lambda people: people.merit - 0.4 * people.sex)
+    weak = candidate("weak", BIASED, lambda people: people.merit - 0.4 * people.sex + 2 * people.noise[0])
+    assert any(text.startswith("'blocked' would be fairer by race") for text in judged(BIASED, [blocked]).findings)
+    assert not any("would be fairer" in text for text in judged(BIASED, [weak]).findings)
+
+
+def test_a_gain_that_too_few_rows_leave_unproven_is_shown():
+    parts = two_parts(rows=200, penalty=0.5)
+    judgement = judged(parts, [candidate("fair", parts, lambda people: people.merit)], max_loss=0.1)
+    before, after = (row(judgement, name)["metric_value"] for name in ("current", "fair"))
+    assert judgement.recommended is None
+    assert any(f"from {before:.3f} to {after:.3f}" in text and "more rows" in text for text in judgement.findings)
 
 
 def test_a_gain_over_the_refit_alone_is_not_enough():

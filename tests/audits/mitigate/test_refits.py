@@ -9,7 +9,7 @@ import pytest
 import xgboost
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -23,7 +23,17 @@ from fairness.audits.mitigate.reweighing import reweighed
 from fairness.audits.mitigate.sensitive_inputs import named_as_sensitive
 from fairness.audits.mitigate.settings import MitigateSettings
 from fairness.scoring.models.loading import load_model
-from tests.audits.mitigate.applicants import FEATURES, NUMBERS, SETTINGS, applicants, gap, pipeline, search, trained
+from tests.audits.mitigate.applicants import (
+    FEATURES,
+    NUMBERS,
+    SETTINGS,
+    applicants,
+    candidates,
+    gap,
+    pipeline,
+    search,
+    trained,
+)
 
 ROWS, FRESH = applicants(), applicants(40_000, seed=2)
 
@@ -107,7 +117,7 @@ def test_columns_that_sql_links_to_a_sensitive_variable_count_as_it():
 def drawn(monkeypatch):
     """The sample of each search so far."""
     seen, draw = [], run.draw
-    monkeypatch.setattr(run, "draw", lambda *given: seen.append(draw(*given)) or seen[-1])
+    monkeypatch.setattr(run, "draw", lambda *given, **named: seen.append(draw(*given, **named)) or seen[-1])
     return seen
 
 
@@ -251,6 +261,17 @@ def test_the_budget_lists_what_was_not_tried_and_the_closest_proxy_goes_first(ju
     assert set(failures(judged).values()) == {"max_minutes had passed"}
 
 
+def test_no_cutoff_is_recommended_on_rows_that_the_model_has_learned_by_heart():
+    model = RandomForestClassifier(20, random_state=0).fit(ROWS[NUMBERS], ROWS["repaid"])
+    settings = {"cutoff": 0.95, "max_fits": 2}
+    assert candidates(search(ROWS, model, methods="cutoff", **settings))["recommended"].any()
+    result = search(ROWS, model, methods=["cutoff", "reweigh"], metric="equalized_odds", **settings)
+    notes = candidates(result).query("method == 'cutoff'")["note"]
+    assert set(notes) == {"the current model seems to have been trained on these rows"}
+    assert np.isnan(result.tables["decision"]["missed_gain"][0])
+    assert "what could have been missed is not known" in result.findings[0]
+
+
 def test_a_model_that_cannot_be_refitted_gets_only_cutoffs():
     rows = ROWS.assign(repaid=ROWS["repaid"] + (ROWS["debt"] > 2))
     model = LogisticRegression().fit(rows[NUMBERS], rows["repaid"] + 2 * (rows["debt"] < -2))
@@ -266,6 +287,7 @@ def test_a_model_that_cannot_be_refitted_gets_only_cutoffs():
         ({"favorable": None}, "needs favorable"),
         ({"methods": "reweigh"}, "Give a scikit-learn-compatible estimator"),
         ({"group_probabilities": {"race": {"a": "p", "b": "q"}}}, "does not take group_probabilities"),
+        ({"top": "40%", "top_within": "channel"}, "does not take top_within"),
         ({"where": "income > 2.6"}, "a search needs 100"),
         ({"where": "group = 'a'"}, "two groups"),
     ],
