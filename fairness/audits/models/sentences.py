@@ -19,8 +19,8 @@ WORDING = Wording(
         "not_judged": "Whether {subject:quoted} is fairer than {champion:quoted} cannot be judged: {reason}.",
         "by_chance": ", which among {count:#comparison} could be chance",
         "caveats": ", though {clauses}",
-        "other_rate": "its {label} is {after:.1%} against {before:.1%}, which by itself moves the gaps",
-        "other_level": "its mean prediction is {after:.4g} against {before:.4g}, which by itself can move the gap",
+        "other_rate": "its {label} is {after:.1%} against {before:.1%} (which by itself moves the gaps)",
+        "other_level": "its mean prediction is {after:.4g} against {before:.4g} (which by itself can move the gap)",
         "reversal": "the gap by {subject:short} changes sides: {low:quoted} now has a higher {label} than "
         "{high:quoted}",
         "left_out_rows": (
