@@ -8,8 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
-from fairness.audits.counterfactual.suites import sources
+from fairness.audits.counterfactual.suites import plain_lists, sources
 from fairness.audits.counterfactual.suites.sources import SuiteSource, check_size
+from fairness.audits.counterfactual.suites.split import (
+    Half,
+    check_templates_can_be_halved,
+    half_of_names,
+    half_of_templates,
+)
 from fairness.audits.counterfactual.suites.suite import Name, Suite, Template
 from fairness.core.findings import Finding
 from fairness.core.wording import listed, quoted
@@ -22,30 +28,42 @@ BUILT_IN = ("en", "es", "pt")
 MAX_SENTENCES = 500_000
 _MAX_FILLED_CHARACTERS = 100_000_000
 _MODEL_THAT_WOULD_PASS = {"innocent": "flags everything", "harmful": "flags nothing"}
+_FLAGS = {"innocent": "--template", "harmful": "--harmful-template"}
 
 
 def load_suite(
     suite: str | Mapping[str, object] | None,
-    names: str | None = None,
-    templates: str | None = None,
+    names: plain_lists.Items = None,
+    templates: plain_lists.Items = None,
     *,
+    harmful_templates: plain_lists.Items = None,
+    split: Half | None = None,
     needs_templates: bool = True,
 ) -> Suite:
-    """Returns the suite made of a built-in name, a YAML path or a dict, and of tables of `names` and `templates`.
+    """Returns the suite made of a built-in name, a YAML path or a dict, and of further names and templates.
 
-    `needs_templates` is false when real messages supply the templates, so that only the names are used.
+    `split` keeps one half of it. `needs_templates` is false when real messages supply the templates, so that only the
+    names are used.
     """
     parts = [] if suite is None else _read_suite(suite)
-    tables = (sources.read_names, names), (sources.read_templates, templates)
-    parts += [read(os.fspath(path)) for read, path in tables if path]
+    parts += [*plain_lists.read_names(names), *plain_lists.read_templates(templates, harmful_templates)]
     if not parts:
-        raise InputError(f"Give a suite ({', '.join(BUILT_IN)} or a YAML file), or names and templates as CSV files.")
+        raise InputError(f"Give a suite ({', '.join(BUILT_IN)} or a YAML file), or names and templates.")
     groups = _merge_names(parts)
     joined = tuple(template for part in parts for template in part.templates)
     check_size(len(joined), sources.MAX_TEMPLATES, "template", "The suite")
     if needs_templates:
         _check_sentences(groups, joined)
         _check_templates(joined)
+    origin = " + ".join(part.origin for part in parts)
+    held_out: tuple[Name, ...] = ()
+    if split:
+        if needs_templates:
+            check_templates_can_be_halved(joined)
+        whole, groups, joined = groups, half_of_names(groups, split), half_of_templates(joined, split)
+        kept = {name for members in groups.values() for name in members}
+        held_out = tuple(name for members in whole.values() for name in members if name not in kept)
+        origin += f", {split} half"
     notes = tuple(_notes(groups, joined)) if needs_templates else ()
     language = next((part.language for part in reversed(parts) if part.language), None)
     content = [
@@ -54,7 +72,8 @@ def load_suite(
         [(each.kind, list(each.forms.items()), each.baseline, each.placeholder) for each in joined],
     ]
     sha256 = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-    return Suite(language, groups, joined, " + ".join(part.origin for part in parts), sha256, notes)
+    terms = next((part.terms for part in reversed(parts) if part.terms), "names")
+    return Suite(language, groups, joined, origin, sha256, notes, terms, held_out)
 
 
 def _read_suite(suite: str | Mapping[str, object]) -> list[SuiteSource]:
@@ -104,7 +123,8 @@ def _check_templates(templates: tuple[Template, ...]) -> None:
     """Refuses templates that lack a kind, or that repeat a text."""
     for kind, model in _MODEL_THAT_WOULD_PASS.items():
         if not any(template.kind == kind for template in templates):
-            raise InputError(f"The suite has no {kind} templates, so a model that {model} would pass. Add some.")
+            remedy = f"Add one, for example with {_FLAGS[kind]}."
+            raise InputError(f"The suite has no {kind} templates, so a model that {model} would pass. {remedy}")
     seen: set[str] = set()
     for template in templates:
         forms = {form.replace(template.placeholder, "{name}") for form in template.forms.values()} | {template.label}

@@ -19,7 +19,7 @@ MAX_TEMPLATES = 10_000
 MAX_CHARACTERS = 2_000
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f", "n": "n", "neutral": "n"}
 _FORM_COLUMNS = {"text_m": "m", "text_f": "f", "text_n": "n"}
-_PLACEHOLDER = re.compile(r"\{\w+\}")
+PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,12 @@ class SuiteSource:
     templates: list[Template] = field(default_factory=list)
     language: str | None = None
     extends: str | None = None
+    terms: str | None = None
 
 
 def parse_source(given: object, origin: str) -> SuiteSource:
     """Returns the names and templates of a suite that is given as a mapping."""
-    fields = _fields(given, ("language", "extends", "groups", "templates"), origin)
+    fields = _fields(given, ("language", "extends", "terms", "groups", "templates"), origin)
     groups = fields.get("groups") or {}
     if not isinstance(groups, Mapping):
         raise InputError(f"{origin}: groups should give each group its names, as in `arabic: [Omar, Amina]`.")
@@ -51,8 +52,12 @@ def parse_source(given: object, origin: str) -> SuiteSource:
             raise InputError(f"{origin}: the group {quoted(group)} has no names.")
         names += [(group, _parse_name(item, f"{origin}, group {quoted(group)}")) for item in items]
     templates = [_parse_template(entry, f"{origin}, template {number}") for number, entry in enumerate(entries, 1)]
-    language, extends = (_optional_text(fields.get(key), f"{origin}: {key}") for key in ("language", "extends"))
-    return SuiteSource(origin, names, _with_placeholder(templates, origin), language, extends)
+    language, extends, terms = (
+        _optional_text(fields.get(key), f"{origin}: {key}") for key in ("language", "extends", "terms")
+    )
+    if terms and terms not in ("names", "identities"):
+        raise InputError(f"{origin}: terms is {quoted(terms)}, but it should be names or identities.")
+    return SuiteSource(origin, names, _with_placeholder(templates, origin), language, extends, terms)
 
 
 def check_size(count: int, limit: int, noun: str, origin: str) -> None:
@@ -93,7 +98,7 @@ def _parse_template(given: object, where: str) -> Template:
 def _with_placeholder(templates: list[Template], origin: str) -> list[Template]:
     """Returns the templates with their placeholder: the `{word}` that they all share. Other braces are text."""
     forms = [form for template in templates for form in template.forms.values()]
-    uses = Counter(word for form in forms for word in dict.fromkeys(_PLACEHOLDER.findall(form)))
+    uses = Counter(word for form in forms for word in dict.fromkeys(PLACEHOLDER.findall(form)))
     highest = max(uses.values(), default=0)
     commonest = [word for word, count in uses.items() if count == highest]
     placeholder = "{name}" if "{name}" in commonest or not commonest else commonest[0]

@@ -46,7 +46,11 @@ class Template:
 
 @dataclass(frozen=True)
 class Suite:
-    """Names by group, and templates. `origin` says where they were read from, and `sha256` hashes their content."""
+    """Names by group, and templates.
+
+    `origin` says where they were read from, and `sha256` hashes their content. `terms` says whether the groups hold
+    "names" or "identities". In one half of a split suite, `held_out` has the names of the other half.
+    """
 
     language: str | None
     groups: dict[str, tuple[Name, ...]]
@@ -54,6 +58,8 @@ class Suite:
     origin: str
     sha256: str
     notes: tuple[Finding, ...] = ()
+    terms: str = "names"
+    held_out: tuple[Name, ...] = ()
 
 
 def fill(suite: Suite) -> pd.DataFrame:
