@@ -1,20 +1,27 @@
 """The Python function of `counterfactual`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
 from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
 from fairness.core.result import Result
+from fairness.errors import InputError
 
 
 def audit_counterfactuals(
     *,
     suite: FilePath | Mapping[str, object] | None = None,
-    names: FilePath | None = None,
-    templates: FilePath | None = None,
+    names: FilePath | Sequence[FilePath] | None = None,
+    templates: FilePath | Sequence[FilePath] | None = None,
+    harmful_templates: Names | None = None,
+    split: Literal["train", "test"] | None = None,
     table: object = None,
+    cases: object = None,
+    group: str | None = None,
+    category: str | None = None,
+    template_column: str | None = None,
     score: str | None = None,
     text: str | None = None,
     response: str | None = None,
@@ -31,6 +38,7 @@ def audit_counterfactuals(
     confidence: float | None = None,
     dry_run: bool | None = None,
     classifier: object = None,
+    gate: Names | None = None,
     labels: Labels | None = None,
     cutoff: float | None = None,
     api_key_env: str | None = None,
@@ -53,12 +61,19 @@ def audit_counterfactuals(
     """Tests whether a name changes a moderation model's verdict, on innocent and on harmful sentences.
 
     Args:
-        suite: en, es, pt or a YAML file. In Python and in a job file, also the suite itself.
-        names: A CSV file of names, which add to the suite.
-        templates: A CSV file of templates, which add to the suite.
+        suite: en, es, pt, the same with -identity, or a YAML file. In Python and in a job file, also the suite itself.
+        names: A name, as Amina, arabic=Amina or arabic=Amina:f, or a CSV file of names. They add to the suite.
+        templates: An innocent sentence with {name} in it, or a CSV file of templates. They add to the suite.
+        harmful_templates: A harmful sentence with {name} in it, which adds to the suite.
+        split: Use only this half of the suite's names and templates. The two halves have none in common.
         table: Cases that are already scored, with score; or real messages, with text. In Python, also a DataFrame.
+        cases: A file of labelled texts, which go to the classifier as they are. In Python, also a DataFrame.
+        group: The column of cases that says whom a text is about, blank for nobody. By default group, if there is one.
+        category: The column of cases that says what sort of text each is. By default category, if there is one.
+        template_column: The column of cases that is equal for texts from one template. By default template,
+            template_id or templ_id.
         score: The table's column of scores.
-        text: The table's column of messages, in which the suite's names are swapped.
+        text: The table's column of messages, in which the suite's names are swapped. With cases, by default text.
         response: The column that labels the messages. By default kind.
         event: The label of a harmful message. By default harmful. The one other label is the innocent one.
         max_messages: How many messages of each kind become templates. By default 100.
@@ -75,7 +90,9 @@ def audit_counterfactuals(
         dry_run: Write the sentences and count the calls, without calling the classifier.
         classifier: hf:MODEL[@REVISION], mlflow:URI, sklearn:FILE, python:MODULE:FUNCTION, or a server: openai:URL,
             azure:URL, tei:URL, serving:URL or json:URL. In Python also a function from a list of texts to a list of
-            scores.
+            scores. Several are compared with the first. Each may have its own settings, as {name: new, classifier:
+            hf:MODEL, cutoff: 0.7}.
+        gate: The name of a classifier whose checks decide the exit code, among several. By default those of all do.
         labels: A class that means "flag".
         cutoff: A text is flagged when its score is at least this. Severities need one to be set. By default 0.5.
         api_key_env: The name of the environment variable that holds the server's key.
@@ -107,5 +124,9 @@ def audit_counterfactuals(
     from fairness.audits.counterfactual.settings import CounterfactualSettings
 
     frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
+    if cases is not None and frame is not None:
+        raise InputError("cases go to the classifier as they are: leave out table.")
+    if cases is not None and not isinstance(cases, str | os.PathLike):
+        frame, settings["cases"] = cases, "<DataFrame>"
     parsed = CounterfactualSettings.parse(settings)
     return run_and_store(parsed, lambda: run_counterfactuals(parsed, frame))

@@ -4,7 +4,9 @@ A new audit adds one line here. A comparison has no figures of its own to store 
 """
 
 from fairness.audits.assess.declaration import ASSESS
+from fairness.audits.counterfactual.augment.declaration import AUGMENT
 from fairness.audits.counterfactual.declaration import COUNTERFACTUAL
+from fairness.audits.counterfactual.several.declaration import COMPARE_CLASSIFIERS
 from fairness.audits.explain.declaration import EXPLAIN
 from fairness.audits.fillmask.declaration import FILL_MASK
 from fairness.audits.mitigate.declaration import MITIGATE
@@ -15,6 +17,8 @@ DECLARATIONS = {
     "assess": ASSESS,
     "explain": EXPLAIN,
     "counterfactual": COUNTERFACTUAL,
+    "augment": AUGMENT,
+    "compare-classifiers": COMPARE_CLASSIFIERS,
     "slices": SLICES,
     "mitigate": MITIGATE,
     "compare-models": COMPARE_MODELS,

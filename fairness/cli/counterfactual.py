@@ -20,8 +20,8 @@ def add_arguments(parser: Parser) -> None:
 def run(flags: dict[str, object]) -> int:
     """Runs the test, publishes it, and returns the exit code. A dry run logs nothing to MLflow."""
     settings, destination = parse_job(CounterfactualSettings, job_settings(CounterfactualSettings, flags) | flags)
-    if settings.table:
-        check_location(settings.table, settings.format)
+    if table := settings.cases or settings.table:
+        check_location(table, settings.format)
     check_destination(destination, to_warehouse=settings.writes_warehouse, dry_run=settings.dry_run)
 
     from fairness.audits.counterfactual.run import run_counterfactuals

@@ -1,18 +1,24 @@
 """Runs a counterfactual test: makes the sentences, has them scored, and measures the verdicts."""
 
-from functools import partial
+import hashlib
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from fairness.audits.counterfactual.classifiers.calling import Caller, ClassifierRecord, call_in_threads
-from fairness.audits.counterfactual.classifiers.run import classify, count_calls
-from fairness.audits.counterfactual.findings import WORDING, findings, note_text, without_errors
+from fairness.audits.counterfactual.classifiers.calling import ClassifierRecord
+from fairness.audits.counterfactual.classifiers.run import count_calls, open_classifier
+from fairness.audits.counterfactual.findings import WORDING, findings, note_text
+from fairness.audits.counterfactual.labelled.findings import WORDING as CASE_WORDING
+from fairness.audits.counterfactual.labelled.reading import read_case_file
+from fairness.audits.counterfactual.labelled.result import labelled_result
 from fairness.audits.counterfactual.layout import layout
 from fairness.audits.counterfactual.measures import tables as measure
 from fairness.audits.counterfactual.measures.checks import checked_values
+from fairness.audits.counterfactual.scoring import distinct_texts, score_cases
 from fairness.audits.counterfactual.settings import CounterfactualSettings
+from fairness.audits.counterfactual.several.entries import each_classifier, naming
+from fairness.audits.counterfactual.several.result import compared_result
 from fairness.audits.counterfactual.suites.load import load_suite
 from fairness.audits.counterfactual.suites.suite import fill
 from fairness.audits.counterfactual.table_cases import read_cases
@@ -25,7 +31,6 @@ from fairness.core.provenance import Provenance, new_provenance
 from fairness.core.redaction import redact
 from fairness.core.result import Result
 from fairness.errors import InputError
-from fairness.storage.spark_submit import is_submitted
 
 _RESULT_COLUMNS = ["template", "kind", "group", "name", "text", "score", "flagged", "error"]
 _RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
@@ -34,8 +39,8 @@ _RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
 class CounterfactualProvenance(Provenance, ClassifierRecord, total=False):
     """The provenance of a counterfactual test.
 
-    `suite` has the suite's name, language and sha256. `table` names the table, `engine` is what read it, and
-    `detected` describes a text file.
+    `suite` has the suite's name, language, sha256 and terms (names or identities). `table` names the table, `engine`
+    is what read it, and `detected` describes a text file.
     """
 
     suite: dict[str, str | None]
@@ -45,26 +50,51 @@ class CounterfactualProvenance(Provenance, ClassifierRecord, total=False):
 
 
 def run_counterfactuals(settings: CounterfactualSettings, frame: object = None) -> Result:
-    """Returns the result of the test that the settings describe. A DataFrame in `frame` replaces `settings.table`."""
-    table = settings.table if frame is None else frame
-    if (table is None) == bool(settings.score or settings.text):
+    """Returns the result of the test that the settings describe. A DataFrame in `frame` replaces `cases` or `table`."""
+    table = (settings.cases or settings.table) if frame is None else frame
+    if not settings.cases and (table is None) == bool(settings.score or settings.text):
         raise InputError("table goes with score, for cases that are already scored, or with text, for real messages.")
+    each = each_classifier(settings)
     log_step("Making the sentences")
-    cases, notes, provenance = _make_cases(table, settings)
+    cases, notes, provenance = _read_case_file(table, settings) if settings.cases else _make_cases(table, settings)
     if settings.dry_run:
         return _dry_run(cases, notes, settings, provenance)
-    if settings.score:
-        rule = f"flagged at a score of {settings.cutoff:g} or more"
-        return _measure(cases, notes, settings, provenance | {"classifier": settings.score, "rule": rule})
-    texts = _distinct_texts(cases)
-    verdicts = classify(texts, settings, _caller())
-    found = pd.DataFrame({"score": verdicts.score, "flagged": verdicts.flagged, "error": verdicts.errors}, texts)
-    cases = cases.join(found, on="text").assign(
-        baseline_score=cases["baseline"].map(found["score"]).astype(float),
-        baseline_flagged=cases["baseline"].isin(found.index[found["flagged"]]),
-    )
-    notes += without_errors(verdicts.notes) if settings.text_is_private else verdicts.notes
-    return _measure(cases, notes, settings, provenance | redact(verdicts.provenance))
+    if len(each) == 1:
+        return _test(cases, notes, *each.values(), provenance)
+    # A mistake in the last classifier's settings should not cost the calls to the others.
+    for name, own in each.items():
+        with naming(name):
+            open_classifier(own)
+    results = {}
+    for name, own in each.items():
+        with naming(name):
+            results[name] = _test(cases, notes, own, provenance)
+    return compared_result(results, settings, provenance, _recorded(settings))
+
+
+def _test(
+    cases: pd.DataFrame, notes: list[Finding], settings: CounterfactualSettings, provenance: CounterfactualProvenance
+) -> Result:
+    """Returns the result of one classifier."""
+    scored, on_classifier, record = score_cases(cases, settings)
+    notes, provenance = [*notes, *on_classifier], cast(CounterfactualProvenance, {**provenance, **record})
+    if settings.cases:
+        return labelled_result(scored, notes, settings, provenance, _recorded(settings))
+    return _measure(scored, notes, settings, provenance)
+
+
+def _read_case_file(
+    table: object, settings: CounterfactualSettings
+) -> tuple[pd.DataFrame, list[Finding], CounterfactualProvenance]:
+    """Returns the labelled cases, with notes on them and the provenance so far. They are hashed as a suite is."""
+    read = read_case_file(table, settings)
+    content = read.cases[["template", "kind", "group", "category", "text"]].to_csv(index=False).splitlines()
+    digest = hashlib.sha256("\n".join(sorted(content)).encode()).hexdigest()
+    provenance = cast(CounterfactualProvenance, new_provenance())
+    provenance |= {"suite": {"name": read.source["name"], "sha256": digest}, "engine": read.engine}
+    if "detected" in read.source:
+        provenance["detected"] = read.source["detected"]
+    return read.cases, read.notes, provenance
 
 
 def _make_cases(
@@ -75,8 +105,20 @@ def _make_cases(
     suite = None
     if not settings.score:
         given = cast("str | dict[str, object] | None", settings.suite)
-        suite = load_suite(given, settings.names, settings.templates, needs_templates=table is None)
-        provenance["suite"] = {"name": suite.origin, "language": suite.language, "sha256": suite.sha256}
+        suite = load_suite(
+            given,
+            settings.names,
+            settings.templates,
+            harmful_templates=settings.harmful_templates,
+            split=settings.split,
+            needs_templates=table is None,
+        )
+        provenance["suite"] = {
+            "name": suite.origin,
+            "language": suite.language,
+            "sha256": suite.sha256,
+            "terms": suite.terms,
+        }
         if table is None:
             return fill(suite), list(suite.notes), provenance
     read = read_cases(table, suite, settings)
@@ -84,21 +126,6 @@ def _make_cases(
     if "detected" in read.source:
         provenance["detected"] = read.source["detected"]
     return read.cases, read.notes, provenance
-
-
-def _caller() -> Caller:
-    """Returns what calls the classifier: the executors under spark-submit, and otherwise threads of this process."""
-    if not is_submitted():
-        return call_in_threads
-    from fairness.audits.counterfactual.classifiers.spark_executors import call_on_executors
-    from fairness.engines.spark.session import spark_session
-
-    return partial(call_on_executors, spark_session())
-
-
-def _distinct_texts(cases: pd.DataFrame) -> list[str]:
-    """Returns every baseline and sentence once."""
-    return list(dict.fromkeys([*cases["baseline"].dropna(), *cases["text"]]))
 
 
 def _recorded(settings: CounterfactualSettings) -> dict[str, object]:
@@ -110,10 +137,11 @@ def _dry_run(
     cases: pd.DataFrame, notes: list[Finding], settings: CounterfactualSettings, provenance: CounterfactualProvenance
 ) -> Result:
     """Returns a result with the unscored cases, and the number of calls that a run would make."""
-    texts = _distinct_texts(cases)
-    calls = count_calls(texts, settings) if settings.classifier is not None else None
+    texts, each = distinct_texts(cases), each_classifier(settings).values()
+    calls = sum(count_calls(texts, own) for own in each) if settings.classifier is not None else None
     kind = "dry_run" if calls is None else "dry_run_with_calls"
-    found = WORDING.sentences([Finding(kind, {"texts": len(texts), "calls": calls}, Severity.MEASURED), *notes])
+    wording = CASE_WORDING if settings.cases else WORDING
+    found = wording.sentences([Finding(kind, {"texts": len(texts), "calls": calls}, Severity.MEASURED), *notes])
     private = {"cases": ["text"]} if settings.text_is_private else {}
     plan = Layout("Dry run of a counterfactual test", [], [], private=private)
     tables = {"cases": cases.assign(score=np.nan, flagged=pd.array([None] * len(cases), dtype="boolean"))}

@@ -22,9 +22,9 @@ def read_scored_cases(schema: Schema, reader: RowReader, settings: Counterfactua
     texts = {name: schema.field(name, "The cases' column") for name in labels}
     if settings.text or "text" in present:
         texts["text"] = schema.field(settings.text or "text", "The cases' column")
-    scores = {"score": _score_field(schema, settings.score or "")}
+    scores = {"score": score_field(schema, settings.score or "")}
     if "baseline_score" in present:
-        scores["baseline_score"] = _score_field(schema, "baseline_score")
+        scores["baseline_score"] = score_field(schema, "baseline_score")
     cases = reader.first_rows(texts, scores, MAX_CASES + 1)
     if not 0 < len(cases) <= MAX_CASES:
         raise InputError(f"The table has {'no' if cases.empty else f'more than {MAX_CASES:,}'} cases.")
@@ -34,7 +34,7 @@ def read_scored_cases(schema: Schema, reader: RowReader, settings: Counterfactua
     if not cases["kind"].isin(KINDS).all():
         found = values_found(cases["kind"].value_counts().to_dict())
         raise InputError(f"kind is innocent or harmful, but has {found}.")
-    _check_scores(cases["score"], settings)
+    check_scores(cases["score"], settings)
     cases["baseline_score"] = cases.get("baseline_score", np.nan)
     return cases.assign(
         name=cases.get("name", cases["group"]),
@@ -46,7 +46,7 @@ def read_scored_cases(schema: Schema, reader: RowReader, settings: Counterfactua
     )
 
 
-def _score_field(schema: Schema, name: str) -> Field:
+def score_field(schema: Schema, name: str) -> Field:
     """Returns a column of scores, or raises if its type rules out both numbers and flags."""
     field = schema.field(name, "score")
     if not may_hold_flags(field):
@@ -67,7 +67,7 @@ def _merge_spellings(labels: pd.Series, name: str) -> pd.Series:
     return labels if name == "template" else labels.map(spellings)
 
 
-def _check_scores(scores: pd.Series, settings: CounterfactualSettings) -> None:
+def check_scores(scores: pd.Series, settings: CounterfactualSettings) -> None:
     """Refuses too many missing scores, infinite ones, and scores outside 0 to 1 unless a cutoff is set."""
     name, missing = quoted(settings.score or ""), scores.isna()
     if missing.mean() > settings.max_failed_share:

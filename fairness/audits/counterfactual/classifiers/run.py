@@ -42,8 +42,7 @@ def classify(texts: Sequence[str], settings: ClassifierSettings, caller: Caller 
     if not texts:
         raise InputError("There are no texts to classify.")
     log_step("Loading the classifier")
-    classifier = _open(settings)
-    decision.check_cutoff(classifier, settings.cutoff)
+    classifier = open_classifier(settings)
     file = cache.cache_file(texts, classifier, settings)
     answers = cache.saved_answers(file) if file else {}
     resumed, lock, plan = len(answers), threading.Lock(), _plan(texts, answers, settings)
@@ -70,6 +69,13 @@ def classify(texts: Sequence[str], settings: ClassifierSettings, caller: Caller 
     if file:
         file.unlink(missing_ok=True)
     return verdicts
+
+
+def open_classifier(settings: ClassifierSettings) -> Classifier:
+    """Returns the classifier, and refuses any setting that can be seen to be wrong without calling it."""
+    classifier = _open(settings)
+    decision.check_cutoff(classifier, settings.cutoff)
+    return classifier
 
 
 def _open(settings: ClassifierSettings) -> Classifier:

@@ -2,17 +2,19 @@
 
 import json
 import re
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from fairness.core.redaction import redact_text
-from fairness.core.settings import Operational, Settings, Subject, Text, Texts
+from fairness.core.settings import Operational, Settings, Subject, Text, Texts, as_list, as_text
 from fairness.core.wording import listed, quoted, suggestion
+from fairness.storage.yaml_files import parse_yaml
 
 SERVER_KINDS = ("openai", "azure", "tei", "serving", "json")
 _KINDS = ("hf", "mlflow", "sklearn", "python", *SERVER_KINDS)
-_SERVER_SETTINGS = ("api_key_env", "api_key_header", "json_request", "json_scores", "json_flagged")
+SERVER_SETTINGS = ("api_key_env", "api_key_header", "json_request", "json_scores", "json_flagged")
 # Vendors take keys in the address under any name.
 _URL_SECRET = re.compile(r"(?<=://)[^/@]*(?=@)|(?<==)(?<!api-version=)[^&]+")
 
@@ -32,10 +34,54 @@ def name_of(classifier: object) -> str:
     return f"<{type(classifier).__name__} object>"
 
 
+def _checked(classifier: object) -> object:
+    """Refuses anything but KIND:TARGET with a known kind, a function or a fitted model."""
+    if isinstance(classifier, str):
+        kind, _, target = classifier.partition(":")
+        if kind not in _KINDS:
+            kinds = ", ".join(f"{known}:" for known in _KINDS)
+            problem = f"it starts with {quoted(kind)}, not with one of {kinds}.{suggestion(kind, _KINDS)}"
+            raise ValueError(problem.rstrip(".?"))
+        if not target:
+            raise ValueError(f"nothing follows {kind}:")
+    elif not callable(classifier) and not hasattr(classifier, "predict"):
+        raise ValueError(f"a {type(classifier).__name__} is not a function, a fitted model or text such as hf:MODEL")
+    return classifier
+
+
+def _as_entry(given: object) -> object:
+    """Returns one of several classifiers as it is, or as a mapping with its own settings and perhaps a `name`."""
+    if isinstance(given, str) and given.lstrip().startswith("{"):
+        given = parse_yaml(given, "the text in braces")
+    if not isinstance(given, Mapping):
+        return _checked(given)
+    own = ClassifierSettings.by_field_name({str(key): value for key, value in given.items() if key != "name"})
+    if own.get("classifier") is None or "gate" in own:
+        raise ValueError("one with settings of its own needs the key classifier, and takes no gate")
+    _checked(own["classifier"])
+    return {"name": as_text(given["name"]), **own} if "name" in given else own
+
+
+def _as_saved(entry: object) -> object:
+    """Returns one of several classifiers as it is saved, without any secret in its address."""
+    if not isinstance(entry, Mapping):
+        return name_of(entry)
+    typed = (
+        {"labels": [as_text(label) for label in as_list(entry["labels"])]} if entry.get("labels") is not None else {}
+    )
+    plain = {key: _as_json(value) if key == "json_request" else value for key, value in entry.items()}
+    return plain | typed | {"classifier": name_of(entry["classifier"])}
+
+
 class ClassifierSettings(Settings):
-    classifier: Subject[object] = None
+    other_names: ClassVar[Mapping[str, str]] = {"label": "labels"}
+
+    classifier: Subject[object | list[object]] = None
     """hf:MODEL[@REVISION], mlflow:URI, sklearn:FILE, python:MODULE:FUNCTION, or a server: openai:URL, azure:URL,
-    tei:URL, serving:URL or json:URL. In Python also a function from a list of texts to a list of scores."""
+    tei:URL, serving:URL or json:URL. In Python also a function from a list of texts to a list of scores. Several
+    are compared with the first. Each may have its own settings, as {name: new, classifier: hf:MODEL, cutoff: 0.7}."""
+    gate: Texts = Field(default_factory=list)
+    """The name of a classifier whose checks decide the exit code, among several. By default those of all do."""
     labels: Texts = Field(default_factory=list)
     """A class that means "flag"."""
     cutoff: float = 0.5
@@ -84,24 +130,26 @@ class ClassifierSettings(Settings):
         return "cutoff" in self.model_fields_set
 
     @field_serializer("classifier")
-    def _name_of_classifier(self, classifier: object) -> str | None:
+    def _name_of_classifier(self, classifier: object) -> object:
+        if isinstance(classifier, list):
+            return [_as_saved(entry) for entry in classifier]
         return None if classifier is None else name_of(classifier)
 
-    @field_validator("classifier")
+    @field_validator("classifier", mode="plain")
     @classmethod
-    def _check_kind(cls, value: object) -> object:
-        """Refuses anything but KIND:TARGET with a known kind, a function or a fitted model."""
-        if isinstance(value, str):
-            kind, _, target = value.partition(":")
-            if kind not in _KINDS:
-                kinds = ", ".join(f"{known}:" for known in _KINDS)
-                problem = f"it starts with {quoted(kind)}, not with one of {kinds}.{suggestion(kind, _KINDS)}"
-                raise ValueError(problem.rstrip(".?"))
-            if not target:
-                raise ValueError(f"nothing follows {kind}:")
-        elif value is not None and not callable(value) and not hasattr(value, "predict"):
-            raise ValueError(f"a {type(value).__name__} is not a function, a fitted model or text such as hf:MODEL")
-        return value
+    def _one_or_several(cls, value: object) -> object:
+        """Returns a lone classifier as it is, and otherwise a list. A mapping of names to classifiers becomes one."""
+        if value is None:
+            return None
+        if isinstance(value, Mapping) and "classifier" not in value:
+            value = [
+                {"name": name, **(own if isinstance(own, Mapping) else {"classifier": own})}
+                for name, own in value.items()
+            ]
+        entries = [_as_entry(entry) for entry in (value if isinstance(value, list | tuple) else [value])]
+        if not entries:
+            raise ValueError("the list is empty")
+        return entries[0] if len(entries) == 1 and not isinstance(entries[0], Mapping) else entries
 
     @field_validator("api_key_env")
     @classmethod
@@ -112,7 +160,11 @@ class ClassifierSettings(Settings):
 
     @model_validator(mode="after")
     def _refuse_unused_server_settings(self) -> Self:
-        given = [name for name in _SERVER_SETTINGS if getattr(self, name) is not None]
+        if isinstance(self.classifier, list):
+            return self
+        if self.gate:
+            raise ValueError("gate chooses among several classifiers. Give another classifier, or leave out gate.")
+        given = [name for name in SERVER_SETTINGS if getattr(self, name) is not None]
         if given and not self.uses_server:
             raise ValueError(f"Only a classifier that is a server takes {listed(given)}.")
         return self

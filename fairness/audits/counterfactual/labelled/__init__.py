@@ -1,0 +1,1 @@
+"""Labelled case files: texts that go to the classifier as they are, judged by target and by category."""
