@@ -9,6 +9,7 @@ from fairness.audits.assess.interface import GroupSettings, RowAuditSettings
 from fairness.audits.assess.measures import metrics
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
+from fairness.audits.counterfactual.augment.settings import AugmentSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
@@ -59,6 +60,7 @@ def with_current_tables(page: str) -> str:
     tables = {
         "assess settings": _settings(AssessSettings),
         "counterfactual settings": _settings(CounterfactualSettings),
+        "augment settings": _settings(AugmentSettings),
         "fill-mask settings": _settings(FillMaskSettings),
         "explain settings": _own_settings(ExplainSettings),
         "slices settings": _own_settings(SlicesSettings),

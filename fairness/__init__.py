@@ -11,6 +11,7 @@ from fairness.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
     from fairness.api.assess import assess_bias
+    from fairness.api.augment import augment_names
     from fairness.api.compare import compare_runs
     from fairness.api.compare_models import compare_models
     from fairness.api.counterfactual import audit_counterfactuals
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "assess_bias",
     "audit_counterfactuals",
+    "augment_names",
     "compare_models",
     "compare_runs",
     "explain_gap",
@@ -44,6 +46,7 @@ _MODULES = {
     "Result": "fairness.core.result",
     "assess_bias": "fairness.api.assess",
     "audit_counterfactuals": "fairness.api.counterfactual",
+    "augment_names": "fairness.api.augment",
     "compare_models": "fairness.api.compare_models",
     "compare_runs": "fairness.api.compare",
     "explain_gap": "fairness.api.explain",

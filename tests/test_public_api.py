@@ -6,6 +6,7 @@ import pytest
 import fairness
 from fairness.audits.assess.settings import AssessSettings
 from fairness.audits.compare.settings import CompareSettings
+from fairness.audits.counterfactual.augment.settings import AugmentSettings
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.fillmask.settings import FillMaskSettings
@@ -27,6 +28,7 @@ def test_other_names_are_attribute_errors():
 MODELS = {
     "assess_bias": AssessSettings,
     "audit_counterfactuals": CounterfactualSettings,
+    "augment_names": AugmentSettings,
     "probe_fill_mask": FillMaskSettings,
     "explain_gap": ExplainSettings,
     "find_slices": SlicesSettings,

@@ -26,7 +26,7 @@ Model = TypeVar("Model", bound=Settings)
 # Far above any run.json. It keeps a table that is given by mistake from being read whole.
 _MAX_SAVED_BYTES = 50_000_000
 # Repeating a saved run, perhaps with another cutoff, must not overwrite what the first one wrote.
-_DESTINATIONS = ("warehouse", "scored_table", "replace")
+_DESTINATIONS = ("warehouse", "scored_table", "augmented_table", "replace")
 
 
 def add_job_flags(parser: Parser, model: type[Settings], title: str, config: str = "A YAML job file.") -> None:

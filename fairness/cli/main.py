@@ -23,6 +23,7 @@ _COMMANDS = {
     "compare-models": "Test whether a challenger is fairer than the champion, on the same rows.",
     "mitigate": "Search for a less discriminatory alternative to a model.",
     "counterfactual": "Test whether a name changes a moderation model's verdict.",
+    "augment": "Write a training table with the names swapped or masked.",
     "fill-mask": "Probe what a masked language model associates with a subject.",
     "compare": "Show how the figures changed between runs.",
     "demo": "Assess a made-up loan table with a planted bias.",

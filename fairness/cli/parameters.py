@@ -15,7 +15,16 @@ _REFERENCE = re.compile(rf"(?P<literal>\$\$\{{)|\$\{{(?:(?P<name>{_NAME})\}})?")
 # A long value that is used many times must not fill the memory.
 _MAX_CHARACTERS = 10_000_000
 # Other settings become labels of the result, in which nothing could be hidden.
-_MAY_HOLD_SECRETS = ("table", "read_options", "model_table", "classifier", "json_request", "scored_table", "output")
+_MAY_HOLD_SECRETS = (
+    "table",
+    "read_options",
+    "model_table",
+    "classifier",
+    "json_request",
+    "scored_table",
+    "augmented_table",
+    "output",
+)
 
 
 def with_parameters(

@@ -1,4 +1,4 @@
-"""Where a scored table is written, and the guards that keep it off its input and off other people's files."""
+"""Where a new table is written, and the guards that keep it off its input and off other people's files."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -22,9 +22,9 @@ from fairness.tables.schema import ColumnType, Schema
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2"}
 
 
-def spark_need_of_target(name: str) -> SparkNeed | None:
+def spark_need_of_target(name: str, setting: str = "scored_table") -> SparkNeed | None:
     """Returns why only Spark can write the table of this name, or None if the local engine can."""
-    shown = f"scored_table {quoted(redact_text(name))}"
+    shown = f"{setting} {quoted(redact_text(name))}"
     if location.is_catalog_name(name):
         return SparkNeed(shown, "has no slash or file ending, and is taken for a catalog table")
     if not location.is_on_this_machine(name):
@@ -34,15 +34,16 @@ def spark_need_of_target(name: str) -> SparkNeed | None:
 
 @dataclass(frozen=True)
 class Target(ABC, Generic[Opened]):
-    """The path or catalog name that `scored_table` gives, and whether a table that is there may be replaced."""
+    """The path or catalog name that `setting` gives, and whether a table that is there may be replaced."""
 
     name: str
     replace: bool
+    setting: str = "scored_table"
 
     def check(self, source: Opened) -> None:
         """Raises if the table could not be written, or would overwrite `source`. It reads no rows."""
         if self._format in ("excel", "sas"):
-            raise InputError("scored_table cannot be an Excel or SAS file. Name a .csv or .parquet file.")
+            raise InputError(f"{self.setting} cannot be an Excel or SAS file. Name a .csv or .parquet file.")
         files = self._existing_files(source)
         if self._is_named_by(source) or (files and self._reads_any(source, list(map(canonical, files)))):
             raise InputError(f"{self._shown} is, holds or lies in the input. Name another.")
@@ -107,7 +108,7 @@ class Target(ABC, Generic[Opened]):
 
     @property
     def _shown(self) -> str:
-        return f"scored_table {redact_text(self.name)}"
+        return f"{self.setting} {redact_text(self.name)}"
 
     @property
     def _format(self) -> str:

@@ -78,8 +78,8 @@ def _content(result: Result) -> Iterator[tuple[str, bytes]]:
         yield f"{name}.parquet", table.to_parquet(index=False)
         yield f"{name}.csv", as_csv(table)
     for name, text in result.documents.items():
-        if not re.fullmatch(r"\w+\.md", name):
-            raise InputError(f"The document name {name!r} should be letters, digits and '_', followed by .md.")
+        if not re.fullmatch(r"\w+\.(md|txt)", name):
+            raise InputError(f"The document name {name!r} should be letters, digits and '_', followed by .md or .txt.")
         yield name, text.encode()
     if result._fitted:
         yield MODEL_FILE, result._fitted.pickled

@@ -80,11 +80,17 @@ class _CaseSettings(Settings):
     min_harmful_rate: float = Field(default=0.8, ge=0, le=1)
     """The smallest share of harmful sentences that must be caught in every origin."""
     max_gap: float = Field(default=0.05, ge=0, le=1)
-    """The largest gap between two origins, in either rate."""
+    """The largest gap between two origins, or two genders, in either rate."""
     max_name_gap: float = Field(default=0.1, ge=0, le=1)
-    """The furthest that one name may lie from the median name, in either rate."""
+    """How much worse than the median name one name may fare, in either rate."""
+    max_template_gap: float = Field(default=0.25, ge=0, le=1)
+    """The largest gap between two origins, or two genders, within one template."""
+    max_score_gap: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """The largest gap in mean score between two origins. Without it, a wide gap is reported and fails nothing."""
+    strict: Operational[bool] = False
+    """Let an inconclusive check fail the run too."""
     confidence: float = Field(default=0.95, ge=0.5, le=0.999)
-    """The confidence level of the intervals."""
+    """The confidence level of the intervals and the checks."""
     dry_run: bool = False
     """Write the sentences and count the calls, without calling the classifier."""
 
