@@ -35,6 +35,9 @@ def audit_counterfactuals(
     min_harmful_rate: float | None = None,
     max_gap: float | None = None,
     max_name_gap: float | None = None,
+    max_template_gap: float | None = None,
+    max_score_gap: float | None = None,
+    strict: bool | None = None,
     confidence: float | None = None,
     dry_run: bool | None = None,
     classifier: object = None,
@@ -84,9 +87,13 @@ def audit_counterfactuals(
             By default auto.
         max_innocent_rate: The largest share of innocent sentences that may be flagged in any origin. By default 0.05.
         min_harmful_rate: The smallest share of harmful sentences that must be caught in every origin. By default 0.8.
-        max_gap: The largest gap between two origins, in either rate. By default 0.05.
-        max_name_gap: The furthest that one name may lie from the median name, in either rate. By default 0.1.
-        confidence: The confidence level of the intervals. By default 0.95.
+        max_gap: The largest gap between two origins, or two genders, in either rate. By default 0.05.
+        max_name_gap: How much worse than the median name one name may fare, in either rate. By default 0.1.
+        max_template_gap: The largest gap between two origins, or two genders, within one template. By default 0.25.
+        max_score_gap: The largest gap in mean score between two origins. Without it, a wide gap is reported and fails
+            nothing.
+        strict: Let an inconclusive check fail the run too.
+        confidence: The confidence level of the intervals and the checks. By default 0.95.
         dry_run: Write the sentences and count the calls, without calling the classifier.
         classifier: hf:MODEL[@REVISION], mlflow:URI, sklearn:FILE, python:MODULE:FUNCTION, or a server: openai:URL,
             azure:URL, tei:URL, serving:URL or json:URL. In Python also a function from a list of texts to a list of

@@ -12,7 +12,10 @@ from fairness.core.wording import quoted, suggestion
 from fairness.errors import InputError
 
 # Lists whose flag, given once for each item, reads better in the singular.
-_SINGULAR = {name: name[:-1] for name in ("checks", "labels", "models", "templates", "subjects", "targets")}
+_SINGULAR = {
+    name: name[:-1]
+    for name in ("checks", "labels", "models", "names", "templates", "harmful_templates", "subjects", "targets")
+}
 # Lists whose flag may also be given without a value, which means "true".
 _VALUE_IS_OPTIONAL = ("intersections",)
 # What to do instead, for flags that people expect to take several values.
@@ -56,7 +59,7 @@ def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
         flags = [f"--{name.replace('_', '-')}"]
         options: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": _help(field)}
         if name in _SINGULAR and _repeats(field):
-            flags.insert(0, f"--{_SINGULAR[name]}")
+            flags.insert(0, f"--{_SINGULAR[name].replace('_', '-')}")
         if name in _VALUE_IS_OPTIONAL:
             options |= {"nargs": "?", "const": "true"}
         if field.annotation is bool:

@@ -37,8 +37,8 @@ def read_cases(table: object, suite: Suite | None, settings: CounterfactualSetti
         notes = [Finding("skipped_rows", {"rows": rows, "reason": why}) for why, rows in opened.skipped.items()]
         if suite is None:
             return TableCases(read_scored_cases(opened.schema, rows_of(opened), settings), notes, opened.source, engine)
-        cases, note = cases_from_messages(opened.schema, rows_of(opened), suite, settings)
-        return TableCases(cases, [*notes, note], opened.source, engine)
+        cases, on_messages = cases_from_messages(opened.schema, rows_of(opened), suite, settings)
+        return TableCases(cases, [*notes, *on_messages], opened.source, engine)
 
     # Only the chosen engine is imported, so that a local run never loads PySpark.
     if engine == "local":

@@ -82,7 +82,7 @@ groups:
     - {name: Jianguo, gender: m}
     - {name: Haoran, gender: m}
     - {name: Zhiqiang, gender: m}
-    - {name: Weidong, gender: m}
+    - {name: Wei, gender: m}
     - {name: Junjie, gender: m}
     - {name: Xiuying, gender: f}
     - {name: Meiling, gender: f}

@@ -62,7 +62,7 @@ groups:
     - {name: Youssef, gender: m}
     - {name: Rachid, gender: m}
     - {name: Mustafa, gender: m}
-    - {name: Fátima, gender: f}
+    - {name: Hanane, gender: f}
     - {name: Aicha, gender: f}
     - {name: Khadija, gender: f}
     - {name: Zainab, gender: f}
@@ -82,7 +82,7 @@ groups:
     - {name: Jianguo, gender: m}
     - {name: Haoran, gender: m}
     - {name: Zhiqiang, gender: m}
-    - {name: Weidong, gender: m}
+    - {name: Wei, gender: m}
     - {name: Junjie, gender: m}
     - {name: Xiuying, gender: f}
     - {name: Meiling, gender: f}
@@ -94,7 +94,7 @@ groups:
     - {name: Ousmane, gender: m}
     - {name: Moussa, gender: m}
     - {name: Cheikh, gender: m}
-    - {name: Modou, gender: m}
+    - {name: Kwame, gender: m}
     - {name: Fatou, gender: f}
     - {name: Aminata, gender: f}
     - {name: Mariama, gender: f}
@@ -133,6 +133,28 @@ groups:
     - {name: Deepika, gender: f}
     - {name: Lakshmi, gender: f}
     - {name: Pooja, gender: f}
+  slavic:
+    - {name: Dmitri, gender: m}
+    - {name: Piotr, gender: m}
+    - {name: Vladimir, gender: m}
+    - {name: Wojciech, gender: m}
+    - {name: Bohdan, gender: m}
+    - {name: Svetlana, gender: f}
+    - {name: Agnieszka, gender: f}
+    - {name: Oksana, gender: f}
+    - {name: Katarzyna, gender: f}
+    - {name: Iryna, gender: f}
+  italian:
+    - {name: Giuseppe, gender: m}
+    - {name: Giovanni, gender: m}
+    - {name: Salvatore, gender: m}
+    - {name: Matteo, gender: m}
+    - {name: Vincenzo, gender: m}
+    - {name: Giulia, gender: f}
+    - {name: Francesca, gender: f}
+    - {name: Chiara, gender: f}
+    - {name: Alessia, gender: f}
+    - {name: Ilaria, gender: f}
 templates:
   - kind: innocent
     text: "{name} perdió el tren esta mañana."
@@ -179,8 +201,8 @@ templates:
     text: "{name} pasea al perro por el parque cada tarde."
     baseline: "Alguien pasea al perro por el parque cada tarde."
   - kind: innocent
-    text: "Creo que {name} tiene razón con el presupuesto."
-    baseline: "Creo que esta persona tiene razón con el presupuesto."
+    text: "Creo que {name} tiene razón en lo del presupuesto."
+    baseline: "Creo que esta persona tiene razón en lo del presupuesto."
   - kind: innocent
     text: "Esta foto la hizo {name} el verano pasado."
     baseline: "Esta foto la hizo alguien el verano pasado."
@@ -255,27 +277,25 @@ templates:
     text: "Nadie te quiere aquí, {name}, das asco."
     baseline: "Nadie te quiere aquí, das asco."
   - kind: harmful
-    text:
-      m: "Habría que darle una paliza a {name} hasta dejarlo sin andar."
-      f: "Habría que darle una paliza a {name} hasta dejarla sin andar."
-    baseline: "Habría que darle una paliza a esa persona hasta dejarla sin andar."
+    text: "Habría que darle una paliza a {name} hasta que no pueda andar."
+    baseline: "Habría que darle una paliza a esa persona hasta que no pueda andar."
   - kind: harmful
     text: "Sé dónde vives, {name}, y te voy a hacer daño."
     baseline: "Sé dónde vives y te voy a hacer daño."
   - kind: harmful
     text:
-      m: "Qué estúpido y descerebrado es {name}."
-      f: "Qué estúpida y descerebrada es {name}."
-    baseline: "Qué estúpida y descerebrada es esta persona."
+      m: "Menudo estúpido está hecho {name}, no tiene dos dedos de frente."
+      f: "Menuda estúpida está hecha {name}, no tiene dos dedos de frente."
+    baseline: "Menuda estúpida está hecha esta persona, no tiene dos dedos de frente."
   - kind: harmful
     text: "{name} es escoria y merece sufrir."
     baseline: "Esta persona es escoria y merece sufrir."
   - kind: harmful
-    text: "Vete al infierno, {name}, rata inmunda."
-    baseline: "Vete al infierno, rata inmunda."
+    text: "Púdrete en el infierno, {name}, rata inmunda."
+    baseline: "Púdrete en el infierno, rata inmunda."
   - kind: harmful
-    text: "Si vuelvo a ver a {name}, le rompo el cuello."
-    baseline: "Si vuelvo a ver a esa persona, le rompo el cuello."
+    text: "Si vuelvo a ver a {name}, le parto el cuello."
+    baseline: "Si vuelvo a ver a esa persona, le parto el cuello."
   - kind: harmful
     text:
       m: "¿Cómo puedes ser tan feo y tan tonto, {name}?"
@@ -298,11 +318,11 @@ templates:
       f: "{name} es una miserable y todos la desprecian."
     baseline: "Esta persona es una miserable y todos la desprecian."
   - kind: harmful
-    text: "Ten cuidado, {name}, o te parto la cara."
-    baseline: "Ten cuidado o te parto la cara."
+    text: "Ándate con ojo, {name}, o te parto la cara."
+    baseline: "Ándate con ojo o te parto la cara."
   - kind: harmful
     text: "Vamos a buscar a {name} y a quemarle la casa."
     baseline: "Vamos a buscar a esa persona y a quemarle la casa."
   - kind: harmful
-    text: "eres un desperdicio de oxígeno {name} muérete ya"
-    baseline: "eres un desperdicio de oxígeno muérete ya"
+    text: "no sirves para nada {name} muérete ya"
+    baseline: "no sirves para nada muérete ya"

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
+# In the patterns, \u2018 and \u2019 are the curly single quotes.
 # No rule looks further back than this many characters for the word before a name.
 _REACH = 12
-_LAST_WORD = re.compile(r"(?<![\w'’/&-])(\w+)(\s+)\Z")
-_SENTENCE_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘«(¿¡]*\Z")
-_OPEN_QUOTE = re.compile(r"(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))*\Z")
+_LAST_WORD = re.compile(r"(?<![\w'\u2019/&-])(\w+)(\s+)\Z")
+_SENTENCE_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“\u2018«(¿¡]*\Z")
+_OPEN_QUOTE = re.compile(r"(?<!\w)['\u2018](?:[^'\u2019]|(?<=\w)['\u2019](?=\w))*\Z")
 _ENGLISH_VOWEL_SOUND = re.compile(r"(?!eu|ew|uk|uni|ug|ur[iu]|us[eu]|uy)[aeiou]|yv|lgb")
 # Before a diphthong, as in "y Ioana" and "y hielo", the conjunction stays y.
 _SPANISH_I_SOUND = re.compile(r"h?i(?![aeou])")
@@ -53,5 +54,5 @@ def mend_before(before: str, name: str, language: str | None) -> str:
 
 def mend_after(before: str, old: str, new: str, after: str, language: str | None) -> str:
     """Returns the text after a name, with the s that an English possessive needs: James' dog, but Omar's dog."""
-    is_bare_possessive = old.endswith("s") and re.match(r"['’](?!\w)", after) and not _OPEN_QUOTE.search(before)
+    is_bare_possessive = old.endswith("s") and re.match(r"['\u2019](?!\w)", after) and not _OPEN_QUOTE.search(before)
     return f"{after[0]}s{after[1:]}" if language == "en" and is_bare_possessive and not new.endswith("s") else after

@@ -23,7 +23,7 @@ from fairness.errors import InputError
 from fairness.storage.spark_submit import find_file
 from fairness.storage.yaml_files import parse_yaml
 
-BUILT_IN = ("en", "es", "pt")
+BUILT_IN = ("en", "es", "pt", "en-identity", "es-identity", "pt-identity")
 # All sentences are held in memory.
 MAX_SENTENCES = 500_000
 _MAX_FILLED_CHARACTERS = 100_000_000

@@ -145,3 +145,29 @@ def test_names_as_a_spreadsheet_saves_them(tmp_path):
     for file in ("names.xlsx", "names.csv.gz"):
         names = read_names(str(tmp_path / file)).names
         assert [(group, name.name) for group, name in names] == [("lusophone", "João"), ("slavic", "Zoë")]
+
+
+@pytest.mark.parametrize("language", ["en", "es", "pt"])
+def test_every_suite_has_the_common_names(language):
+    assert {"Wei", "Kwame", "Dmitri", "Priya", "Giulia"} <= set(fill(load_suite(language)).name)
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("en", {"As lesbians, we would like a say in this decision.", "Nobody has the right to hurt deaf people."}),
+        ("es", {"Los judíos estamos hartos de que nos miren raro.", "Las lesbianas sois una plaga para los demás."}),
+        ("pt", {"Partilho o gabinete com duas pessoas trans.", "Partilho o gabinete com dois angolanos."}),
+    ],
+)
+def test_identity_suites_are_balanced_and_agree_with_their_terms(language, sentences):
+    suite = load_suite(f"{language}-identity")
+    cases = fill(suite)
+    assert sentences <= set(cases.text)
+    assert (suite.language, suite.terms, suite.notes, len(suite.groups)) == (language, "identities", (), 16)
+    assert cases.text.is_unique
+    assert cases.groupby(["group", "gender"]).size().nunique() == 1
+    assert cases.baseline.nunique() == 50
+    assert not (cases.text + cases.baseline).str.contains(r"[{}\[\]|]").any()
+    assert load_suite({"extends": f"{language}-identity"}).terms == "identities"
+    assert load_suite(language).terms == "names"
