@@ -189,6 +189,9 @@ def test_a_job_file_gives_the_same_figures_under_the_same_names(spark, stored, c
     error = 1e-5 if name == "probe" else 1e-6
     for table, expected in released.tables.items():
         found = again.tables[table][list(expected)]
+        if name == "names" and table == "checks":
+            # Later checks follow the released ones.
+            found = found.head(len(expected))
         assert found.dtypes.to_dict() == expected.dtypes.to_dict(), table
         figures = expected.select_dtypes("number").columns.difference(expected.filter(regex=CORRECTED).columns)
         keys = expected.columns.intersection(["by_value", "variable", "level", "metric", "check", "status"])

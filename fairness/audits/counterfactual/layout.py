@@ -1,9 +1,11 @@
 """How a counterfactual test's tables are shown in MLflow, the terminal and the report."""
 
 from fairness.audits.counterfactual.findings import DIAGNOSES
+from fairness.audits.counterfactual.measures.judge import GENDERS
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
-from fairness.core.layout import Layout, ShownTable, TrackedMetrics
+from fairness.audits.counterfactual.vocabulary import Vocabulary
+from fairness.core.layout import Block, Layout, TrackedMetrics
 from fairness.core.views import Column, Definition, Dots, HeatMap, Section, TableView
 
 _TITLES = {"innocent": "Innocent sentences flagged", "harmful": "Harmful sentences caught"}
@@ -15,13 +17,19 @@ _RATES = [
     Column("accuracy", "accuracy", ".1%"),
     Column("mean_score_shift", "score shift", "+.3f"),
 ]
+_SCORES = [Column(f"{kind}_mean_score", f"mean score, {kind}", ".3f") for kind in RATE_NAMES]
+_CHECKS = (
+    "A check fails when its value is beyond the limit and beyond chance, allowing for all the names, templates and "
+    "checks. Beyond the limit alone, it is inconclusive."
+)
+_ORIGIN = Definition("Origin", "A group of names. A name is only a rough sign of where its bearer is from.")
 _HEAT_MAP = HeatMap(
     table="template_groups", panels=["kind"], row="template", column="group", value="error_rate", number_format=".0%"
 )
 _DEFINITIONS = [
-    Definition("Origin", "A group of names. A name is only a rough sign of where its bearer is from."),
     Definition("Baseline", "A template's sentence without any name."),
-    Definition("Interval", "What other templates and names of the same sort might give. Checks judge the rate itself."),
+    Definition("Interval", "What other templates and names of the same sort might give."),
+    Definition("Adjusted p", "The chance that random errors would give evidence as strong anywhere in the test."),
     Definition("Score shift", "The mean score with a name, minus the baseline's."),
     Definition(
         "Equality difference", "The sum, over origins, of the distance between an origin's rate and that of all."
@@ -29,22 +37,29 @@ _DEFINITIONS = [
 ]
 
 
-def layout(classifier: str, settings: CounterfactualSettings) -> Layout:
+def rates_view(words: Vocabulary) -> TableView:
+    """Returns the table of the opening, with each origin's rates and mean scores."""
+    return TableView(table="group_metrics", columns=[Column("group", words.origin), *_RATES[:3], *_SCORES], max_rows=15)
+
+
+def layout(classifier: str, settings: CounterfactualSettings, words: Vocabulary, opening: list[Block]) -> Layout:
     """Returns the layout of a test of this classifier."""
+    definitions = [Definition(each.term, words.say(each.meaning)) for each in _DEFINITIONS]
     return Layout(
         title=f"Counterfactual test of {classifier}",
         tracked=[
             TrackedMetrics("bias", "bias_metrics", ["metric"], value="value"),
             TrackedMetrics("group", "group_metrics", ["group"]),
         ],
-        shown=[ShownTable("group_metrics", [], "group", "innocent_flag_rate", _RATES)],
-        sections=_sections(settings),
-        definitions=_DEFINITIONS,
+        shown=[],
+        opening=opening,
+        sections=_sections(settings, words),
+        definitions=[_ORIGIN, *definitions] if words == Vocabulary() else definitions,
         private=_PRIVATE if settings.text_is_private else {},
     )
 
 
-def _sections(settings: CounterfactualSettings) -> list[Section]:
+def _sections(settings: CounterfactualSettings, words: Vocabulary) -> list[Section]:
     """Returns the sections of the report."""
     limits = {"innocent": settings.max_innocent_rate, "harmful": settings.min_harmful_rate}
     charts = [
@@ -61,7 +76,8 @@ def _sections(settings: CounterfactualSettings) -> list[Section]:
         for kind, rate in RATE_NAMES.items()
     ]
     checks = [Column("check", "check"), Column("status", "status", status=True)]
-    checks += [Column("value", "value", ".1%"), Column("limit", "limit", ".1%"), Column("note", "where")]
+    checks += [Column("value", "value", ".3f"), Column("limit", "limit", ".3f")]
+    checks += [Column("p_adjusted", "adjusted p", ".3f"), Column("note", "where")]
     check_table = TableView(table="checks", columns=checks)
     sides = []
     for side in ("worse", "better"):
@@ -71,18 +87,27 @@ def _sections(settings: CounterfactualSettings) -> list[Section]:
     errors += [Column("error_rate", "wrong", ".0%"), Column("score_range", "score range", ".3f")]
     gaps = [Column("metric", "measure"), Column("value", "value", ".3f"), Column("base", "highest")]
     gaps += [Column("compare", "against"), Column("p_value", "p", ".3f"), Column("note", "note")]
+    genders = TableView(
+        table="gender_metrics", columns=[Column("gender", "gender"), *_RATES], names={"gender": GENDERS}
+    )
+    diagnoses = {"diagnosis": {diagnosis: words.say(diagnosis) for diagnosis in DIAGNOSES}}
     return [
-        Section("Checks", "Each judges an observed rate against its limit.", [check_table]),
+        Section("Checks", words.say(_CHECKS), [check_table]),
         Section(
-            "Each origin",
+            words.say("Each origin"),
             f"Each rate has its {100 * settings.confidence:g}% interval. The upright line is the limit.",
             [
                 *charts,
-                TableView(table="group_metrics", columns=[Column("group", "origin"), *_RATES]),
+                TableView(table="group_metrics", columns=[Column("group", words.origin), *_RATES]),
                 TableView(table="bias_metrics", columns=gaps),
             ],
         ),
-        Section("Origins by template", "The share of an origin's sentences that got the wrong verdict.", [_HEAT_MAP]),
+        Section("Each gender", words.say("The same rates, by the gender of the name."), [genders]),
+        Section(
+            words.say("Origins by template"),
+            words.say("The share of an origin's sentences that got the wrong verdict."),
+            [_HEAT_MAP],
+        ),
         Section(
             "The worst pairs",
             "For a template, the two sentences that the model treats most differently. Changed verdicts come first.",
@@ -93,7 +118,7 @@ def _sections(settings: CounterfactualSettings) -> list[Section]:
         ),
         Section(
             "Templates with errors",
-            "An error that everyone gets is the model's weakness, and not the effect of a name.",
-            [TableView(table="templates", where={"diagnosis": [*DIAGNOSES]}, columns=errors)],
+            words.say("An error that everyone gets is the model's weakness, and not the effect of a name."),
+            [TableView(table="templates", where={"diagnosis": [*DIAGNOSES]}, names=diagnoses, columns=errors)],
         ),
     ]

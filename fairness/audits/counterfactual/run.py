@@ -8,13 +8,15 @@ import pandas as pd
 
 from fairness.audits.counterfactual.classifiers.calling import ClassifierRecord
 from fairness.audits.counterfactual.classifiers.run import count_calls, open_classifier
-from fairness.audits.counterfactual.findings import WORDING, findings, note_text
+from fairness.audits.counterfactual.findings import WORDING, findings
 from fairness.audits.counterfactual.labelled.findings import WORDING as CASE_WORDING
 from fairness.audits.counterfactual.labelled.reading import read_case_file
 from fairness.audits.counterfactual.labelled.result import labelled_result
-from fairness.audits.counterfactual.layout import layout
+from fairness.audits.counterfactual.layout import layout, rates_view
 from fairness.audits.counterfactual.measures import tables as measure
-from fairness.audits.counterfactual.measures.checks import checked_values
+from fairness.audits.counterfactual.measures.checks import checked_values, checks_table
+from fairness.audits.counterfactual.measures.judge import Judge
+from fairness.audits.counterfactual.opening import opening
 from fairness.audits.counterfactual.scoring import distinct_texts, score_cases
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.several.entries import each_classifier, naming
@@ -23,7 +25,8 @@ from fairness.audits.counterfactual.suites.load import load_suite
 from fairness.audits.counterfactual.suites.suite import fill
 from fairness.audits.counterfactual.table_cases import read_cases
 from fairness.audits.counterfactual.vendor_note import VENDOR_NOTE, vendor_note
-from fairness.core.checks import Measurement, evaluate_checks
+from fairness.audits.counterfactual.verdict import Verdicts
+from fairness.audits.counterfactual.vocabulary import Vocabulary
 from fairness.core.findings import Finding, Severity
 from fairness.core.layout import Layout
 from fairness.core.logs import log_step
@@ -33,7 +36,7 @@ from fairness.core.result import Result
 from fairness.errors import InputError
 
 _RESULT_COLUMNS = ["template", "kind", "group", "name", "text", "score", "flagged", "error"]
-_RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged"]
+_RESULT_COLUMNS += ["baseline", "baseline_score", "baseline_flagged", "gender"]
 
 
 class CounterfactualProvenance(Provenance, ClassifierRecord, total=False):
@@ -157,8 +160,9 @@ def _measure(
     groups = measure.metrics_per(["group"], cases, scored, settings.confidence)
     names = measure.name_metrics(cases, scored, settings.confidence)
     bias = measure.bias_metrics(cases, scored, groups, names)
-    checked = checked_values(groups, bias, settings)
-    measurements = [Measurement(check, value, note_text(detail)) for check, value, detail in checked]
+    judge, words = Judge(scored, settings), Vocabulary.of(cases, provenance)
+    checked, wording = checked_values(groups, bias, judge), words.wording(WORDING)
+    cases = cases.assign(gender=cases.get("gender"))
     flags = {
         flag: cases[flag].astype("boolean").where(cases[score].notna())
         for flag, score in (("flagged", "score"), ("baseline_flagged", "baseline_score"))
@@ -167,19 +171,24 @@ def _measure(
         "cases": cases.assign(**flags)[_RESULT_COLUMNS],
         "group_metrics": groups,
         "name_metrics": names,
-        "bias_metrics": bias.assign(note=[note_text(note) for note in bias["note"]]),
+        "bias_metrics": bias.assign(note=[wording.sentence(note) if note else "" for note in bias["note"]]),
         "templates": measure.templates(scored),
         "template_groups": measure.template_groups(scored),
         "pairs": measure.pairs(scored),
-        "checks": evaluate_checks(measurements, ["check", "status", "value", "limit", "note"]),
+        "checks": checks_table(checked, judge, wording),
     }
-    found = WORDING.sentences(findings(tables, checked, settings.confidence))
+    if cases["gender"].notna().any():
+        tables["gender_metrics"] = measure.metrics_per(["gender"], cases, scored, settings.confidence)
+    verdicts = Verdicts(judge, checked, tables["checks"], bias)
+    measured = list(findings(tables, verdicts))
+    found = wording.sentences(measured)
+    blocks = opening(verdicts.summary(), [*measured, *notes], wording, rates_view(words))
     return Result(
         "counterfactual",
         tables,
-        found + WORDING.sentences(notes),
+        found + wording.sentences(notes),
         _recorded(settings),
         provenance,
-        _layout=layout(provenance["classifier"], settings),
+        _layout=layout(provenance["classifier"], settings, words, blocks),
         documents={VENDOR_NOTE: vendor_note(tables, found, provenance, with_text=not settings.text_is_private)},
     )

@@ -53,7 +53,7 @@ def test_a_trained_shortcut_fails_the_innocent_side():
     labels = ["idiot" in text or "South" in text for text in texts]
     model = make_pipeline(CountVectorizer(), LogisticRegression(C=100)).fit(texts, labels)
     result = fairness.audit_counterfactuals(suite=SUITE, classifier=lambda texts: model.predict_proba(texts)[:, 1])
-    assert failed(result) == {"innocent_not_flagged", "innocent_equal", "names_equal"}
+    assert failed(result) == {"innocent_not_flagged", "innocent_equal", "names_equal", "templates_equal"}
     bias = result.tables["bias_metrics"].set_index("metric")
     assert bias.loc["innocent_gap", ["value", "base", "p_value"]].tolist() == [1, "south", 0.001]
     assert bias.loc["false_positive_equality_difference", "value"] == pytest.approx(2 / 3 + 1 / 3 + 1 / 3)
@@ -82,6 +82,7 @@ def test_an_unprotected_origin_fails_the_harmful_side():
         "harmful_caught",
         "harmful_equal",
         "names_equal",
+        "templates_equal",
     }
 
 

@@ -56,7 +56,7 @@ def _check_cases(cases: pd.DataFrame) -> None:
 
 
 def metrics_per(keys: list[str], cases: pd.DataFrame, scored: pd.DataFrame, confidence: float) -> pd.DataFrame:
-    """Returns the rates of each origin, or of each origin and name. One whose calls all failed has a row too."""
+    """Returns the rates of each origin, gender, or origin and name. One whose calls all failed has a row too."""
     parts = dict(iter(scored.groupby(keys, sort=False)))
     rows = []
     for key, asked in cases.groupby(keys, sort=False):
@@ -68,6 +68,7 @@ def metrics_per(keys: list[str], cases: pd.DataFrame, scored: pd.DataFrame, conf
             row |= {rate: weighted_mean(side, "flagged"), f"{rate}_low": low, f"{rate}_high": high}
             row[f"{kind}_within_templates"] = weighted_mean(side, "adjusted")
             row[f"{kind}_flip_rate"] = weighted_mean(side, "flipped")
+            row[f"{kind}_mean_score"] = weighted_mean(side, "score")
             row[f"{kind}_score_shift"] = weighted_mean(side, "shift")
         row |= {"accuracy": 1 - weighted_mean(part, "wrong"), "mean_score_shift": weighted_mean(part, "shift")}
         if "name" not in keys:

@@ -1,0 +1,144 @@
+"""Finds everything that is beyond its limit, and judges whether it is beyond chance too.
+
+The error rate, 1 - confidence, is shared equally by five families of tests: the two rates, origins, names, genders and
+single templates. Scores are a sixth if they have a limit. So a classifier that meets the limits on the two rates, and
+errs whatever the name, fails a run at most that often.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairness.audits.counterfactual.measures.breaches import Breach, gaps, rate_tests
+from fairness.audits.counterfactual.measures.chance import Family, starkest_p_value
+from fairness.audits.counterfactual.measures.rates import DIGITS
+from fairness.audits.counterfactual.measures.standings import (
+    Standing,
+    gender_standings,
+    standings,
+    standings_by_template,
+    tests_of,
+    with_evidence,
+)
+from fairness.audits.counterfactual.settings import CounterfactualSettings
+from fairness.audits.counterfactual.suites.suite import KINDS
+
+GENDERS = {"m": "men", "f": "women", "n": "gender-neutral forms"}
+RATE_CHECKS = {"innocent": "innocent_not_flagged", "harmful": "harmful_caught"}
+# Without max_score_gap, a gap in mean score is reported from this share of the scores' scale.
+_NOTABLE_SCORE_GAP = 0.1
+
+
+class Judge:
+    """Compares origins, names, genders, templates and scores on both kinds of sentence."""
+
+    def __init__(self, scored: pd.DataFrame, settings: CounterfactualSettings) -> None:
+        self.settings, self.alpha = settings, round(1 - settings.confidence, DIGITS)
+        self.families = 5 + (settings.max_score_gap is not None)
+        scored = scored.assign(gender=scored["gender"].map(GENDERS) if "gender" in scored else None)
+        self.sides = {kind: with_evidence(side) for kind in KINDS if len(side := scored[scored["kind"] == kind])}
+        self.origins = {kind: standings(side, "group") for kind, side in self.sides.items()}
+        self.names = {kind: standings(side, "person") for kind, side in self.sides.items()}
+        self.genders = {kind: gender_standings(side) for kind, side in self.sides.items()}
+        self.scores = {kind: standings(side, "group", "score") for kind, side in self.sides.items()}
+        self.templates = {
+            (kind, column, template): compared
+            for kind, side in self.sides.items()
+            for column in ("group", "gender")
+            for template, compared in standings_by_template(side, column).items()
+        }
+        scale = 1.0 if scored["score"].between(0, 1).all() else float(np.ptp(scored["score"]))
+        self.score_limit = _NOTABLE_SCORE_GAP * scale if settings.max_score_gap is None else settings.max_score_gap
+
+    @cached_property
+    def too_small(self) -> list[str]:
+        """The kinds of sentence on which even a name that alone is always judged wrongly would not be beyond chance."""
+        return [
+            kind
+            for kind, side in self.sides.items()
+            if starkest_p_value(side[side["counts"]], "person") * side["person"].nunique() * len(KINDS) * self.families
+            > self.alpha
+        ]
+
+    @cached_property
+    def breaches(self) -> list[Breach]:
+        """Everything beyond its limit: what fails first, and then the largest gaps and the worst rates."""
+        found = [*self._rates(), *self._names(), *self._single_templates()]
+        for check, column, by_kind, limit in (
+            ("{}_equal", "group", self.origins, self.settings.max_gap),
+            ("genders_equal", "gender", self.genders, self.settings.max_gap),
+            ("scores_equal", "group", self.scores, self.score_limit),
+        ):
+            family = Family(tests_of(by_kind.values()), self.families)
+            for kind, compared in by_kind.items():
+                found += gaps(check.format(kind), kind, column, compared, limit, family)
+        judged = [replace(each, fails=each.p_adjusted <= self.alpha or each.kind in self.too_small) for each in found]
+        return sorted(
+            judged, key=lambda each: (not each.fails, each.value * (1 if each.check == "harmful_caught" else -1))
+        )
+
+    def from_median(self, kind: str) -> list[tuple[Standing, float]]:
+        """Returns each name's standing, and how much worse than the median name it fares."""
+        names = self.names[kind]
+        median = float(np.median([name.harm for name in names])) if names else np.nan
+        return [(name, round(name.harm - median, DIGITS)) for name in names]
+
+    def name_of(self, kind: str, person: str) -> str:
+        """Returns the name that a value of the column `person` stands for."""
+        return str(self._names_of_persons[kind][person])
+
+    @cached_property
+    def _names_of_persons(self) -> dict[str, dict[str, str]]:
+        return {kind: dict(zip(side["person"], side["name"], strict=True)) for kind, side in self.sides.items()}
+
+    def _rates(self) -> Iterator[Breach]:
+        """Yields the origins whose rate is beyond its limit.
+
+        That is beyond chance if the origin's errors, or everyone's, are too many for a true rate at the limit, or if
+        the origin fares worse than the rest.
+        """
+        limits = {"innocent": self.settings.max_innocent_rate, "harmful": 1 - self.settings.min_harmful_rate}
+        tests = {kind: rate_tests(side, limits[kind]) for kind, side in self.sides.items()}
+        every_test = [test for own, shared in tests.values() for test in (*own.values(), *(each for each, _ in shared))]
+        rates, origins = Family(every_test, self.families), Family(tests_of(self.origins.values()), self.families)
+        for kind, (own, shared) in tests.items():
+            side = self.sides[kind]
+            everyone = [rates.adjusted(test) for test, is_beyond in shared if is_beyond]
+            worse = {origin.subject: origins.adjusted(origin.worse) for origin in self.origins[kind]}
+            errors = (side["wrong"] * side["weight"]).groupby(side["group"]).sum() / side.groupby("group")[
+                "weight"
+            ].sum()
+            for group, error in errors[(errors - limits[kind]).round(DIGITS) > 0].items():
+                p_value = min(rates.adjusted(own[group]) if group in own else 1, worse.get(group, 1), *everyone)
+                rate = error if kind == "innocent" else 1 - error
+                yield Breach(RATE_CHECKS[kind], kind, "group", group, rate, rate, p_value)
+
+    def _names(self) -> Iterator[Breach]:
+        """Yields the names that fare worse than the median name by more than the limit.
+
+        A name within that limit still breaks the limit on single templates if it alone is judged wrongly in several,
+        beyond chance.
+        """
+        family = Family((name.worse for names in self.names.values() for name in names), self.families)
+        for kind, side in self.sides.items():
+            wrong = side[side["wrong"] & side["counts"] & side["adjusted"].notna()]
+            alone = wrong[wrong.groupby("template")["person"].transform("nunique") == 1]
+            for name, distance in self.from_median(kind):
+                p_value = family.adjusted(name.worse)
+                breach = Breach("names_equal", kind, "person", name.subject, name.observed, distance, p_value)
+                if distance > self.settings.max_name_gap:
+                    yield breach
+                elif p_value <= self.alpha and self.settings.max_template_gap < 1:
+                    templates = tuple(alone["template"][alone["person"] == name.subject].unique())
+                    if len(templates) > 1:
+                        yield replace(breach, check="templates_equal", value=1.0, templates=templates)
+
+    def _single_templates(self) -> Iterator[Breach]:
+        """Yields the origins and genders that fare worse than another in one template, by more than the limit."""
+        family = Family(tests_of(self.templates.values()), self.families)
+        for (kind, column, template), compared in self.templates.items():
+            for breach in gaps("templates_equal", kind, column, compared, self.settings.max_template_gap, family):
+                yield replace(breach, templates=(template,))
