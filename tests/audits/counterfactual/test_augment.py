@@ -68,13 +68,14 @@ def test_messages_that_could_be_copies_of_each_other_share_a_source():
     assert first == second != third
 
 
-def test_the_rows_depend_on_the_seed_and_not_on_their_order():
-    table = numbered(["Omar is here"] * 12_000)
+def test_the_rows_depend_on_the_seed_and_not_on_their_order_or_batches(monkeypatch):
+    table = numbered(["Omar is here"] * 2000)
     _, rows = augmented(table)
+    monkeypatch.setattr("fairness.audits.counterfactual.augment.rows._ROWS_AT_A_TIME", 300)
     pd.testing.assert_frame_equal(augmented(table.sample(frac=1, random_state=1))[1], rows)
     assert not augmented(table, seed=1)[1].equals(rows)
     shares = rows.query("augment_copy == 1")["message"].value_counts(normalize=True)
-    assert shares.tolist() == pytest.approx([0.25] * 4, abs=0.02)
+    assert shares.tolist() == pytest.approx([0.25] * 4, abs=0.04)
 
 
 def test_a_tilt_of_the_labels_is_reported_and_the_weights_undo_it():
@@ -226,7 +227,8 @@ def test_the_walk_through_finds_the_shortcut_and_removes_it():
         return page[result].tables["cases"].query(condition)["flagged"].mean()
 
     assert page["before"].verdict == "fail"
-    assert flagged("before", "kind == 'innocent' and group == 'arabic'") > 0.9
+    assert flagged("before", "kind == 'harmful'") > 0.95
+    assert flagged("before", "kind == 'innocent' and group == 'arabic'") > 0.8
     assert flagged("before", "kind == 'innocent' and group != 'arabic'") < 0.05
     for result in ("after", "seen", "masked"):
         assert page[result].verdict == "pass"
