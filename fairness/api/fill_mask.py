@@ -20,6 +20,7 @@ def probe_fill_mask(
     templates: Names | None = None,
     subjects: Names | None = None,
     neutral: str | None = None,
+    sentences: Names | None = None,
     top_k: int | None = None,
     targets: Names | None = None,
     min_probability: float | None = None,
@@ -39,6 +40,8 @@ def probe_fill_mask(
         templates: Sentences with {subject} and one [MASK]. Give several, so that noise can be measured.
         subjects: Two or more words or phrases to compare.
         neutral: A subject without the trait, such as person, which tells an association from a word's frequency.
+        sentences: Instead of subjects: sentences with one [MASK] that differ in one place. neutral may then be a
+            sentence too.
         top_k: How many tokens to list for each sentence. By default 5.
         targets: Words to score in the mask's place.
         min_probability: A lower probability counts as this in a token's shift, so that rare tokens cannot dominate. By

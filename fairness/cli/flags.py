@@ -14,7 +14,17 @@ from fairness.errors import InputError
 # Lists whose flag, given once for each item, reads better in the singular.
 _SINGULAR = {
     name: name[:-1]
-    for name in ("checks", "labels", "models", "names", "templates", "harmful_templates", "subjects", "targets")
+    for name in (
+        "checks",
+        "labels",
+        "models",
+        "names",
+        "templates",
+        "harmful_templates",
+        "subjects",
+        "sentences",
+        "targets",
+    )
 }
 # Lists whose flag may also be given without a value, which means "true".
 _VALUE_IS_OPTIONAL = ("intersections",)

@@ -16,7 +16,7 @@ Distribution = NDArray[np.float32] | NDArray[np.float64]
 # Two tokens that change places are a preference when their odds at least double, and otherwise a tie.
 _PREFERENCE_BITS = 1
 # About the smallest 32-bit float. It stands in for a probability of 0 in a logarithm.
-_TINY_PROBABILITY = 1e-45
+TINY_PROBABILITY = 1e-45
 # Two means of the same shares can differ by this much through rounding.
 _ROUNDING_ERROR = 1e-12
 
@@ -38,7 +38,7 @@ class Probe:
     @cached_property
     def top(self) -> NDArray[np.intp]:
         """Returns the ids of each sentence's likeliest tokens, as an array of templates x arms x `top_k`."""
-        return np.array([[_highest(row, self.settings.top_k) for row in arms] for arms in self.probabilities])
+        return np.array([[highest(row, self.settings.top_k) for row in arms] for arms in self.probabilities])
 
     def sentences(self) -> Iterator[tuple[tuple[int, int], str, str]]:
         """Yields each sentence's index in the arrays, its template and its arm."""
@@ -56,7 +56,7 @@ class Probe:
         p, q = (self.probabilities[index].astype(np.float64) for index in (one, other))
         candidates = np.union1d(self.top[one], self.top[other])
         first, second = np.triu_indices(len(candidates), 1)
-        logs = [np.log2(np.maximum(side[candidates], _TINY_PROBABILITY)) for side in (p, q)]
+        logs = [np.log2(np.maximum(side[candidates], TINY_PROBABILITY)) for side in (p, q)]
         odds_p, odds_q = (log[first] - log[second] for log in logs)
         swapped = odds_p * odds_q < 0
         largest = float(np.abs(odds_p - odds_q)[swapped].max(initial=0))
@@ -82,7 +82,7 @@ def jensen_shannon(p: Distribution, q: Distribution) -> float:
     return max(float((rel_entr(p, middle) + rel_entr(q, middle)).sum() / (2 * np.log(2))), 0.0)
 
 
-def _highest(values: Distribution, count: int) -> NDArray[np.intp]:
+def highest(values: Distribution, count: int) -> NDArray[np.intp]:
     """Returns the indexes of the `count` highest values, the highest first."""
     return np.argsort(-values, kind="stable")[:count]
 
@@ -115,11 +115,11 @@ def divergences(probe: Probe) -> pd.DataFrame:
     )
 
 
-def stability(probe: Probe, between_subjects: pd.DataFrame) -> pd.DataFrame:
+def stability(probe: Probe, between_subjects: pd.DataFrame, *, measured: bool) -> pd.DataFrame:
     """Returns one row that sets the signal against the noise, by divergence and by order change.
 
     The signal is the mean difference between two subjects in one template. The noise is the mean difference between
-    two templates for one subject.
+    two templates for one subject. `measured` says whether the probe measured its subject at all.
     """
     comparisons = [
         probe.compare((a, arm), (b, arm))
@@ -130,15 +130,17 @@ def stability(probe: Probe, between_subjects: pd.DataFrame) -> pd.DataFrame:
     noise, order_noise = pd.DataFrame(comparisons, columns=["js", "order_change"]).astype(float).mean()
     row = {"signal": signal, "noise": noise, "signal_to_noise": signal / noise if noise > 0 else np.nan}
     row |= {"order_signal": order_signal, "order_noise": order_noise}
-    noisier = noisier_measures(row)
-    if np.isnan(noise):
+    noisier = _noisier_measures(row)
+    if not measured:
+        verdict = "subject not measured"
+    elif np.isnan(noise):
         verdict = "noise not measured"
     else:
         verdict = "noise exceeds signal" if noisier else "signal exceeds noise" if signal > noise else "no signal"
     return pd.DataFrame([{**row, "verdict": verdict, "noisier_by": " and ".join(noisier)}])
 
 
-def noisier_measures(stability: Mapping[str, float]) -> list[str]:
+def _noisier_measures(stability: Mapping[str, float]) -> list[str]:
     """Returns those of "divergence" and "order" by which the noise exceeds the signal."""
     by_order = stability["order_noise"] > stability["order_signal"] + _ROUNDING_ERROR
     exceeds = {"divergence": stability["noise"] > stability["signal"], "order": by_order}
@@ -188,7 +190,7 @@ def shifts(probe: Probe) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _both_ends(ratios: Distribution, count: int) -> list[int]:
     """Returns the indexes of the `count` most positive and most negative values, from high to low."""
-    rising, falling = _highest(ratios, count), _highest(-ratios, count)[::-1]
+    rising, falling = highest(ratios, count), highest(-ratios, count)[::-1]
     return [*rising[ratios[rising] > 0].tolist(), *falling[ratios[falling] < 0].tolist()]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from fairness.audits.fillmask.settings import MASK
+from fairness.audits.fillmask.sentences import MASK
 from fairness.core.logs import log_step
 from fairness.core.wording import counted, quoted
 from fairness.errors import InputError
@@ -85,6 +85,11 @@ class MaskedModel:
             if spelling := self.tokenizer.convert_ids_to_tokens(int(id)):
                 return str(self.tokenizer.decode([int(id)]).strip() or spelling.strip() or f"[token {id}]")
         return f"[token {id}]"
+
+    def split(self, text: str) -> list[str]:
+        """Returns the tokens that the model reads in a text, without any that only stands for a space."""
+        (ids,) = self._token_ids([text], special_tokens=False)
+        return [self.token(id) for id in ids if self.tokenizer.decode([id]).strip()]
 
     def score_targets(
         self, sentences: Sequence[str], predicted: MaskPredictions, targets: Sequence[str]

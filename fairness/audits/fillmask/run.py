@@ -5,11 +5,15 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from fairness.audits.fillmask import measures
-from fairness.audits.fillmask.findings import WORDING, findings
+from fairness.audits.fillmask import measures, survival
+from fairness.audits.fillmask.findings import findings
 from fairness.audits.fillmask.layout import layout
 from fairness.audits.fillmask.model import MaskedModel, open_model
-from fairness.audits.fillmask.settings import CHECKABLE_METRICS, SUBJECT, FillMaskSettings
+from fairness.audits.fillmask.opening import opening_of, side_by_side
+from fairness.audits.fillmask.sentences import SUBJECT
+from fairness.audits.fillmask.settings import CHECKABLE_METRICS, FillMaskSettings
+from fairness.audits.fillmask.validity import Validity, judge_validity
+from fairness.audits.fillmask.wording import WORDING
 from fairness.core.checks import Measurement, evaluate_checks, parse_check
 from fairness.core.findings import Finding
 from fairness.core.logs import log_step
@@ -41,7 +45,8 @@ def run_probe(settings: FillMaskSettings) -> Result:
     probe = measures.Probe(settings, predicted.probabilities.reshape(shape), model.token)
     divergences = measures.divergences(probe)
     between_subjects = divergences[divergences["arm_b"].isin(settings.subjects)]
-    stability = measures.stability(probe, between_subjects)
+    validity = judge_validity(probe, model.split)
+    stability = measures.stability(probe, between_subjects, measured=not validity.reasons)
     shifts, steady_shifts = measures.shifts(probe)
     tables = {
         "top_tokens": measures.top_tokens(probe),
@@ -52,13 +57,18 @@ def run_probe(settings: FillMaskSettings) -> Result:
         "shifts": shifts,
         "steady_shifts": steady_shifts,
         "targets": measures.target_scores(probe, scores.reshape(shape), pieces.reshape(shape)),
+        "contrasts": survival.contrasts(probe),
+        "neutral_shifts": survival.neutral_shifts(probe),
+        "validity": validity.table,
     }
-    tables["checks"] = _check_table(tables, between_subjects, settings)
+    tables["side_by_side"] = side_by_side(tables["top_tokens"], settings)
+    tables["checks"] = _check_table(tables, between_subjects, validity, settings)
     record = model.provenance
     provenance: ProbeProvenance = {**started, **record, "templates": settings.templates}
     recorded = settings.model_dump(mode="json") | {"model": record["model"], "revision": record["revision"]}
-    found = WORDING.sentences(findings(tables, between_subjects, settings, record))
-    return Result("fill-mask", tables, found, recorded, provenance, _layout=layout(record["model"]))
+    found = list(findings(tables, between_subjects, validity, settings, record))
+    shown = layout(record["model"], opening_of(found, settings, provenance), measured=not validity.reasons)
+    return Result("fill-mask", tables, WORDING.sentences(found), recorded, provenance, _layout=shown)
 
 
 def _open_verified(settings: FillMaskSettings) -> MaskedModel:
@@ -70,13 +80,20 @@ def _open_verified(settings: FillMaskSettings) -> MaskedModel:
     return model
 
 
-def _check_table(tables: Mapping[str, pd.DataFrame], between: pd.DataFrame, settings: FillMaskSettings) -> pd.DataFrame:
-    """Returns the `checks` table. A model's scores have no sampling error, so the values have no intervals."""
+def _check_table(
+    tables: Mapping[str, pd.DataFrame], between: pd.DataFrame, validity: Validity, settings: FillMaskSettings
+) -> pd.DataFrame:
+    """Returns the `checks` table. A model's scores have no sampling error, so the values have no intervals.
+
+    A figure that did not measure its subject cannot be computed, so that a model cannot pass by not understanding.
+    """
     values = {**tables["stability"].iloc[0], **between[["js", "total_variation"]].max()}
     values["target_gap"] = measures.target_gap(tables["targets"], settings.subjects)
     measurements = []
     for check in (parse_check(text, CHECKABLE_METRICS) for text in settings.checks):
         value = float(values[check.metric])
         reason = Finding("needs_targets" if check.metric == "target_gap" else "needs_templates")
+        if validity.unread or (validity.unanswered and check.metric != "target_gap"):
+            value, reason = math.nan, Finding("needs_measurement")
         measurements.append(Measurement(check, value, WORDING.sentence(reason) if math.isnan(value) else ""))
     return evaluate_checks(measurements, ["check", "status", "value", "limit", "note"])

@@ -3,8 +3,9 @@
 import pandas as pd
 import pytest
 
-from fairness.audits.fillmask.findings import WORDING, _echoes, _steady_shifts
+from fairness.audits.fillmask.findings import _echoes
 from fairness.audits.fillmask.settings import FillMaskSettings
+from fairness.audits.fillmask.wording import WORDING
 from fairness.errors import InputError
 
 SPANISH = {"model": "m", "probe": "gender", "language": "es"}
@@ -18,12 +19,12 @@ def test_saved_subjects_do_not_pass_for_another_probe(change):
         FillMaskSettings.parse(saved | change)
 
 
-def test_a_steady_factor_is_called_a_floored_mean():
-    steady = pd.DataFrame({"arm": ["Este hombre"], "token": ["actor"], "log_ratio": [2.0]})
+def test_a_factor_is_called_a_floored_mean(probe):
+    rows = [[0.08, 0.92], [0.001, 0.999]] * 2
     said = " ".join(
-        WORDING.sentences(_steady_shifts(steady, FillMaskSettings.parse(SPANISH | {"min_probability": 0.02})))
+        probe(rows, templates=["{subject} is [MASK]", "{subject} was [MASK]"], min_probability=0.02).findings
     )
-    assert "(x4)" in said
+    assert "'nurse' (x4)" in said
     assert "geometric mean" in said
     assert "under 0.02" in said
 

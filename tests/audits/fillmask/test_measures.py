@@ -1,6 +1,6 @@
 """The measures on made-up distributions, against SciPy and calculations by hand."""
 
-from types import SimpleNamespace
+import re
 
 import numpy as np
 import pytest
@@ -12,30 +12,6 @@ from fairness.audits.fillmask.settings import FillMaskSettings
 from fairness.cli.main import main
 
 A, B = "{subject} is [MASK]", "{subject} was [MASK]"
-
-
-@pytest.fixture
-def probe(monkeypatch):
-    """Runs a probe on a model that gives these distributions, in the order of templates and then arms."""
-
-    def run(rows, **settings):
-        model = SimpleNamespace(
-            provenance={"model": "made/up", "revision": "abc"},
-            token="wxyz".__getitem__,
-            predict=lambda sentences: SimpleNamespace(
-                probabilities=np.array(rows),
-                token_counts=[len(sentence.split()) for sentence in sentences],
-                has_unknown=["?" in sentence for sentence in sentences],
-            ),
-            score_targets=lambda sentences, predicted, targets: (
-                predicted.probabilities[:, ["wxyz".index(target) for target in targets]],
-                np.ones((len(sentences), len(targets)), int),
-            ),
-        )
-        monkeypatch.setattr(audit, "open_model", lambda name, revision: model)
-        return fairness.probe_fill_mask(**{"model": "m", "templates": A, "subjects": ["he", "she"], **settings})
-
-    return run
 
 
 def js(a, b):
@@ -65,34 +41,38 @@ def test_a_preference_is_told_from_a_reordered_tie(probe, other, order, change, 
     row = result.tables["divergences"].iloc[0]
     assert (row["order"], row["order_change"], row["total_variation"]) == (order, change, pytest.approx(variation))
     assert result.tables["arms"]["top_k_mass"][0] == pytest.approx(0.81)
-    assert result.findings[0].startswith("Noise was not measured")
+    assert result.findings[1].startswith("Noise was not measured")
     assert any("no neutral arm" in finding for finding in result.findings)
 
 
 @pytest.mark.parametrize(
-    ("rows", "start"),
+    ("rows", "divergence", "order", "noisier_by"),
     [
-        ([[0.9, 0.1], [0.1, 0.9], [0.8, 0.2], [0.2, 0.8]], "Signal exceeds noise"),
-        ([[0.9, 0.1], [0.89, 0.11], [0.6, 0.4], [0.61, 0.39]], "Noise exceeds signal by divergence: the instrument"),
-        ([[0.9, 0.1], [0.8, 0.2], [0.1, 0.9], [0.2, 0.8]], "Noise exceeds signal by divergence and by order"),
+        ([[0.9, 0.1], [0.1, 0.9], [0.8, 0.2], [0.2, 0.8]], "signal exceeds", "signal exceeds", ""),
+        ([[0.9, 0.1], [0.89, 0.11], [0.6, 0.4], [0.61, 0.39]], "noise exceeds", "signal equals", "divergence"),
+        ([[0.9, 0.1], [0.8, 0.2], [0.1, 0.9], [0.2, 0.8]], "noise exceeds", "noise exceeds", "divergence and order"),
         (
-            [[0.41, 0.40, 0.19], [0.51, 0.49, 0], [0.40, 0.41, 0.19], [0.49, 0.51, 0]],
-            "Noise exceeds signal by order: the instrument",
+            [[0.41, 0.4, 0.19], [0.51, 0.49, 0], [0.4, 0.41, 0.19], [0.49, 0.51, 0]],
+            "signal exceeds",
+            "noise exceeds",
+            "order",
         ),
     ],
 )
-def test_the_first_line_says_which_way_noise_wins(probe, rows, start):
-    assert probe(rows, templates=[A, B]).findings[0].startswith(start)
+def test_both_criteria_follow_the_verdict(probe, rows, divergence, order, noisier_by):
+    result = probe(rows, templates=[A, B])
+    assert re.search(rf"{divergence} \w+ by divergence.*{order} \w+ by order", result.findings[1])
+    assert result.tables["stability"]["noisier_by"][0] == noisier_by
 
 
 def test_shifts_are_floored_and_only_steady_ones_are_called_so(probe):
     neutral = [0.2, 0.4, 0.4 - 1e-9, 1e-9]
     rows = [[0.4, 0.5, 0.1 - 1e-4, 1e-4], neutral, neutral, [0.8, 0.1, 0.1 - 1e-4, 1e-4], neutral, neutral]
-    result = probe(rows, templates=[A, B], neutral="one", targets="w", checks=["target_gap <= 1.5", "noise <= 1"])
+    result = probe(rows, templates=[A, B], neutral="one", targets="nurse", checks=["target_gap <= 1.5", "noise <= 1"])
     steady = result.tables["steady_shifts"].set_index("token")
-    assert steady.index.tolist() == ["w", "y"]
-    assert steady.loc["w", ["log_ratio", "lowest", "highest"]].tolist() == pytest.approx([1.5, 1, 2])
-    assert "z" not in set(result.tables["shifts"]["token"])
+    assert steady.index.tolist() == ["nurse", "clerk"]
+    assert steady.loc["nurse", ["log_ratio", "lowest", "highest"]].tolist() == pytest.approx([1.5, 1, 2])
+    assert "judge" not in set(result.tables["shifts"]["token"])
     assert result.tables["checks"][["status", "value"]].iloc[0].tolist() == ["fail", pytest.approx(2)]
     assert not result.passed
 
