@@ -117,6 +117,7 @@ class AuditDeclaration:
         stored_kinds: The kinds that go to the warehouse.
         compared_kinds: The kinds that `compare` follows. Among them, `by_value`, `variable`, `level` and `metric`
             must identify a figure. One without a level is a gap between groups, and the metric `n` is a group's size.
+        why_not_compared: Without `compared_kinds`, what follows "A run of <audit>" in the error of `compare`.
         overall_kind: The kind that describes all rows together, whose changes `compare` lists apart and does not judge.
         headline_metrics: The groups' metrics whose trend a comparison draws.
         ratios: The gaps that are ratios between groups, and so are 1, not 0, where the groups are equal.
@@ -137,6 +138,7 @@ class AuditDeclaration:
     figures: Mapping[str, Callable[[Tables], pd.DataFrame]]
     stored_kinds: Sequence[str]
     compared_kinds: Sequence[str]
+    why_not_compared: str = "is itself a comparison. Compare the assessments of its models instead."
     overall_kind: str | None = None
     headline_metrics: Sequence[str] = ()
     ratios: Collection[str] = ()

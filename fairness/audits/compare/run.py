@@ -141,7 +141,7 @@ def _shared_declaration(runs: Sequence[LabeledRun]) -> AuditDeclaration:
     if (audit := DECLARATIONS.get(names[0])) is None:
         raise InputError(f"This release does not know the audit {quoted(names[0])}. Upgrade spark-fairness.")
     if not audit.compared_kinds:
-        raise InputError(f"A run of {names[0]} is itself a comparison. Compare the assessments of its models instead.")
+        raise InputError(f"A run of {names[0]} {audit.why_not_compared}")
     if len(tasks := {f"a {audit.task(run.result.tables)}" for run in runs}) > 1:
         raise InputError(f"The runs assess {listed(sorted(tasks))}, whose figures are in different units.")
     return audit

@@ -204,6 +204,11 @@ def test_the_command_saves_and_logs_no_message(mlflow_client, capsys):
     assert main([*flags.replace("out.csv", "result/out.csv").split(), "--output", "result"]) == 2
 
 
+def test_counts_of_rows_are_not_compared_as_if_more_were_worse():
+    with pytest.raises(fairness.InputError, match="augment measures no model"):
+        fairness.compare_runs(augmented()[0], augmented(copies=2)[0])
+
+
 def test_both_engines_write_the_same_rows(spark):
     rng = random.Random(0)
     texts = [f"¿{rng.choice(MEN)} y {rng.choice(WOMEN)}? 🙂" if number % 5 else None for number in range(200)]

@@ -1,4 +1,4 @@
-"""Declares how the counts of an augmented table are stored and compared."""
+"""Declares how the counts of an augmented table are stored."""
 
 from fairness.audits.counterfactual.augment.settings import AugmentSettings
 from fairness.audits.declaration import AuditDeclaration, melted
@@ -7,7 +7,7 @@ AUGMENT = AuditDeclaration(
     settings=AugmentSettings,
     figures={"counts": lambda tables: melted(tables["counts"])},
     stored_kinds=("counts",),
-    compared_kinds=("counts",),
-    measured_on="these tables",
+    compared_kinds=(),
+    why_not_compared="measures no model. Compare the counterfactual tests before and after retraining instead.",
     named_by=("table",),
 )

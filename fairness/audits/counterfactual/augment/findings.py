@@ -39,7 +39,7 @@ WORDING = Wording(
         "independent. Set split to train here, and to test there.",
         "tilt": "The table tilts the labels: {label:quoted} was {share_before:.1%} of the rows and is now "
         "{share_after:.1%}. With augment_weight as the sample weight it is {share_weighted:.1%}.",
-        "balance": "The balance of labels holds: no label's share of the rows moved by more than {points:.1f} points.",
+        "balance": "The balance of labels holds: the largest change in a label's share is {points:.1f} points.",
         "no_response": "Set response to see whether the balance of labels moved, and which names go with a label.",
         "tie": "Before, {label:quoted} was the label of {share_before:.0%} of the messages with a name of "
         "{group:quoted}, against {others_share_before:.0%} with other groups' names.{after}",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic
+from typing import Generic, cast
 
 from fairness.audits.counterfactual.augment.findings import MASK_PATTERN, WORDING, findings, summary
 from fairness.audits.counterfactual.augment.layout import layout
@@ -99,8 +99,8 @@ def run_augment(settings: AugmentSettings, frame: object = None) -> Result:
     headline, others = summary(tables, settings), list(findings(tables, settings))
     for reason, rows in written.skipped.items():
         others.append(Finding("skipped_rows", {"rows": rows, "reason": reason}, Severity.DATA_WARNING))
-    provenance: AugmentProvenance = {**at_start, "engine": engine}
-    provenance["input"] = written.record
+    provenance = cast(AugmentProvenance, at_start)
+    provenance["engine"], provenance["input"] = engine, written.record
     provenance["suite"] = {"name": suite.origin, "language": suite.language, "sha256": suite.sha256}
     return Result(
         "augment",
