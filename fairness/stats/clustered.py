@@ -43,12 +43,13 @@ def clustered_variance(values: FloatArray, clusters: Codes) -> float:
 def rate_interval(hits: FloatArray, clusters: Codes, tail: float) -> tuple[float, float]:
     """Returns Clopper and Pearson's interval of a rate p at the effective size p (1 - p) / variance.
 
-    As Korn and Graubard propose, that size shrinks by (z / t)^2 for an estimated variance. It lies between the
+    The variance allows for one unseen cluster that is all the other way, since rare errors often come in few clusters.
+    As Korn and Graubard propose, the size shrinks by (z / t)^2 for an estimated variance. It lies between the
     effective number of clusters, which also serves for a rate of 0 or 1, and the number of rows.
     """
     rate, size = hits.mean(), effective_clusters(clusters)
     if 0 < rate < 1 and size > 1:
-        variance = max(clustered_variance(hits, clusters), rate * (1 - rate) / len(hits))
+        variance = max(clustered_variance(hits, clusters), rate * (1 - rate) / len(hits)) + 1 / size**2
         size = max(size, rate * (1 - rate) / variance * (ndtri(tail) / stdtrit(size - 1, tail)) ** 2)
     count = rate * size
     low = betaincinv(count, size - count + 1, tail) if rate > 0 else 0

@@ -63,7 +63,7 @@ def run_counterfactuals(settings: CounterfactualSettings, frame: object = None) 
     if settings.dry_run:
         return _dry_run(cases, notes, settings, provenance)
     if len(each) == 1:
-        return _test(cases, notes, *each.values(), provenance)
+        return _test(cases, notes, next(iter(each.values())), provenance)
     # A mistake in the last classifier's settings should not cost the calls to the others.
     for name, own in each.items():
         with naming(name):

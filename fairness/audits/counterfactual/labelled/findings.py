@@ -24,6 +24,7 @@ _TEMPLATES = {
     "rate_inconclusive": _RATE + "The limit of {limit:.10g}% is broken for {rates:first 8}, which may be chance.",
     "rate_pass": _RATE + "The worst rate, for {rates}, meets the limit of {limit:.10g}%.",
     "target_rate": "{subject} ({rate:.1%})",
+    "incomplete_note": "met, but {targets:quoted first 5} could not be compared with every other target",
     "rates_note": "{rates:first 5}",
     "pair_note": "{worse} against {better}",
     "no_scores": "No {subject} case has a score.",
@@ -31,7 +32,7 @@ _TEMPLATES = {
     "gap_observed": _GAP + ". The cases are too few for a test, so this is judged as observed and may not generalise.",
     "gap_inconclusive": _GAP + ", which may be chance (p = {p_adjusted:.3f}). More cases would tell.",
     "gap_incomplete": "No gap on {subject} cases is over {limit:.10g} points, but {targets:quoted} could not be "
-    "compared, for lack of {subject} cases like those of another target.",
+    "compared with every other target, for lack of like {subject} cases.",
     "gap_pass": "On {subject} cases{like}, no two targets are more than {points:.1f} points apart.",
     "no_like_cases": "No two targets have like {subject} cases, so there is no gap to judge. Add such cases.",
     "like_template": " from the same templates",

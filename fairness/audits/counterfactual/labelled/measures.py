@@ -144,6 +144,8 @@ def _judge_gap(check: Check, gaps: Gaps, targets: set[str], alpha: float) -> Jud
         return _judged(check, pair["gap"], "fail", "gap_observed", figures)
     if len(beyond):
         return _judged(check, pair["gap"], "inconclusive", "gap_inconclusive", figures)
-    if left_out := sorted(targets - {*pairs["worse"], *pairs["better"]}):
+    partners = pd.concat([pairs["worse"], pairs["better"]]).value_counts().reindex(sorted(targets), fill_value=0)
+    if partners.min() < len(targets) - 1:
+        left_out = partners.index[partners == partners.min()].tolist()
         return _judged(check, pair["gap"], "inconclusive", "gap_incomplete", figures | {"targets": left_out})
     return _judged(check, pair["gap"], "pass", "gap_pass", figures)

@@ -20,6 +20,8 @@ from fairness.core.wording import for_markdown
 
 _CASE_COLUMNS = ["template", "kind", "group", "category", "text", "score", "flagged", "error"]
 _MAX_FURTHER = 7
+# The note of a check, by the first of these figures that its finding has.
+_NOTES = {"targets": "incomplete_note", "rates": "rates_note", "worse": "pair_note"}
 
 
 def labelled_result(
@@ -69,7 +71,7 @@ def _checks(judged: Sequence[measures.Judged]) -> pd.DataFrame:
     measurements = []
     for each in judged:
         figures = each.finding.figures
-        where = "rates_note" if "rates" in figures else "pair_note" if "worse" in figures else each.finding.kind
+        where = next((note for figure, note in _NOTES.items() if figure in figures), each.finding.kind)
         note = WORDING.sentence(Finding(where, figures, subject=each.finding.subject))
         measurements.append(Measurement(each.check, each.value, note))
     table = evaluate_checks(measurements, ["check", "status", "value", "limit", "note"])

@@ -81,10 +81,9 @@ def on_pair(
     largest = in_groups.sort_values("change", key=abs, ascending=False, kind="stable").head(_MAX_GROUPS)
     for row in [*changes[changes["group"].isna()].to_dict("records"), *largest.to_dict("records")]:
         if pd.notna(row["change"]):
-            where, chance = (
-                f" for {row['group']}" if row["group"] else "",
-                "" if row["significant"] else "; may be chance",
-            )
+            where = f" for {row['group']}" if row["group"] else ""
+            excludes_zero = row["change_low"] > 0 or row["change_high"] < 0
+            chance = "; among so many changes, that may be chance" if excludes_zero and not row["significant"] else ""
             yield Finding(row["metric"], {**row, "where": where, "chance": chance}, Severity.MEASURED, name)
         elif row["metric"] == AT_EQUAL_RATE:
             yield Finding("no_equal_rate", {"note": row["note"]}, Severity.MEASURED, name)
