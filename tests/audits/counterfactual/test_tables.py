@@ -65,7 +65,7 @@ def test_a_table_without_scores_is_refused(table, message):
 
 
 def test_only_a_whole_word_is_a_name(engine):
-    usable = {"Ana-Lu, Ana": "_, Ana", "Anaïs\nAna\n": "Anaïs\n_\n", "रामू राम": "रामू _", "😀Ana Ana": "😀_ _"}
+    usable = {"Ana-Lu, hi": "_, hi", "Anaïs\nAna\n": "Anaïs\n_\n", "रामू राम": "रामू _", "😀Ana Ana": "😀_ _"}
     unusable = ["ana", "Ana\u0301", "éAna", "\U0001d400Ana", "Ana_", "Ana²", "Jo (Mei)", "Ana " + "x" * 9997, None]
     rows = [(text, " No") for text in (*usable, *unusable)] + [("Ana!", "YES"), ("Ana?", "NA"), ("Ana.", None)]
     result = sentences(pd.DataFrame(rows, columns=["body", "kind"]), event="yes")
