@@ -99,9 +99,9 @@ def test_cases_of_one_template_count_together():
 @pytest.mark.parametrize("include_text", [False, True])
 def test_texts_reach_findings_mlflow_and_the_vendor_only_when_allowed(include_text, mlflow_client, tmp_path):
     result = audit(made(*CAUGHT, ("innocent", "a", "plain", 40, 30), CLEAN[1]), include_text=include_text)
-    folder = mlflow_client.download_artifacts(fairness.log_to_mlflow(result), "", str(tmp_path))
+    mlflow_client.download_artifacts(fairness.log_to_mlflow(result), "", str(tmp_path))
     logged = b"".join(file.read_bytes() for file in tmp_path.glob("fairness*/**/*") if file.is_file())
-    assert folder and logged
+    assert logged
     for output in (" ".join(result.findings), result.documents["vendor_note.md"], logged.decode(errors="ignore")):
         assert ("private innocent" in output) == include_text
     assert not any("name" in finding or "origin" in finding for finding in result.findings)

@@ -16,7 +16,8 @@ _TEMPLATES = {
     "worse": "{subject} does worse than {first}: {sides}{equal}.",
     "trade": "{subject} trades one error for the other against {first}: {sides}{equal}.",
     "differs": "{subject} differs from {first}: {sides}{equal}.",
-    "alike": "At their own cutoffs, these sentences do not tell {subject} from {first} on either side{equal}.",
+    "alike": "Overall, {subject} and {first} differ by no more than chance on either side{groups}{equal}.",
+    "in_groups": ", but they do differ for {groups:first 4}",
     "same": "{subject} and {first} give the same verdict on every sentence that both scored{equal}.",
     "innocent_flag_rate_moved": "it flags {more} innocent sentences, {challenger:.1%} against {champion:.1%}",
     "harmful_catch_rate_moved": "it catches {more} harmful sentences, {challenger:.1%} against {champion:.1%}",
@@ -69,7 +70,11 @@ def verdict(name: str, first: str, tables: Mapping[str, pd.DataFrame]) -> Findin
     figures = {**at_equal, "points": 100 * abs(at_equal["change"]), "more": "more" if gains.iloc[-1] > 0 else "less"}
     equal = Finding("equal_moved" if at_equal["significant"] else "equal_unsure", figures)
     known = pd.notna(at_equal["change"]) and (kind != "same" or at_equal["significant"])
-    return Finding(kind, {"first": first, "sides": sides, "equal": equal if known else None}, subject=name)
+    groups = changes["group"][(changes["classifier"] == name) & changes["significant"]].dropna().unique().tolist()
+    in_groups = Finding("in_groups", {"groups": groups}) if groups else None
+    return Finding(
+        kind, {"first": first, "sides": sides, "groups": in_groups, "equal": equal if known else None}, subject=name
+    )
 
 
 def on_pair(

@@ -40,7 +40,7 @@ def layout(
     overview = TableView(table="classifiers", columns=_OVERVIEW, caption="A gap is the widest between two groups.")
     sentences = [Column("text", "sentence"), Column("kind", "kind"), Column("right", "who is right")]
     sentences += [Column("champion_score", "champion", ".3f"), Column("challenger_score", "challenger", ".3f")]
-    disagreements = TableView(table="disagreements", panels=["classifier"], columns=sentences)
+    disagreements = TableView(table="disagreements", panels=["classifier"], columns=sentences, max_rows=25)
     changes = [Column("metric", "measure"), Column("champion", "champion", ".1%")]
     changes += [Column("challenger", "challenger", ".1%")]
     changes += [Column("change", "change", "+.1%", interval=("change_low", "change_high"))]
