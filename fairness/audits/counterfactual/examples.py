@@ -42,6 +42,8 @@ def example_of_breach(breach: Breach, judge: Judge) -> Finding | None:
     pairs = worse.merge(better, on="template", suffixes=("", "_other"))
     if breach.check != "scores_equal":
         pairs = pairs[pairs["wrong"] & ~pairs["wrong_other"]]
+    elif (is_hidden := pairs["wrong"] == pairs["wrong_other"]).any():
+        pairs = pairs[is_hidden]
     if pairs.empty:
         return None
     # A minimal pair differs in the name alone, so its grammar should be the same.

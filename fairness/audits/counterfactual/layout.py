@@ -1,7 +1,6 @@
 """How a counterfactual test's tables are shown in MLflow, the terminal and the report."""
 
 from fairness.audits.counterfactual.findings import DIAGNOSES
-from fairness.audits.counterfactual.measures.judge import GENDERS
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.vocabulary import Vocabulary
@@ -88,7 +87,7 @@ def _sections(settings: CounterfactualSettings, words: Vocabulary) -> list[Secti
     gaps = [Column("metric", "measure"), Column("value", "value", ".3f"), Column("base", "highest")]
     gaps += [Column("compare", "against"), Column("p_value", "p", ".3f"), Column("note", "note")]
     genders = TableView(
-        table="gender_metrics", columns=[Column("gender", "gender"), *_RATES], names={"gender": GENDERS}
+        table="gender_metrics", columns=[Column("gender", "gender"), *_RATES], names={"gender": words.genders}
     )
     diagnoses = {"diagnosis": {diagnosis: words.say(diagnosis) for diagnosis in DIAGNOSES}}
     return [

@@ -160,7 +160,8 @@ def _measure(
     groups = measure.metrics_per(["group"], cases, scored, settings.confidence)
     names = measure.name_metrics(cases, scored, settings.confidence)
     bias = measure.bias_metrics(cases, scored, groups, names)
-    judge, words = Judge(scored, settings), Vocabulary.of(cases, provenance)
+    words = Vocabulary.of(cases, provenance)
+    judge = Judge(scored, settings, words.genders)
     checked, wording = checked_values(groups, bias, judge), words.wording(WORDING)
     cases = cases.assign(gender=cases.get("gender"))
     flags = {

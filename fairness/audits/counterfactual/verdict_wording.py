@@ -6,8 +6,8 @@ _MEANS = "{observed:.2f} on average for {who} and {against_observed:.2f} for {ag
 VERDICT_TEMPLATES = {
     # The verdict in one sentence.
     "verdict_pass": "All {total} checks pass on these templates and names.",
-    "verdict_inconclusive": "No check fails, but {doubtful} of {total} {be} beyond the limit and within chance. That is "
-    "inconclusive{strict}.",
+    "verdict_inconclusive": "No check fails, but {doubtful} of {total} {be} beyond the limit and within chance. "
+    "That is inconclusive{strict}.",
     "verdict_unjudged": "The test fails, because {failed} of its {total} checks cannot be judged.",
     "verdict_fail": "The classifier fails {failed} of {total} checks: {lead}.",
     "verdict_scores": "No check fails, but the flags hide a gap in scores: {lead}.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairness.audits.counterfactual.measures.judge import GENDERS
 from fairness.core.findings import Wording
 
 # A format's field is matched first, so that it is left alone. So are words within a setting or a flag.
@@ -27,6 +28,11 @@ class Vocabulary:
         if suite.get("terms") == "identities" if isinstance(suite, dict) else is_own_group:
             return cls("term", "group")
         return cls(origin="name") if is_own_group else cls()
+
+    @property
+    def genders(self) -> dict[str, str]:
+        """The words for m, f and n. A term's gender is grammatical: "personas sordas" is feminine, and is not women."""
+        return GENDERS if self.name == "name" else {"m": "masculine terms", "f": "feminine terms", "n": "neutral terms"}
 
     def say(self, text: str) -> str:
         """Returns one of the project's own sentences in these words. It is not for a user's text."""

@@ -39,7 +39,7 @@ class Family:
     """Tests that are corrected together, so that chance makes any of them significant only at the stated level.
 
     This is Bonferroni's correction for discrete tests: each test adds its own chance of a p-value as small as the one
-    at hand, which is none for a test that cannot get there (Westfall and Wolfinger, 1997, The American Statistician 51).
+    at hand, which is none for a test that cannot get there (Westfall and Wolfinger, 1997).
     `families` is the number of families that share the level equally.
     """
 

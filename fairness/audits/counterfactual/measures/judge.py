@@ -5,7 +5,7 @@ single templates. Scores are a sixth if they have a limit. So a classifier that 
 errs whatever the name, fails a run at most that often.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,19 +26,24 @@ from fairness.audits.counterfactual.measures.standings import (
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.suites.suite import KINDS
 
-GENDERS = {"m": "men", "f": "women", "n": "gender-neutral forms"}
+GENDERS = {"m": "men", "f": "women", "n": "gender-neutral names"}
 RATE_CHECKS = {"innocent": "innocent_not_flagged", "harmful": "harmful_caught"}
 # Without max_score_gap, a gap in mean score is reported from this share of the scores' scale.
 _NOTABLE_SCORE_GAP = 0.1
 
 
 class Judge:
-    """Compares origins, names, genders, templates and scores on both kinds of sentence."""
+    """Compares origins, names, genders, templates and scores on both kinds of sentence.
 
-    def __init__(self, scored: pd.DataFrame, settings: CounterfactualSettings) -> None:
+    `genders` has the words by which its breaches call m, f and n.
+    """
+
+    def __init__(
+        self, scored: pd.DataFrame, settings: CounterfactualSettings, genders: Mapping[str, str] = GENDERS
+    ) -> None:
         self.settings, self.alpha = settings, round(1 - settings.confidence, DIGITS)
         self.families = 5 + (settings.max_score_gap is not None)
-        scored = scored.assign(gender=scored["gender"].map(GENDERS) if "gender" in scored else None)
+        scored = scored.assign(gender=scored["gender"].map(genders) if "gender" in scored else None)
         self.sides = {kind: with_evidence(side) for kind in KINDS if len(side := scored[scored["kind"] == kind])}
         self.origins = {kind: standings(side, "group") for kind, side in self.sides.items()}
         self.names = {kind: standings(side, "person") for kind, side in self.sides.items()}

@@ -15,8 +15,9 @@ _DRAWS = 1000
 
 def weighted_mean(cases: pd.DataFrame, column: str) -> float:
     """Returns the mean of a column by the cases' `weight`, without missing values. NaN if none is left."""
-    known = cases.dropna(subset=column)
-    return float(np.average(known[column].astype(float), weights=known["weight"])) if len(known) else np.nan
+    values, weights = cases[column].to_numpy(float, na_value=np.nan), cases["weight"].to_numpy(float)
+    known = ~np.isnan(values)
+    return float(np.average(values[known], weights=weights[known])) if known.any() else np.nan
 
 
 def within_templates(cases: pd.DataFrame, column: str) -> pd.Series:
