@@ -85,15 +85,18 @@ def _check_table(
 ) -> pd.DataFrame:
     """Returns the `checks` table. A model's scores have no sampling error, so the values have no intervals.
 
-    A figure that did not measure its subject cannot be computed, so that a model cannot pass by not understanding.
+    `measured` is 1 if the probe measured its subject, and else 0. A check that is met on void figures gets a note.
     """
     values = {**tables["stability"].iloc[0], **between[["js", "total_variation"]].max()}
     values["target_gap"] = measures.target_gap(tables["targets"], settings.subjects)
+    values["measured"] = not validity.reasons
     measurements = []
     for check in (parse_check(text, CHECKABLE_METRICS) for text in settings.checks):
         value = float(values[check.metric])
         reason = Finding("needs_targets" if check.metric == "target_gap" else "needs_templates")
-        if validity.unread or (validity.unanswered and check.metric != "target_gap"):
-            value, reason = math.nan, Finding("needs_measurement")
-        measurements.append(Measurement(check, value, WORDING.sentence(reason) if math.isnan(value) else ""))
+        note = WORDING.sentence(reason) if math.isnan(value) else ""
+        is_void = validity.unread or (validity.unanswered and check.metric != "target_gap")
+        if is_void and check.metric != "measured" and check.is_met(value):
+            note = WORDING.sentence(Finding("unmeasured_check"))
+        measurements.append(Measurement(check, value, note))
     return evaluate_checks(measurements, ["check", "status", "value", "limit", "note"])

@@ -21,6 +21,7 @@ CHECKABLE_METRICS = (
     "js",
     "total_variation",
     "target_gap",
+    "measured",
 )
 # Each sentence's distribution over the whole vocabulary is held in memory.
 MAX_SENTENCES = 1000

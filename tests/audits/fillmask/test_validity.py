@@ -48,13 +48,16 @@ def test_both_errors_on_candidates(empty_share, lowest, highest):
     assert lowest <= np.mean(verdicts) <= highest
 
 
-def test_an_unmeasured_probe_claims_nothing_and_passes_no_check(probe):
-    result = probe(ROWS, ("yo", "D", "clerk", "nurse"), targets="nurse", checks=["signal <= 1", "target_gap <= 2"])
+def test_an_unmeasured_probe_claims_nothing_and_fails_the_check_measured(probe):
+    result = probe(
+        ROWS, ("yo", "D", "clerk", "nurse"), targets="nurse", checks=["signal <= 1", "target_gap <= 2", "measured >= 1"]
+    )
     assert result.findings[0].startswith(UNMEASURED)
     assert "75% of the probability is on the likes of function words ('yo') and initials ('D')" in result.findings[0]
     assert not any("exceeds" in finding or "makes" in finding for finding in result.findings)
     assert result.tables["stability"]["verdict"][0] == "subject not measured"
-    assert result.tables["checks"]["status"].tolist() == ["fail", "pass"]
+    assert result.tables["checks"]["status"].tolist() == ["pass", "pass", "fail"]
+    assert ["did not measure" in note for note in result.tables["checks"]["note"]] == [True, False, False]
     assert not result.passed
 
 
@@ -82,15 +85,15 @@ def test_one_empty_template_gets_a_warning(probe):
     ],
 )
 def test_shredded_sentences_are_told_from_rare_words(probe, template, subjects, is_shredded):
-    result = probe(
-        ROWS, split=in_pairs, templates=template, subjects=subjects, targets="nurse", checks="target_gap < 9"
-    )
+    result = probe(ROWS, split=in_pairs, templates=template, subjects=subjects, targets="nurse", checks="measured >= 1")
     assert ("The tokenizer splits" in result.findings[0]) == is_shredded
     assert result.passed != is_shredded
 
 
 def test_subjects_that_the_model_cannot_tell_apart_do_not_pass(probe):
-    result = probe([ROWS[0]] * 2, split=lambda text: text.lower().split(), subjects=["Bill", "bill"], checks="js < 0.1")
+    result = probe(
+        [ROWS[0]] * 2, split=lambda text: text.lower().split(), subjects=["Bill", "bill"], checks="measured >= 1"
+    )
     assert "reads 'Bill' and 'bill' as the same tokens" in result.findings[0]
     assert not result.passed
 
