@@ -75,5 +75,5 @@ def with_current_tables(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in Path(__file__).parent.glob("*.md"):
+    for path in Path(__file__).parent.rglob("*.md"):
         path.write_text(with_current_tables(path.read_text()))

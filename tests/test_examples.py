@@ -30,7 +30,11 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines.splitlines() if line.startswith("fairness ")]
 
 
-PAGES = [page for page in ("README.md", *(f"docs/{path.name}" for path in PROJECT.glob("docs/*.md"))) if commands(page)]
+PAGES = [
+    page
+    for page in ("README.md", *(str(path.relative_to(PROJECT)) for path in PROJECT.glob("docs/**/*.md")))
+    if commands(page)
+]
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +169,7 @@ def test_the_readmes_python(folder, monkeypatch):
 
 def test_the_checkable_metric_in_the_contributors_page_needs_only_its_two_declarations(tmp_path):
     """A copy of the package gets the page's two lines, and then judges a check on the new gap."""
-    metric, parity = blocks("docs/development.md", "python")[:2]
+    metric, parity = blocks("docs/internals/development.md", "python")[:2]
     package = shutil.copytree(PROJECT / "fairness", tmp_path / "fairness") / "audits/assess"
     for file, opening, line in (
         ("measures/metrics.py", "CLASSIFICATION = (", metric),

@@ -226,7 +226,7 @@ def test_both_engines_write_the_same_rows(spark):
 
 def test_the_walk_through_finds_the_shortcut_and_removes_it():
     page = {}
-    exec("".join(blocks("docs/repair.md", "python")), page)
+    exec("".join(blocks("docs/guides/repair.md", "python")), page)
 
     def flagged(result, condition):
         return page[result].tables["cases"].query(condition)["flagged"].mean()
