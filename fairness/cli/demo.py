@@ -26,7 +26,7 @@ _SETTINGS = {
 
 
 def add_arguments(parser: Parser) -> None:
-    add_flags(parser, Destination, "where the result goes (by default, demo/result)")
+    add_flags(parser, Destination)
 
 
 def run(flags: dict[str, object]) -> int:
@@ -35,6 +35,7 @@ def run(flags: dict[str, object]) -> int:
     import pandas as pd
 
     from fairness.cli.demo_loans import ADDED_COLUMNS, PLANTED_BIAS, fit_model, make_loans
+    from fairness.cli.demo_monitor import make_monitor_tables
     from fairness.cli.demo_reviews import make_hiring_tables, make_lending_tables
 
     destination = Destination.parse({"output": "demo/result", "run_name": "demo", **flags})
@@ -47,8 +48,9 @@ def run(flags: dict[str, object]) -> int:
         raise InputError(f"{_TABLE} is not the demo's table. Move it, or run the demo in another folder.")
     if not _MODEL.exists():
         joblib.dump(fit_model(loans), _MODEL)
-    for name, table in (make_lending_tables() | make_hiring_tables()).items():
-        if not (path := _TABLE.with_name(name)).exists():
+    for name, table in (make_lending_tables() | make_hiring_tables() | make_monitor_tables()).items():
+        if not (path := _TABLE.parent / name).exists():
+            path.parent.mkdir(exist_ok=True)
             (table.to_csv if path.suffix == ".csv" else table.to_parquet)(path, index=False)
     print(f"{PLANTED_BIAS}\n", flush=True)
     return assess(AssessSettings.parse(_SETTINGS), destination)

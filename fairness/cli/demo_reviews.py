@@ -9,7 +9,8 @@ _RACES = {"White": 0.6, "Hispanic": 0.17, "Black": 0.15, "Asian": 0.07, "Native 
 def make_lending_tables(rows: int = 36_000) -> dict[str, pd.DataFrame]:
     """Returns a year's applications, and apart from them the demographics of 97% of the applicants, by file name.
 
-    A third table has probabilities of race, as a lender would who does not record it.
+    A third table has probabilities of race, as a lender would who does not record it. A fourth has the applications
+    again, with the score of a challenger that is a little noisier than the scorecard, but takes points from nobody.
 
     All groups repay alike. The scorecard takes 25 points from Black applicants, and in December 35 from women.
     """
@@ -33,10 +34,12 @@ def make_lending_tables(rows: int = 36_000) -> dict[str, pd.DataFrame]:
         }
     )
     demographics = pd.DataFrame({"id": applications["application_id"], "race": race, "sex": sex})
+    challenger = np.clip(fair_score + np.random.default_rng(20).normal(0, 8, rows), 300, 850).round().astype(np.int64)
     return {
         "applications.parquet": applications,
         "demographics.csv": demographics[random.random(rows) < 0.97],
         "race_probabilities.csv": _race_probabilities(demographics),
+        "rescored.parquet": applications.assign(challenger_score=challenger),
     }
 
 
