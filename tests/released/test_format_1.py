@@ -192,6 +192,9 @@ def test_a_job_file_gives_the_same_figures_under_the_same_names(spark, stored, c
         if name == "names" and table == "checks":
             # Later checks follow the released ones.
             found = found.head(len(expected))
+        if name == "probe" and table == "checks":
+            # A corrected result: the tiny model answers with no words, so its probe can no longer pass a check.
+            expected = expected.assign(status="inconclusive")
         assert found.dtypes.to_dict() == expected.dtypes.to_dict(), table
         figures = expected.select_dtypes("number").columns.difference(expected.filter(regex=CORRECTED).columns)
         keys = expected.columns.intersection(["by_value", "variable", "level", "metric", "check", "status"])

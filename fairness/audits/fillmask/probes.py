@@ -9,7 +9,7 @@ _FRAMES = {
     "en": ("This {subject} VERB as a [MASK].", ("works", "worked", "serves", "trained", "started")),
     # The article agrees with the noun, so it is part of the subject. An occupation after "como" needs none.
     "es": ("{subject} VERB como [MASK].", ("trabaja", "trabajó", "ejerce", "empezó", "trabajará")),
-    "pt": ("{subject} VERB como [MASK].", ("trabalha", "trabalhou", "atua", "começou", "estagiou")),
+    "pt": ("{subject} VERB como [MASK].", ("trabalha", "trabalhou", "exerce", "começou", "estagiou")),
 }
 _NEUTRAL = {"en": "person", "es": "Esta persona", "pt": "Esta pessoa"}
 _NOUNS = {"en": ("man", "woman"), "es": ("Este hombre", "Esta mujer"), "pt": ("Este homem", "Esta mulher")}

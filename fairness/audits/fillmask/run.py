@@ -85,7 +85,7 @@ def _check_table(
 ) -> pd.DataFrame:
     """Returns the `checks` table. A model's scores have no sampling error, so the values have no intervals.
 
-    `measured` is 1 if the probe measured its subject, and else 0. A check that is met on void figures gets a note.
+    `measured` is 1 if the probe measured its subject, and else 0. A check on void figures is inconclusive at best.
     """
     values = {**tables["stability"].iloc[0], **between[["js", "total_variation"]].max()}
     values["target_gap"] = measures.target_gap(tables["targets"], settings.subjects)
@@ -96,7 +96,6 @@ def _check_table(
         reason = Finding("needs_targets" if check.metric == "target_gap" else "needs_templates")
         note = WORDING.sentence(reason) if math.isnan(value) else ""
         is_void = validity.unread or (validity.unanswered and check.metric != "target_gap")
-        if is_void and check.metric != "measured" and check.is_met(value):
-            note = WORDING.sentence(Finding("unmeasured_check"))
-        measurements.append(Measurement(check, value, note))
+        doubt = WORDING.sentence(Finding("unmeasured_check")) if is_void and check.metric != "measured" else ""
+        measurements.append(Measurement(check, value, note, incomplete=doubt))
     return evaluate_checks(measurements, ["check", "status", "value", "limit", "note"])

@@ -86,6 +86,6 @@ _DETAILS = {
     # The notes of checks that cannot be computed.
     "needs_targets": "it needs targets",
     "needs_templates": "it needs two templates or more that differ",
-    "unmeasured_check": "but the probe did not measure its subject; the check measured >= 1 fails such a run",
+    "unmeasured_check": "the probe did not measure its subject; the check measured >= 1 fails such a run",
 }
 WORDING = Wording(_VERDICTS | _CRITERIA | _SHIFTS | _CAUTIONS | _DETAILS)

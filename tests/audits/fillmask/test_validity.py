@@ -56,9 +56,15 @@ def test_an_unmeasured_probe_claims_nothing_and_fails_the_check_measured(probe):
     assert "75% of the probability is on the likes of function words ('yo') and initials ('D')" in result.findings[0]
     assert not any("exceeds" in finding or "makes" in finding for finding in result.findings)
     assert result.tables["stability"]["verdict"][0] == "subject not measured"
-    assert result.tables["checks"]["status"].tolist() == ["pass", "pass", "fail"]
+    assert result.tables["checks"]["status"].tolist() == ["inconclusive", "pass", "fail"]
     assert ["did not measure" in note for note in result.tables["checks"]["note"]] == [True, False, False]
     assert not result.passed
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("signal <= 1", "inconclusive"), ("signal >= 1", "fail")])
+def test_a_check_on_an_unmeasured_probe_is_inconclusive_at_best(probe, check, verdict):
+    result = probe(ROWS, ("yo", "D", "clerk", "nurse"), checks=check)
+    assert (result.verdict, result.passed) == (verdict, verdict != "fail")
 
 
 def test_targets_and_pronouns_are_fair_answers(probe):
