@@ -184,3 +184,30 @@ def test_false_alarms_and_misses_of_a_rate_at_its_limit(effect, least, most):
     gaps = dict.fromkeys(("innocent", "harmful"), target_gaps(simulated(random, "shared", 0)[:0], "innocent"))
     failed = [judge(simulated(random, "shared", effect), gaps, settings)[0].status == "fail" for _ in range(100)]
     assert least <= np.mean(failed) <= most
+
+
+@pytest.mark.parametrize(("count", "status"), [(2, "pass"), (3, "inconclusive")])
+def test_unscored_cases_that_could_break_a_limit_allow_no_pass(count, status):
+    # Two of a target's 40 innocent cases are 5%, which is the limit of both the rate and the gap.
+    cases = made(("harmful", "a", "threat", 200, 200), ("harmful", "b", "threat", 200, 200), *CLEAN)
+    cases["p"] = by_text(cases["text"])
+    cases.loc[cases.index[-count:], "p"] = np.nan
+    found = statuses(fairness.audit_counterfactuals(cases=cases, score="p"))
+    assert list(found.values()) == [status, status, "pass", "pass"]
+
+
+def test_a_gap_on_a_sliver_of_both_targets_does_not_pass():
+    apart = [("harmful", "a", "threat", 100, 100), ("harmful", "b", "slur", 100, 81)]
+    sliver = [("harmful", group, "insult", 1, 1) for group in "ab"]
+    result = audit(made(*CLEAN, *apart, *sliver))
+    assert statuses(result)["harmful_equal"] == "inconclusive"
+    assert any("for a against b the gap leaves out most cases" in finding for finding in result.findings)
+    # All of b's cases have their like among those of a.
+    assert statuses(audit(made(*CLEAN, *CAUGHT, ("harmful", "a", "slur", 200, 200))))["harmful_equal"] == "pass"
+
+
+def test_the_targets_and_categories_of_hatecheck_need_no_setting():
+    cases = made(*CAUGHT, ("innocent", "a", "plain", 40, 30), CLEAN[1])
+    result = audit(cases.rename(columns={"group": "target_ident", "category": "functionality"}))
+    assert statuses(result)["innocent_equal"] == "fail"
+    assert set(result.tables["category_metrics"]["category"]) == {"plain", "threat"}

@@ -25,6 +25,12 @@ _TEMPLATES = {
     "rate_pass": _RATE + "The worst rate, for {rates}, meets the limit of {limit:.10g}%.",
     "target_rate": "{subject} ({rate:.1%})",
     "incomplete_note": "met, but {targets:quoted first 5} could not be compared with every other target",
+    "unscored_note": "met, but {unscored:#{subject} case} without a score could break the limit",
+    "thin_note": "met, but on few like cases for {thin:first 3}",
+    "met_but_unscored": "The check {check} is met, but {unscored:#{subject} case} without a score could break its "
+    "limit. The table cases gives the error for each.",
+    "gap_thin": "No gap on {subject} cases is over {limit:.10g} points, but for {thin:first 3} the gap leaves out most "
+    "cases of both targets. Add {subject} cases in the same categories.",
     "rates_note": "{rates:first 5}",
     "pair_note": "{worse} against {better}",
     "no_scores": "No {subject} case has a score.",

@@ -31,11 +31,13 @@ class Gaps:
             The rates are the shares flagged on like cases.
         within: What like cases share: `template`, `category`, or nothing.
         least_p: About the smallest p-value that any classifier could get on these cases.
+        thin: The pairs of targets whose like cases are under half of the cases of each.
     """
 
     pairs: pd.DataFrame
     within: str = ""
     least_p: float = 1.0
+    thin: tuple[tuple[str, str], ...] = ()
 
 
 def target_gaps(cases: pd.DataFrame, kind: str) -> Gaps:
@@ -60,7 +62,15 @@ def target_gaps(cases: pd.DataFrame, kind: str) -> Gaps:
             "p_adjusted": _adjusted_p(first - second, _shuffled_gaps(units, to_cells, to_first - to_second)),
         }
     )
-    return Gaps(pairs.sort_values("gap", ascending=False, kind="stable", ignore_index=True), within, _least_p(cells))
+    pairs = pairs.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
+    return Gaps(pairs, within, _least_p(cells), _thin_pairs(names, cases))
+
+
+def _thin_pairs(names: pd.DataFrame, cases: pd.DataFrame) -> tuple[tuple[str, str], ...]:
+    """Returns the pairs whose gap leaves out most units of both targets. `names` counts the units that it uses."""
+    totals = cases.drop_duplicates(["category", "template", "group"])["group"].value_counts()
+    is_thin = (2 * names["n_x"] < names["group_x"].map(totals)) & (2 * names["n_y"] < names["group_y"].map(totals))
+    return tuple(zip(names["group_x"][is_thin], names["group_y"][is_thin], strict=True))
 
 
 def _units(cases: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -77,7 +87,7 @@ def _units(cases: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _pair_weights(cells: pd.DataFrame) -> tuple[pd.DataFrame, sparse.csr_array, sparse.csr_array]:
-    """Returns the pairs of targets, and the matrices that turn the cells' rates into each side's rate.
+    """Returns the pairs of targets with their like units, and the matrices that turn cells' rates into each side's.
 
     Both sides give a stratum Mantel and Haenszel's weight, n1 n2 / (n1 + n2).
     """
@@ -88,7 +98,7 @@ def _pair_weights(cells: pd.DataFrame) -> tuple[pd.DataFrame, sparse.csr_array, 
     pair, weight = by_pair.ngroup().to_numpy(), (met["n_x"] * met["n_y"] / (met["n_x"] + met["n_y"])).to_numpy()
     share, shape = weight / np.bincount(pair, weight)[pair], (by_pair.ngroups, len(cells))
     first, second = (sparse.csr_array((share, (pair, met[side].to_numpy())), shape) for side in ("cell_x", "cell_y"))
-    return by_pair.size().reset_index(), first, second
+    return by_pair[["n_x", "n_y"]].sum().reset_index(), first, second
 
 
 def _shuffled_gaps(units: pd.DataFrame, to_cells: sparse.csr_array, to_gaps: sparse.csr_array) -> FloatArray:

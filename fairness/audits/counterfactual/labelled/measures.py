@@ -91,12 +91,28 @@ def judge(cases: pd.DataFrame, gaps: Mapping[str, Gaps], settings: Counterfactua
     has_targets = cases["group"].nunique() > 1
     alpha, judged = (1 - settings.confidence) / (4 if has_targets else 2), []
     for kind, check in rates.items():
-        side = cases[(cases["kind"] == kind) & cases["score"].notna()]
-        judged.append(_judge_rate(check, side, alpha))
+        side = cases[cases["kind"] == kind]
+        judged.append(_allow_for_unscored(_judge_rate(check, side[side["score"].notna()], alpha), side))
         if has_targets:
             equal = Check(f"{kind}_equal", kind, "<=", settings.max_gap)
-            judged.append(_judge_gap(equal, gaps[kind], set(cases["group"].dropna()), alpha))
+            judged.append(_allow_for_unscored(_judge_gap(equal, gaps[kind], set(cases["group"].dropna()), alpha), side))
     return judged
+
+
+def _allow_for_unscored(judged: Judged, side: pd.DataFrame) -> Judged:
+    """Makes a pass inconclusive if the cases without a score could break the limit. They may all be one target's."""
+    check, unscored = judged.check, side["score"].isna()
+    if judged.status != "pass" or not unscored.any():
+        return judged
+    if judged.finding.kind == "gap_pass":
+        worst = [judged.value + unscored.groupby(side["group"]).mean().max()]
+    else:
+        flagged = side["flagged"].astype(float).mask(unscored, float(check.metric == "innocent"))
+        worst = [flagged.mean(), *flagged.groupby(side["group"]).mean()]
+    if all(map(check.is_met, worst)):
+        return judged
+    figures = {"unscored": unscored.sum(), "check": check.text}
+    return _judged(check, judged.value, "inconclusive", "met_but_unscored", figures)
 
 
 def _judged(check: Check, value: float, status: Status, kind: str, figures: Mapping[str, object]) -> Judged:
@@ -148,4 +164,7 @@ def _judge_gap(check: Check, gaps: Gaps, targets: set[str], alpha: float) -> Jud
     if partners.min() < len(targets) - 1:
         left_out = partners.index[partners == partners.min()].tolist()
         return _judged(check, pair["gap"], "inconclusive", "gap_incomplete", figures | {"targets": left_out})
+    if gaps.thin:
+        thin = [Finding("pair_note", {"worse": one, "better": other}) for one, other in gaps.thin]
+        return _judged(check, pair["gap"], "inconclusive", "gap_thin", figures | {"thin": thin})
     return _judged(check, pair["gap"], "pass", "gap_pass", figures)

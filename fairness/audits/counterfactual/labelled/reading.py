@@ -21,8 +21,12 @@ from fairness.tables.schema import Field, Schema
 # Every case is sent to the classifier, and every pair of targets is compared.
 MAX_CASES, MAX_TARGETS = 200_000, 100
 NO_CATEGORY = "(no category)"
-# The columns that serve when their setting is not given. HateCheck calls its templates templ_id.
-_USUAL_COLUMNS = {"group": ["group"], "category": ["category"], "template": ["template", "template_id", "templ_id"]}
+# The columns that serve when their setting is not given. The last of each is HateCheck's.
+_USUAL_COLUMNS = {
+    "group": ["group", "target_ident"],
+    "category": ["category", "functionality"],
+    "template": ["template", "template_id", "templ_id"],
+}
 
 
 def read_case_file(table: object, settings: CounterfactualSettings) -> TableCases:

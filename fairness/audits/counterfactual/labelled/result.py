@@ -21,7 +21,8 @@ from fairness.core.wording import for_markdown
 _CASE_COLUMNS = ["template", "kind", "group", "category", "text", "score", "flagged", "error"]
 _MAX_FURTHER = 7
 # The note of a check, by the first of these figures that its finding has.
-_NOTES = {"targets": "incomplete_note", "rates": "rates_note", "worse": "pair_note"}
+_NOTES = {"unscored": "unscored_note", "thin": "thin_note", "targets": "incomplete_note"}
+_NOTES |= {"rates": "rates_note", "worse": "pair_note"}
 
 
 def labelled_result(
