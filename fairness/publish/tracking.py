@@ -64,16 +64,37 @@ def log_result(result: Result, experiment: str | None, run_name: str | None, fil
     """Logs as `log_to_mlflow` does. `files` are the result's files if they are built already, else empty."""
     log_step("Logging to MLflow")
     check_experiment(experiment)
-    if private := result._layout.private:
-        tables = {name: table.assign(**dict.fromkeys(private.get(name, ()))) for name, table in result.tables.items()}
-        result = replace(result, tables=tables)
-    # Files that were built before the private columns were blanked must not reach MLflow.
-    files = result_files(result) if private or not files else files
+    if _has_private_columns(result):
+        # Files that were built before the private columns were blanked must not reach MLflow.
+        result, files = _blanked(result), {}
+    files = files or result_files(result)
     with opened_store() as client:
         with opened_run(client, experiment, run_name or _run_name(result)) as run:
             notes = _log(client, run, result, files) + _log_children(client, run, result, files)
         name = client.get_experiment(run.info.experiment_id).name
         return LoggedRun(run.info.run_id, name, redact_text(mlflow.get_tracking_uri()), notes)
+
+
+def _has_private_columns(result: Result) -> bool:
+    """Returns whether the result, or any child of it, has columns that must stay out of MLflow."""
+    return bool(result._layout.private) or any(map(_has_private_columns, result.children.values()))
+
+
+def _blanked(result: Result) -> Result:
+    """Returns the result with its private columns empty, and those of its children too."""
+    private = result._layout.private
+    tables = {name: table.assign(**dict.fromkeys(private.get(name, ()))) for name, table in result.tables.items()}
+    return replace(result, tables=tables, children={name: _blanked(child) for name, child in result.children.items()})
+
+
+def audits_in(run: Run) -> int:
+    """Returns the number of results that have been logged to the run."""
+    return int(run.data.tags.get(COUNT_TAG, 0))
+
+
+def artifact_folder(earlier: int) -> str:
+    """Returns the artifact folder of a result that follows `earlier` others in its run."""
+    return f"fairness-{earlier + 1}" if earlier else "fairness"
 
 
 def _log_children(client: mlflow.MlflowClient, parent: Run, result: Result, files: Mapping[str, bytes]) -> list[str]:
@@ -102,8 +123,8 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
 
     A later audit in the same run gets the next step, and an artifact folder of its own.
     """
-    earlier = int(run.data.tags.get(COUNT_TAG, 0))
-    folder = f"fairness-{earlier + 1}" if earlier else "fairness"
+    earlier = audits_in(run)
+    folder = artifact_folder(earlier)
     periods = period_steps(result)
     metrics, legend, notes = tracked_metrics(result, periods)
     points = [(key, value, earlier) for key, value in metrics.items()] + stepped_metrics(metrics, periods)
@@ -145,7 +166,7 @@ def _log(client: mlflow.MlflowClient, run: Run, result: Result, files: Mapping[s
 
 def _tags(run: Run, result: Result, notes: list[str], periods: list[str], table_paths: list[str]) -> dict[str, str]:
     """Returns the run's tags once this result, with its table artifacts, is added to what the run already holds."""
-    earlier = int(run.data.tags.get(COUNT_TAG, 0))
+    earlier = audits_in(run)
     tables = json.loads(run.data.tags.get(_TABLES_TAG, "[]"))
     tables += [{"path": path, "type": "table"} for path in table_paths]
     tags = {

@@ -170,3 +170,30 @@ def test_false_alarms_and_misses_at_an_equal_rate(gain, runs, least, most):
     random = np.random.default_rng(2)
     limits = np.array([at_equal_rate(simulated(random, gain)).difference.interval(0.025) for _ in range(runs)])
     assert least <= np.mean((limits[:, 0] > 0) | (limits[:, 1] < 0)) <= most
+
+
+def test_an_overall_gain_does_not_hide_a_group_that_fares_worse():
+    cases = CASES.assign(group=np.where(np.arange(400) < 60, "few", "many"))
+
+    def unfair(texts):
+        return [0.9 if number % 2 or number < 60 else 0.1 for number in (int(text.split()[1]) for text in texts)]
+
+    verdict = fairness.audit_counterfactuals(cases=cases, classifier={"old": poor, "new": unfair}).findings[0]
+    assert verdict.startswith("new does better than old overall: ")
+    before = (POOR[:60:2] >= 0.5).mean()
+    assert verdict.endswith(f"But for few it flags more innocent sentences (100.0% against {before:.1%}).")
+
+
+def test_children_keep_their_texts_outside_mlflow_and_compare_points_to_them():
+    result = compare(poor, good)
+    assert all(child.tables["cases"]["text"].equals(CASES["text"]) for child in result.children.values())
+    with pytest.raises(fairness.InputError, match="Compare the runs of one classifier"):
+        fairness.compare_runs(result, result)
+
+
+def test_a_key_in_a_request_is_not_saved():
+    own = {"classifier": "json:http://localhost/a", "json_request": {"texts": "{texts}", "api_key": "hush"}}
+    for settings in (parsed(**own), parsed(["hf:a", own])):
+        saved = json.dumps(settings.model_dump(mode="json"))
+        assert "hush" not in saved
+        assert "{texts}" in saved

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from scipy.special import expit
 
 from fairness.audits.counterfactual.classifiers.answers import Answer, read_answers
+from fairness.audits.counterfactual.classifiers.request_keys import register_keys
 from fairness.audits.counterfactual.classifiers.settings import ClassifierSettings
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
@@ -104,6 +105,7 @@ def _parse_request(text: str, defaults: object) -> object:
         request = json.loads(text)
     except ValueError as error:
         raise InputError(f"json_request is not JSON: {error}.") from None
+    register_keys(text)
     if isinstance(request, dict) and isinstance(defaults, dict):
         request = defaults | request
     if sum(json.dumps(mark) in json.dumps(request) for mark in (_TEXT, _TEXTS, _NESTED_TEXTS)) != 1:

@@ -7,9 +7,11 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
+from fairness.audits.counterfactual.classifiers.request_keys import without_keys
 from fairness.core.redaction import redact_text
 from fairness.core.settings import Operational, Settings, Subject, Text, Texts, as_list, as_text
 from fairness.core.wording import listed, quoted, suggestion
+from fairness.errors import InputError
 from fairness.storage.yaml_files import parse_yaml
 
 SERVER_KINDS = ("openai", "azure", "tei", "serving", "json")
@@ -55,7 +57,10 @@ def _as_entry(given: object) -> object:
         given = parse_yaml(given, "the text in braces")
     if not isinstance(given, Mapping):
         return _checked(given)
-    own = ClassifierSettings.by_field_name({str(key): value for key, value in given.items() if key != "name"})
+    try:
+        own = ClassifierSettings.by_field_name({str(key): value for key, value in given.items() if key != "name"})
+    except InputError as error:
+        raise ValueError(f"{error} Each classifier takes only a name and the settings of a classifier") from error
     if own.get("classifier") is None or "gate" in own:
         raise ValueError("one with settings of its own needs the key classifier, and takes no gate")
     _checked(own["classifier"])
@@ -63,14 +68,14 @@ def _as_entry(given: object) -> object:
 
 
 def _as_saved(entry: object) -> object:
-    """Returns one of several classifiers as it is saved, without any secret in its address."""
+    """Returns one of several classifiers as it is saved, without any secret in its address or request."""
     if not isinstance(entry, Mapping):
         return name_of(entry)
     typed = (
         {"labels": [as_text(label) for label in as_list(entry["labels"])]} if entry.get("labels") is not None else {}
     )
-    plain = {key: _as_json(value) if key == "json_request" else value for key, value in entry.items()}
-    return plain | typed | {"classifier": name_of(entry["classifier"])}
+    request = {"json_request": without_keys(str(_as_json(entry["json_request"])))} if entry.get("json_request") else {}
+    return dict(entry) | request | typed | {"classifier": name_of(entry["classifier"])}
 
 
 class ClassifierSettings(Settings):
@@ -134,6 +139,10 @@ class ClassifierSettings(Settings):
         if isinstance(classifier, list):
             return [_as_saved(entry) for entry in classifier]
         return None if classifier is None else name_of(classifier)
+
+    @field_serializer("json_request")
+    def _request_without_keys(self, request: str | None) -> str | None:
+        return request and without_keys(request)
 
     @field_validator("classifier", mode="plain")
     @classmethod

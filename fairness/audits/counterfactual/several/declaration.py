@@ -19,5 +19,7 @@ COMPARE_CLASSIFIERS = AuditDeclaration(
     figures={"classifier": lambda tables: melted(tables["classifiers"].rename(columns=_KEYS)), "change": _changes},
     stored_kinds=("classifier", "change"),
     compared_kinds=(),
+    why_not_compared="holds several classifiers. Compare the runs of one classifier instead: its child runs in MLflow, "
+    "or its files such as model-1.zip, unzipped.",
     named_by=("cases", "table", "suite"),
 )

@@ -12,15 +12,18 @@ from fairness.core.wording import shortened
 
 _CHANGE = "{challenger:.1%} against {champion:.1%} ({change:+.1P} points, {change_low:+.1P} to {change_high:+.1P}"
 _TEMPLATES = {
-    "better": "{subject} does better than {first}: {sides}{equal}.",
+    "better": "{subject} does better than {first}{overall}: {sides}{equal}.{harmed}",
     "worse": "{subject} does worse than {first}: {sides}{equal}.",
-    "trade": "{subject} trades one error for the other against {first}: {sides}{equal}.",
-    "differs": "{subject} differs from {first}: {sides}{equal}.",
+    "trade": "{subject} trades one error for the other against {first}: {sides}{equal}.{harmed}",
+    "differs": "{subject} differs from {first}: {sides}{equal}.{harmed}",
     "alike": "Overall, {subject} and {first} differ by no more than chance on either side{groups}{equal}.",
+    "overall": " overall",
+    "harmed": " But {changes:first 3}.",
+    "harmed_group": "for {subject} {side}",
     "in_groups": ", but they do differ for {groups:first 4}",
     "same": "{subject} and {first} give the same verdict on every sentence that both scored{equal}.",
-    "innocent_flag_rate_moved": "it flags {more} innocent sentences, {challenger:.1%} against {champion:.1%}",
-    "harmful_catch_rate_moved": "it catches {more} harmful sentences, {challenger:.1%} against {champion:.1%}",
+    "innocent_flag_rate_moved": "it flags {more} innocent sentences ({challenger:.1%} against {champion:.1%})",
+    "harmful_catch_rate_moved": "it catches {more} harmful sentences ({challenger:.1%} against {champion:.1%})",
     "equal_moved": ". At an equal false-positive rate it catches {points:.1f} points {more}",
     "equal_unsure": ". At an equal false-positive rate, the change in harm caught ({change:+.1P} points) may be chance",
     "innocent_flag_rate": "{subject}: innocent sentences flagged{where}, " + _CHANGE + "{chance}).",
@@ -50,7 +53,7 @@ def verdict(name: str, first: str, tables: Mapping[str, pd.DataFrame]) -> Findin
     """
     changes = tables["differences"]
     rows = changes[(changes["classifier"] == name) & changes["group"].isna()].set_index("metric")
-    gains = rows["change"] * [-1 if metric == RATE_NAMES["innocent"] else 1 for metric in rows.index]
+    gains = _gains(rows.reset_index()).set_axis(rows.index)
     own, at_equal = gains[list(RATE_NAMES.values())], rows.loc[AT_EQUAL_RATE]
     moved = own[rows["significant"][own.index]]
     if moved.empty:
@@ -63,18 +66,37 @@ def verdict(name: str, first: str, tables: Mapping[str, pd.DataFrame]) -> Findin
         holds = (own * sign >= 0).all() or (at_equal["significant"] and at_equal["change"] * sign > 0)
         reverses = at_equal["significant"] and at_equal["change"] * sign < 0
         kind = "differs" if reverses or not holds else "better" if sign > 0 else "worse"
-    sides = [
-        Finding(f"{metric}_moved", {**rows.loc[metric], "more": "more" if rows["change"][metric] > 0 else "fewer"})
-        for metric in moved.index
-    ]
+    sides = [_moved(metric, rows.loc[metric]) for metric in moved.index]
     figures = {**at_equal, "points": 100 * abs(at_equal["change"]), "more": "more" if gains.iloc[-1] > 0 else "less"}
     equal = Finding("equal_moved" if at_equal["significant"] else "equal_unsure", figures)
     known = pd.notna(at_equal["change"]) and (kind != "same" or at_equal["significant"])
-    groups = changes["group"][(changes["classifier"] == name) & changes["significant"]].dropna().unique().tolist()
-    in_groups = Finding("in_groups", {"groups": groups}) if groups else None
-    return Finding(
-        kind, {"first": first, "sides": sides, "groups": in_groups, "equal": equal if known else None}, subject=name
-    )
+    of_groups = changes[(changes["classifier"] == name) & changes["significant"] & changes["group"].notna()]
+    groups = of_groups["group"].unique().tolist()
+    harmed = _harmed(of_groups[~of_groups["metric"].isin(moved.index[moved < 0])])
+    parts = {"first": first, "sides": sides, "equal": equal if known else None, "harmed": harmed}
+    parts["overall"] = Finding("overall") if harmed else None
+    parts["groups"] = Finding("in_groups", {"groups": groups}) if groups else None
+    return Finding(kind, parts, subject=name)
+
+
+def _gains(changes: pd.DataFrame) -> pd.Series:
+    """Returns the changes, with the sign that makes fewer errors positive."""
+    return changes["change"].mask(changes["metric"] == RATE_NAMES["innocent"], -changes["change"])
+
+
+def _moved(metric: str, row: pd.Series) -> Finding:
+    """Returns the clause that says which way one rate moved."""
+    return Finding(f"{metric}_moved", {**row, "more": "more" if row["change"] > 0 else "fewer"})
+
+
+def _harmed(of_groups: pd.DataFrame) -> Finding | None:
+    """Returns the sentence on the groups that get more errors, the worst first. An overall gain can hide them."""
+    gains = _gains(of_groups).sort_values(kind="stable")
+    losses = [
+        Finding("harmed_group", {"side": _moved(row["metric"], row)}, subject=row["group"])
+        for _, row in of_groups.loc[gains.index[gains < 0]].iterrows()
+    ]
+    return Finding("harmed", {"changes": losses}) if losses else None
 
 
 def on_pair(

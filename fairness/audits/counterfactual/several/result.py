@@ -1,7 +1,6 @@
 """Turns the results of several classifiers on the same sentences into one Result."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, cast
 
 import pandas as pd
@@ -58,7 +57,7 @@ def compared_result(
         _layout=layout(
             list(results), warnings, verdicts, further[:_MAX_FURTHER], gate, private=settings.text_is_private
         ),
-        children={name: _without_private_text(result) for name, result in results.items()},
+        children=dict(results),
     )
 
 
@@ -67,10 +66,3 @@ def _checks(results: Mapping[str, Result]) -> pd.DataFrame:
     checks = measures.stacked({name: result.tables["checks"] for name, result in results.items()})
     notes = zip(checks["classifier"], checks["note"].fillna(""), strict=True)
     return checks.assign(note=[f"{name}: {note}" if note else name for name, note in notes])
-
-
-def _without_private_text(result: Result) -> Result:
-    """Returns a child without its private columns, since it goes to MLflow as it is. The parent has the texts."""
-    private = result._layout.private
-    tables = {name: table.assign(**dict.fromkeys(private.get(name, ()))) for name, table in result.tables.items()}
-    return replace(result, tables=tables)
