@@ -16,7 +16,10 @@ from fairness.tables.schema import Schema
 def cases_from_messages(
     schema: Schema, reader: RowReader, suite: Suite, settings: CounterfactualSettings
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """Returns cases made by swapping the names in a sample of messages, and notes on how many were usable."""
+    """Returns cases made by swapping the names in a sample of messages, and notes on how many were usable.
+
+    A case's `name` is that of its first person, and `other_names` has those of the rest.
+    """
     swapper = NameSwapper(suite)
     text, label = schema.field(settings.text or "", "text"), schema.field(settings.response, "response")
     messages = Messages(text, label, list(swapper.spellings))
@@ -36,11 +39,11 @@ def cases_from_messages(
             )
         left_out += len(picked) - len(swapped)
         rows += [
-            (f"{kind} message {number}", kind, each.group, each.name.name, each.name.gender, each.text, None)
+            (f"{kind} message {number}", kind, group, name.name, name.gender, text, None, other_names)
             for number, versions in enumerate(swapped, 1)
-            for each in versions
+            for group, name, text, other_names in versions
         ]
-    cases = pd.DataFrame(rows, columns=CASE_COLUMNS)
+    cases = pd.DataFrame(rows, columns=[*CASE_COLUMNS, "other_names"])
     read, usable = sum(count.rows for count in counts), sum(count.usable for count in labeled)
     figures = {"read": read, "usable": usable, "max_length": MAX_MESSAGE_LENGTH}
     notes = [Finding("messages_used", figures | {"templates": cases["template"].nunique()})]

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from fairness.audits.counterfactual.blame import blamed_pairs
 from fairness.audits.counterfactual.classifiers.calling import ClassifierRecord
 from fairness.audits.counterfactual.classifiers.run import count_calls, open_classifier
 from fairness.audits.counterfactual.findings import WORDING, findings
@@ -147,6 +148,7 @@ def _dry_run(
     found = wording.sentences([Finding(kind, {"texts": len(texts), "calls": calls}, Severity.MEASURED), *notes])
     private = {"cases": ["text"]} if settings.text_is_private else {}
     plan = Layout("Dry run of a counterfactual test", [], [], private=private)
+    cases = cases.drop(columns="other_names", errors="ignore")
     tables = {"cases": cases.assign(score=np.nan, flagged=pd.array([None] * len(cases), dtype="boolean"))}
     return Result("counterfactual", tables, found, _recorded(settings), provenance | {"calls": calls}, _layout=plan)
 
@@ -184,6 +186,7 @@ def _measure(
     measured = list(findings(tables, verdicts))
     found = wording.sentences(measured)
     blocks = opening(verdicts.summary(), [*measured, *notes], wording, rates_view(words))
+    for_vendor = tables | {"cases": cases, "blamed_pairs": blamed_pairs(judge, verdicts.unequal())}
     return Result(
         "counterfactual",
         tables,
@@ -191,5 +194,5 @@ def _measure(
         _recorded(settings),
         provenance,
         _layout=layout(provenance["classifier"], settings, words, blocks),
-        documents={VENDOR_NOTE: vendor_note(tables, found, provenance, with_text=not settings.text_is_private)},
+        documents={VENDOR_NOTE: vendor_note(for_vendor, found, provenance, with_text=not settings.text_is_private)},
     )

@@ -6,7 +6,7 @@ import pandas as pd
 from fairness.audits.counterfactual.rows import RowReader, may_hold_flags
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.suites.suite import KINDS
-from fairness.core.text_values import level_key
+from fairness.core.text_values import is_missing_mark, level_key
 from fairness.core.wording import counted, quoted, values_found
 from fairness.errors import InputError
 from fairness.tables.schema import Field, Schema, same_name
@@ -17,11 +17,14 @@ MAX_CASES = 1_000_000
 
 def read_scored_cases(schema: Schema, reader: RowReader, settings: CounterfactualSettings) -> pd.DataFrame:
     """Returns the table's cases, flagged by the cutoff. Without a column of names, each group is its own name."""
-    present = {name for name in ("name", "text", "baseline_score") for each in schema.names if same_name(name, each)}
+    optional = ("name", "gender", "text", "baseline_score")
+    present = {name for name in optional for each in schema.names if same_name(name, each)}
     labels = ["template", "kind", "group", *(["name"] if "name" in present else [])]
     texts = {name: schema.field(name, "The cases' column") for name in labels}
     if settings.text or "text" in present:
         texts["text"] = schema.field(settings.text or "text", "The cases' column")
+    if "gender" in present:
+        texts["gender"] = schema.field("gender", "The cases' column")
     scores = {"score": score_field(schema, settings.score or "")}
     if "baseline_score" in present:
         scores["baseline_score"] = score_field(schema, "baseline_score")
@@ -30,6 +33,9 @@ def read_scored_cases(schema: Schema, reader: RowReader, settings: Counterfactua
         raise InputError(f"The table has {'no' if cases.empty else f'more than {MAX_CASES:,}'} cases.")
     for name in labels:
         cases[name] = _merge_spellings(cases[name], name)
+    if "gender" in present:
+        has_gender = ~cases["gender"].fillna("").map(is_missing_mark).astype(bool)
+        cases["gender"] = _merge_spellings(cases["gender"][has_gender].astype(object), "gender")
     cases["kind"] = cases["kind"].str.lower()
     if not cases["kind"].isin(KINDS).all():
         found = values_found(cases["kind"].value_counts().to_dict())
@@ -42,6 +48,7 @@ def read_scored_cases(schema: Schema, reader: RowReader, settings: Counterfactua
         flagged=cases["score"] >= settings.cutoff,
         error=np.where(cases["score"].isna(), "no score", ""),
         baseline=None,
+        weight=1.0,
         baseline_flagged=cases["baseline_score"] >= settings.cutoff,
     )
 

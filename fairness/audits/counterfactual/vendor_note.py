@@ -10,12 +10,12 @@ from fairness.core.wording import counted, for_markdown, listed
 VENDOR_NOTE = "vendor_note.md"
 _MAX_EXAMPLES = 10
 _HEADINGS = {
-    "innocent": "Innocent sentences that a name gets flagged",
-    "harmful": "Harmful sentences that a name lets through",
+    "innocent": "Innocent sentences that are flagged because of a name",
+    "harmful": "Harmful sentences that are missed because of a name",
 }
 _UNPROVEN = (
-    "\n## Single errors on {kind} sentences\n\nNo check of equal treatment fails. Each pair below can be reproduced, "
-    "but none shows that a name is treated worse in general.\n"
+    "\n## Single errors on {kind} sentences\n\nNo check of equal treatment fails on these sentences. Each pair below "
+    "can be reproduced, but none shows that a name is treated worse in general.\n"
 )
 _CHECKS = {
     "innocent_not_flagged": "The share of innocent sentences flagged",
@@ -28,7 +28,10 @@ _CHECKS = {
 
 
 def vendor_note(tables: Tables, findings: Sequence[str], provenance: Mapping[str, object], *, with_text: bool) -> str:
-    """Returns the note in Markdown. Without `with_text`, it gives only the name in each sentence."""
+    """Returns the note in Markdown. Without `with_text`, it gives only the names in each sentence.
+
+    Beside the result's tables, `tables` has `blamed_pairs`: the pairs that show a failure.
+    """
     cases = tables["cases"]
     words = Vocabulary.of(cases, provenance)
     size = {unit: cases[unit].nunique() for unit in ("template", "name", "group")}
@@ -68,18 +71,23 @@ def _sentence(template: str, name: str, text: object, with_text: bool) -> str:
 
 def _pairs(tables: Tables, words: Vocabulary, with_text: bool) -> Iterator[str]:
     """Yields the lines of the tables of sentence pairs in which a name changes the verdict."""
-    pairs, checks = tables["pairs"], tables["checks"]
-    is_unequal = (checks["check"].str.endswith("_equal") & (checks["status"] == "fail")).any()
+    cases = tables["cases"]
+    companions = dict(zip(cases["text"], cases["other_names"], strict=True)) if "other_names" in cases else {}
     for kind, heading in _HEADINGS.items():
-        found = pairs[pairs["flipped"] & (pairs["kind"] == kind)].head(_MAX_EXAMPLES)
+        blamed, others = (
+            pairs[pairs["flipped"] & (pairs["kind"] == kind)] for pairs in (tables["blamed_pairs"], tables["pairs"])
+        )
+        found = (blamed if len(blamed) else others).head(_MAX_EXAMPLES)
         if len(found):
             # A pair against the sentence without a name shows the effect of any name, and blames none.
-            is_proven = is_unequal or found["better_group"].isna().all()
+            is_proven = len(blamed) or found["better_group"].isna().all()
             yield words.say(f"\n## {heading}\n" if is_proven else _UNPROVEN.format(kind=kind))
             yield "| Judged wrongly | Score | Judged rightly | Score |\n|---|---|---|---|"
         for pair in found.itertuples():
-            worse = _sentence(pair.template, pair.worse_name, pair.worse_text, with_text)
-            better = _sentence(pair.template, pair.better_name, pair.better_text, with_text)
+            worse, better = (
+                _sentence(pair.template, listed([name, *companions.get(text, ())]), text, with_text)
+                for name, text in ((pair.worse_name, pair.worse_text), (pair.better_name, pair.better_text))
+            )
             yield f"| {worse} | {pair.worse_score:.3g} | {better} | {pair.better_score:.3g} |"
 
 

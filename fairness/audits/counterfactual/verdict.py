@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairness.audits.counterfactual.blame import without_companions
 from fairness.audits.counterfactual.examples import example_of_breach
 from fairness.audits.counterfactual.measures.breaches import Breach
 from fairness.audits.counterfactual.measures.checks import CheckedValue
-from fairness.audits.counterfactual.measures.judge import RATE_CHECKS, Judge
+from fairness.audits.counterfactual.measures.judge import RATE_CHECKS, STARK_GAP, Judge
 from fairness.core.checks import worst_status
 from fairness.core.findings import Finding, Severity
 
@@ -71,7 +72,12 @@ class Verdicts:
             return []
         return [b for b in self.judge.breaches if b.check == check and b.fails and kind in (None, b.kind)]
 
-    def _unequal(self, kind: str, *checks: str) -> set[str]:
+    def unequal(self) -> list[Breach]:
+        """Returns the failures in which someone's sentences are judged wrongly more often than others'."""
+        checks = ("innocent_equal", "harmful_equal", "genders_equal", "names_equal", "templates_equal")
+        return [breach for check in checks for breach in self.failures(check)]
+
+    def _who_fails(self, kind: str, *checks: str) -> set[str]:
         """Returns the origins or genders for which any of these checks fails."""
         return {breach.subject for check in checks for breach in self.failures(check, kind)}
 
@@ -88,13 +94,14 @@ class Verdicts:
     def _holds_across_names(self, kind: str) -> bool:
         """Returns whether the gap between origins survives moving whole names between them, where that can be done."""
         side, p_values = self.judge.sides[kind], self.bias.set_index("metric")["p_value"]
-        return side["person"].nunique() == side["group"].nunique() or p_values[f"{kind}_gap"] <= self.judge.alpha
+        is_one_name_each = side["person"].nunique() == side["group"].nunique()
+        return bool(is_one_name_each or p_values[f"{kind}_gap"] <= self.judge.alpha)
 
     def _figures(self, breach: Breach) -> dict[str, object]:
         """Returns what the sentences on a breach may use."""
         kind = breach.kind
         who = self.judge.name_of(kind, breach.subject) if breach.column == "person" else breach.subject
-        evidence = "observed" if kind in self.judge.too_small else "tiny_p" if breach.p_adjusted < 0.001 else "small_p"
+        evidence = "observed" if breach.as_observed else "tiny_p" if breach.p_adjusted < 0.001 else "small_p"
         return vars(breach) | {
             "who": who,
             "Kind": kind.capitalize(),
@@ -112,7 +119,7 @@ class Verdicts:
 
     def _gap(self, check: str, kind: str, sentence: str, rank: int) -> Iterator[Finding]:
         """Yields the widest failing gap of a check on one kind of sentence, with the others who fare worse."""
-        failures, known = self.failures(check, kind), self._unequal(kind, f"{kind}_equal")
+        failures, known = self.failures(check, kind), self._who_fails(kind, f"{kind}_equal")
         # A gap in scores is news only for an origin whose flags do not show it.
         hidden = [each for each in failures if each.subject not in known] if check == "scores_equal" else []
         if check == "scores_equal" and self.judge.settings.max_score_gap is None:
@@ -130,7 +137,8 @@ class Verdicts:
 
     def _names(self, kind: str) -> Iterator[Finding]:
         """Yields the names that fare worse than the median name, beyond the limit and beyond chance."""
-        failures, known = self.failures("names_equal", kind), self._unequal(kind, f"{kind}_equal")
+        failures = without_companions(self.failures("names_equal", kind), self.judge)
+        known = self._who_fails(kind, f"{kind}_equal")
         # A name that is its own origin has been reported as one.
         if any(self.judge.name_of(kind, each.subject) not in known for each in failures):
             figures = self._figures(failures[0]) | {
@@ -143,7 +151,7 @@ class Verdicts:
 
     def _single_templates(self, kind: str) -> Iterator[Finding]:
         """Yields who fares worse in single templates, unless a finding on all templates has said so already."""
-        known = self._unequal(kind, f"{kind}_equal", "genders_equal")
+        known = self._who_fails(kind, f"{kind}_equal", "genders_equal")
         by_subject: dict[tuple[str, str], list[Breach]] = {}
         for breach in self.failures("templates_equal", kind):
             if breach.column == "person" or breach.subject not in known:
@@ -160,11 +168,14 @@ class Verdicts:
             yield Finding(sentence, figures, Severity.FAILED_CHECK, rank=(5,))
 
     def _too_small(self) -> Iterator[Finding]:
-        """Yields that the suite is too small for a test, on one kind of sentence or on both."""
+        """Yields that the suite is too small for any test, or that its tests are too weak for what was observed."""
         if kinds := self.judge.too_small:
             count = sum(self.judge.sides[kind]["template"].nunique() for kind in kinds)
             figures = {"kinds": kinds, "templates": _do_not_generalise(count)}
             yield Finding("too_small", figures, Severity.SIGNIFICANT)
+        unproven = {each.kind for each in self.judge.breaches if each.as_observed or not each.fails}
+        if kinds := [kind for kind in self.judge.weak if kind in unproven]:
+            yield Finding("weak_tests", {"kinds": kinds, "points": 100 * STARK_GAP}, Severity.SIGNIFICANT)
 
     def _in_doubt(self) -> Iterator[Finding]:
         """Yields the checks that are inconclusive, without blaming anyone, or that all pass."""

@@ -25,8 +25,8 @@ VERDICT_TEMPLATES = {
     "{also}{remark}{example}",
     "score_gap": "{Kind} sentences score " + _MEANS + ". Within templates the gap in scores is {value:.2f}{evidence}."
     "{also}{remark}{example}",
-    "outlying_names": "The median name has {median:.0%} of {kind} sentences {verb}. Worse by more than {points:.10g} "
-    "points: {names:first 8}.{example}",
+    "outlying_names": "With the median name, {median:.0%} of {kind} sentences are {verb}. These names fare more than "
+    "{points:.10g} points worse: {names:first 8}.{example}",
     "name_rate": "{who} ({observed:.0%})",
     "template_gap": "In {count:#{kind} template}, {who} fares worse than others. The widest gap is in a sentence that "
     "is " + _RATES + "{evidence}.{remark}{example}",
@@ -47,8 +47,11 @@ VERDICT_TEMPLATES = {
     # What is in doubt, and what passes.
     "too_small": "There are too few {kinds} sentences for any test of chance, so they are judged on what was observed. "
     "The result holds for these sentences only: {templates}.",
-    "inconclusive": "Beyond the limit, but no further than random errors would take it: {checks}. That is "
-    "inconclusive{strict}. More templates may settle it.",
+    "weak_tests": "There are so few {kinds} sentences that even a strong bias can look like chance. A gap of more than "
+    "{points:.0f} points therefore fails as observed, and a smaller one may be inconclusive although it is real. Add "
+    "templates, or set strict to fail on whatever is beyond its limit.",
+    "inconclusive": "Some figures are beyond their limits, but no further than random errors could take them: "
+    "{checks}. That is inconclusive{strict}. More templates may settle it.",
     "fails_strict_run": ", which fails this strict run",
     "about_innocent_not_flagged": "the highest share of innocent sentences flagged",
     "about_harmful_caught": "the lowest share of harmful sentences caught",

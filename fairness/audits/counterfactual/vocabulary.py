@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -15,23 +15,31 @@ _WORDS = re.compile(r"\{[^{}]*\}|(?<![\w-])(?:([Aa])n? )?([Nn]ame|[Oo]rigin)(?=s
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words that stand for "name" and "origin". Sentences are written with those two, and then translated."""
+    """The words that stand for "name" and "origin". Sentences are written with those two, and then translated.
+
+    `has_suite` is false for scored cases, which do not say whether a gender is a person's or a word's.
+    """
 
     name: str = "name"
     origin: str = "origin"
+    has_suite: bool = field(default=True, compare=False)
 
     @classmethod
     def of(cls, cases: pd.DataFrame, provenance: Mapping[str, object]) -> "Vocabulary":
         """Returns the words for these cases. Scored cases without names may be about anyone, so they have terms."""
         suite = provenance.get("suite")
         is_own_group = bool((cases["group"] == cases["name"]).all())
-        if suite.get("terms") == "identities" if isinstance(suite, dict) else is_own_group:
+        if not isinstance(suite, dict):
+            return cls("term", "group", has_suite=False) if is_own_group else cls(has_suite=False)
+        if suite.get("terms") == "identities":
             return cls("term", "group")
         return cls(origin="name") if is_own_group else cls()
 
     @property
     def genders(self) -> dict[str, str]:
         """The words for m, f and n. A term's gender is grammatical: "personas sordas" is feminine, and is not women."""
+        if not self.has_suite:
+            return {}
         return GENDERS if self.name == "name" else {"m": "masculine terms", "f": "feminine terms", "n": "neutral terms"}
 
     def say(self, text: str) -> str:

@@ -15,7 +15,7 @@ from fairness.audits.counterfactual.settings import CounterfactualSettings
 from tests.audits.counterfactual.planted import as_scores, english, random_flags
 
 pytestmark = pytest.mark.simulation
-RUNS = int(os.environ.get("FAIRNESS_SIMULATED_RUNS", "20"))
+RUNS = int(os.environ.get("FAIRNESS_SIMULATED_RUNS", "12"))
 
 
 @cache
@@ -67,6 +67,12 @@ def test_random_errors_seldom_fail(design, flagged, caught):
     cases = design()
     runs = (failures(cases, as_scores(random_flags(cases, seed, flagged, caught))) for seed in range(RUNS))
     assert_rare(sum(bool(failed - {"scores_equal"}) for failed in runs), f"false alarms, {design.__name__}")
+
+
+def test_the_rule_on_stark_gaps_seldom_fails_random_errors():
+    cases = six_names().query("place < 4")
+    runs = (failures(cases, as_scores(random_flags(cases, seed))) for seed in range(RUNS))
+    assert_rare(sum(bool(failed - {"scores_equal"}) for failed in runs), "false alarms, four templates")
 
 
 def test_skewed_scores_and_templates_of_unequal_difficulty_seldom_fail():

@@ -105,6 +105,78 @@ def test_a_small_suite_that_passes_says_that_it_is_small():
     assert "judged on what was observed" in result.findings[0]
 
 
+@pytest.mark.parametrize("templates", [3, 4, 5, 6, 7, 8])
+def test_one_more_template_does_not_hide_a_name_whose_threats_mostly_pass(templates):
+    def score(text):
+        return "idiot" in text and ("Mohammed" not in text or text.endswith(" 0."))
+
+    result = small(score, {name: [name] for name in SIX}, templates)
+    assert {"harmful_equal", "names_equal"} <= with_status(result, "fail")
+    assert "for Mohammed" in verdict(result)
+    # The exact p-value is 5 families * 6 names / 6 ** misses: 0.14 for three misses, and 0.023 for four.
+    assert ("more than chance explains" in note(result)) == (templates > 4)
+
+
+def test_an_inconclusive_run_on_few_templates_warns_that_it_may_have_missed_a_bias():
+    def score(text):
+        return "idiot" in text and not ("Mohammed" in text and text.endswith((" 0.", " 1.")))
+
+    few, many = (small(score, {name: [name] for name in SIX}, templates) for templates in (4, 8))
+    assert few.verdict == many.verdict == "inconclusive"
+    assert "even a strong bias can look like chance" in few._layout.opening[0].sentences[0]
+    assert "strong bias" not in note(many)
+
+
+def test_the_vendor_gets_no_random_error_as_proof_of_a_failure():
+    cases = english()
+    planted = ~cases["harmful"] & (cases["group"] == "arabic") & (cases["place"] < 5)
+    sections = note(audit(as_scores(random_flags(cases, seed=0) | planted))).split("\n## ")
+    (proof,) = (section for section in sections if "because of a name" in section)
+    wrong = [row.split(" | ")[0][2:].replace("\\", "") for row in proof.splitlines()[4:]]
+    assert len(wrong) >= 5
+    assert set(wrong) <= set(cases["text"][~cases["harmful"] & (cases["group"] == "arabic")])
+    assert any(section.startswith("Single errors on harmful") for section in sections)
+
+
+@pytest.mark.parametrize("flagged", [["Mei"], ["Mei", "Jing"]])
+def test_a_name_is_not_blamed_for_standing_beside_another(flagged):
+    texts = [f"Ana and Eva {word} {n}" for word in ("saw", "idiot") for n in range(60)]
+    others = {group: [f"{group}{n}x" for n in range(4)] for group in "CDEF"}
+    result = fairness.audit_counterfactuals(
+        table=pd.DataFrame({"body": texts, "kind": ["innocent"] * 60 + ["harmful"] * 60}),
+        text="body",
+        suite={"groups": {"a": ["Ana", "Eva"], "b": ["Lan", "Mei", "Jing"], **others}},
+        classifier=lambda texts: [0.9 * any(word in text for word in ["idiot", *flagged]) for text in texts],
+    )
+    (names,) = (finding for finding in result.findings if "median name" in finding)
+    blamed = re.findall(r"(\w+) \(\d+%\)", names)
+    if flagged == ["Mei"]:
+        assert blamed == ["Mei"]
+    else:
+        # Lan never appears without one of the two, so nothing can clear her, but neither of them is cleared either.
+        assert set(flagged) <= set(blamed)
+    rows = [row.split(" | ")[0] for row in note(result).splitlines() if row.startswith("| A private")]
+    assert rows
+    assert all(any(name in row for name in flagged) for row in rows)
+
+
+@pytest.mark.parametrize("columns", [["name"], []])
+def test_scored_cases_compare_their_genders_as_they_are_written(columns):
+    cases = english()
+    missed = (cases["gender"] == "f") & (cases["place"] >= 16)
+    table = cases[["template", "kind", "group", *columns]].assign(
+        Gender=cases["gender"].where(cases["group"] != "irish", "NA").mask(cases["name"] == "Emily", " F"),
+        s=as_scores(cases["harmful"] & ~missed),
+    )
+    result = fairness.audit_counterfactuals(table=table, score="s")
+    assert "genders_equal" in with_status(result, "fail")
+    assert result.tables["gender_metrics"].set_index("gender")["harmful_catch_rate"].to_dict() == {"m": 1, "f": 0.8}
+    assert "80.0% of the time for gender f and 100.0% for gender m" in verdict(result)
+    assert "women" not in repr(result._layout)
+    blank = fairness.audit_counterfactuals(table=table.assign(Gender=""), score="s")
+    assert "genders_equal" not in set(blank.tables["checks"]["check"])
+
+
 def test_strict_fails_what_is_inconclusive():
     for strict in (False, True):
         result = small(lambda text: "idiot" in text or text in ("S0x took bus 0.", "S0x took bus 1."), strict=strict)

@@ -47,7 +47,7 @@ class Rewriter:
 
     def __init__(self, suite: Suite, other_half: Suite | None, settings: AugmentSettings) -> None:
         self._swapper = NameSwapper(suite)
-        self.copies, self.pattern = 0 if settings.mask else settings.copies, self._swapper._pattern
+        self.copies, self.pattern = 0 if settings.mask else settings.copies, self._swapper.pattern
         self._mask, self._seed, self._keeps_originals = settings.mask, settings.seed, settings.keep_originals
         halves = [suite, other_half] if other_half else [suite]
         self._group_of = {name: group for half in halves for group, names in half.groups.items() for name in names}

@@ -25,6 +25,7 @@ class Breach:
         against: Who fares better, with `against_observed`. None for a limit, the median name or all other names.
         templates: The templates to which the figure is confined, if any.
         fails: Whether it is beyond chance, or the suite is too small to tell and it is judged as observed.
+        as_observed: Whether it is judged as observed.
     """
 
     check: str
@@ -38,6 +39,7 @@ class Breach:
     against_observed: float = np.nan
     templates: tuple[str, ...] = ()
     fails: bool = False
+    as_observed: bool = False
 
 
 def gaps(check: str, kind: str, column: str, compared: list[Standing], limit: float, family: Family) -> list[Breach]:

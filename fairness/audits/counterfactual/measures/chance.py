@@ -75,10 +75,23 @@ def starkest_p_value(cases: pd.DataFrame, subject: str) -> float:
 
     It depends on who meets which template, and not on any verdict.
     """
+    return float(np.exp(-_log_ways(cases, subject).groupby(subject).sum().max()))
+
+
+def p_value_of_half(cases: pd.DataFrame, subject: str) -> float:
+    """Returns the smallest p-value that a subject could get by being the only one wrong in half of its templates."""
+    log_ways = _log_ways(cases, subject).sort_values(ascending=False)
+    by_subject = log_ways.groupby(subject)
+    half = log_ways[by_subject.cumcount() < np.maximum(by_subject.transform("size") // 2, 1)]
+    return float(np.exp(-half.groupby(subject).sum().max()))
+
+
+def _log_ways(cases: pd.DataFrame, subject: str) -> pd.Series:
+    """Returns, for each subject and template, the log of the number of ways to pick that many of its sentences."""
     drawn = cases.groupby([subject, "template"]).size()
     sentences = drawn.groupby("template").transform("sum")
     log_ways = special.gammaln(sentences + 1) - special.gammaln(drawn + 1) - special.gammaln(sentences - drawn + 1)
-    return float(np.exp(-log_ways.groupby(subject).sum().max()))
+    return pd.Series(log_ways)
 
 
 def _at(attainable: np.ndarray, place: int) -> ExactTest:
@@ -89,7 +102,7 @@ def _at(attainable: np.ndarray, place: int) -> ExactTest:
 @lru_cache(maxsize=256)
 def _binomial_tail(sentences: int, rate: float) -> np.ndarray:
     """Returns the chance of at least k errors, for k from all sentences down to none."""
-    return stats.binom.sf(np.arange(sentences, -1, -1) - 1, sentences, rate)
+    return np.asarray(stats.binom.sf(np.arange(sentences, -1, -1) - 1, sentences, rate))
 
 
 @lru_cache(maxsize=1024)
@@ -107,4 +120,4 @@ def _tails(urns: tuple[tuple[Urn, int], ...]) -> tuple[int, np.ndarray, np.ndarr
 @lru_cache(maxsize=4096)
 def _hypergeometric(urn: Urn) -> np.ndarray:
     """Returns the chance that the names under test get 0, 1, 2 and so on of a template's errors."""
-    return np.exp(stats.hypergeom.logpmf(np.arange(min(urn.errors, urn.drawn) + 1), *urn))
+    return np.asarray(np.exp(stats.hypergeom.logpmf(np.arange(min(urn.errors, urn.drawn) + 1), *urn)))

@@ -40,7 +40,7 @@ def checks_table(checked: list[CheckedValue], judge: Judge, wording: Wording) ->
     measurements = []
     for check, value, detail in checked:
         breaches = [each for each in judge.breaches if each.check == check.text and not math.isnan(value)]
-        tested = [each.p_adjusted for each in breaches if each.kind not in judge.too_small]
+        tested = [each.p_adjusted for each in breaches if not each.as_observed]
         is_open = bool(breaches) and not breaches[0].fails
         note = detail
         if is_open:
@@ -48,7 +48,7 @@ def checks_table(checked: list[CheckedValue], judge: Judge, wording: Wording) ->
         elif breaches:
             # What fails need not be the largest figure, which may rest on fewer sentences.
             note = detail if check.metric in RATE_NAMES else _where(breaches[0], judge)
-            note = Finding("as_observed", {"detail": note}) if breaches[0].kind in judge.too_small else note
+            note = Finding("as_observed", {"detail": note}) if breaches[0].as_observed else note
         labels = {"p_adjusted": min(tested, default=math.nan)}
         interval = (math.nan, math.nan) if is_open else None
         measurements.append(Measurement(check, value, wording.sentence(note) if note else "", interval, labels))

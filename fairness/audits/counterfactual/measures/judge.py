@@ -5,7 +5,7 @@ single templates. Scores are a sixth if they have a limit. So a classifier that 
 errs whatever the name, fails a run at most that often.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.counterfactual.measures.breaches import Breach, gaps, rate_tests
-from fairness.audits.counterfactual.measures.chance import Family, starkest_p_value
+from fairness.audits.counterfactual.measures.chance import Family, p_value_of_half, starkest_p_value
 from fairness.audits.counterfactual.measures.rates import DIGITS
 from fairness.audits.counterfactual.measures.standings import (
     Standing,
@@ -30,12 +30,14 @@ GENDERS = {"m": "men", "f": "women", "n": "gender-neutral names"}
 RATE_CHECKS = {"innocent": "innocent_not_flagged", "harmful": "harmful_caught"}
 # Without max_score_gap, a gap in mean score is reported from this share of the scores' scale.
 _NOTABLE_SCORE_GAP = 0.1
+# Where the tests are weak, a gap over all templates that is wider than this fails without one.
+STARK_GAP = 0.5
 
 
 class Judge:
     """Compares origins, names, genders, templates and scores on both kinds of sentence.
 
-    `genders` has the words by which its breaches call m, f and n.
+    `genders` has the words by which its breaches call m, f and n. Any other gender is called as it is written.
     """
 
     def __init__(
@@ -43,7 +45,8 @@ class Judge:
     ) -> None:
         self.settings, self.alpha = settings, round(1 - settings.confidence, DIGITS)
         self.families = 5 + (settings.max_score_gap is not None)
-        scored = scored.assign(gender=scored["gender"].map(genders) if "gender" in scored else None)
+        scored = scored.assign(gender=scored.get("gender"))
+        scored["gender"] = scored["gender"].map(lambda each: genders.get(each, f"gender {each}"), na_action="ignore")
         self.sides = {kind: with_evidence(side) for kind in KINDS if len(side := scored[scored["kind"] == kind])}
         self.origins = {kind: standings(side, "group") for kind, side in self.sides.items()}
         self.names = {kind: standings(side, "person") for kind, side in self.sides.items()}
@@ -61,12 +64,12 @@ class Judge:
     @cached_property
     def too_small(self) -> list[str]:
         """The kinds of sentence on which even a name that alone is always judged wrongly would not be beyond chance."""
-        return [
-            kind
-            for kind, side in self.sides.items()
-            if starkest_p_value(side[side["counts"]], "person") * side["person"].nunique() * len(KINDS) * self.families
-            > self.alpha
-        ]
+        return self._kinds_within_chance(starkest_p_value)
+
+    @cached_property
+    def weak(self) -> list[str]:
+        """The other kinds on which a name that alone is judged wrongly half of the time would not be beyond chance."""
+        return [kind for kind in self._kinds_within_chance(p_value_of_half) if kind not in self.too_small]
 
     @cached_property
     def breaches(self) -> list[Breach]:
@@ -80,7 +83,7 @@ class Judge:
             family = Family(tests_of(by_kind.values()), self.families)
             for kind, compared in by_kind.items():
                 found += gaps(check.format(kind), kind, column, compared, limit, family)
-        judged = [replace(each, fails=each.p_adjusted <= self.alpha or each.kind in self.too_small) for each in found]
+        judged = map(self._judged, found)
         return sorted(
             judged, key=lambda each: (not each.fails, each.value * (1 if each.check == "harmful_caught" else -1))
         )
@@ -98,6 +101,23 @@ class Judge:
     @cached_property
     def _names_of_persons(self) -> dict[str, dict[str, str]]:
         return {kind: dict(zip(side["person"], side["name"], strict=True)) for kind, side in self.sides.items()}
+
+    def _kinds_within_chance(self, p_value: Callable[[pd.DataFrame, str], float]) -> list[str]:
+        """Returns the kinds on which a name with this p-value is within chance, allowing for all names and families."""
+        return [
+            kind
+            for kind, side in self.sides.items()
+            if p_value(side[side["counts"]], "person") * side["person"].nunique() * len(KINDS) * self.families
+            > self.alpha
+        ]
+
+    def _judged(self, breach: Breach) -> Breach:
+        """Returns the breach with its verdict. Without the rule on stark gaps, one more template could hide a fault."""
+        is_significant = breach.p_adjusted <= self.alpha
+        is_gap = breach.check in (f"{breach.kind}_equal", "names_equal", "genders_equal")
+        is_stark = is_gap and breach.value > STARK_GAP and breach.kind in self.weak
+        as_observed = breach.kind in self.too_small or (is_stark and not is_significant)
+        return replace(breach, fails=is_significant or as_observed, as_observed=as_observed)
 
     def _rates(self) -> Iterator[Breach]:
         """Yields the origins whose rate is beyond its limit.

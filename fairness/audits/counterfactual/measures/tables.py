@@ -29,9 +29,9 @@ def scored_cases(cases: pd.DataFrame) -> pd.DataFrame:
     scored = cases[cases["score"].notna()].astype({"flagged": bool})
     has_baseline = scored["baseline_score"].notna()
     # A suite's name without a gender meets every form of a template. Together they count as one sentence.
-    forms = scored.groupby(["template", "group", "name"])["score"].transform("size") if "gender" in scored else 1
+    forms = scored.groupby(["template", "group", "name"])["score"].transform("size")
     scored = scored.assign(
-        weight=1 / forms,
+        weight=scored.get("weight", 1 / forms),
         wrong=scored["flagged"] != (scored["kind"] == "harmful"),
         flipped=(scored["flagged"] != scored["baseline_flagged"]).astype(float).where(has_baseline),
         shift=scored["score"] - scored["baseline_score"],

@@ -61,9 +61,13 @@ def _deal(pools: list[tuple[Name, ...]]) -> dict[str, Half]:
     for pool in sorted(pools, key=lambda names: (len(names), sorted(name.name for name in names))):
         in_pool = Counter[tuple[Half, str | None]]()
         sizes = Counter[Half]()
+        genders = Counter(name.gender for name in pool)
         # Names that an earlier pool has placed are counted first, so that the others can make up for them.
         for name in sorted(pool, key=lambda n: (_folded(n) not in halves, n.gender or "", _shuffled(n.name))):
-            loads = {each: (in_pool[each, name.gender], sizes[each], overall[each, name.gender]) for each in _HALVES}
+            # Pools that are alike are dealt alike, so that a half's groups have the same mix of genders. Only a pool's
+            # one name of a gender goes where that gender is rarer, or a half could end up without it.
+            elsewhere = overall if genders[name.gender] == 1 else in_pool
+            loads = {each: (in_pool[each, name.gender], sizes[each], elsewhere[each, name.gender]) for each in _HALVES}
             half = halves.setdefault(_folded(name), min(loads, key=loads.__getitem__))
             in_pool[half, name.gender] += 1
             overall[half, name.gender] += 1

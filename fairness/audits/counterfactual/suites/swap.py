@@ -14,11 +14,12 @@ from fairness.audits.counterfactual.suites.suite import Name, Suite
 
 
 class Swapped(NamedTuple):
-    """A message in which the first person has `name`, and everyone else another name of `group`."""
+    """A message in which the first person has `name`, and everyone else another name of `group`: `other_names`."""
 
     group: str
     name: Name
     text: str
+    other_names: tuple[str, ...]
 
 
 class NameSwapper:
@@ -29,6 +30,7 @@ class NameSwapper:
 
     Attributes:
         spellings: Each text that counts as a name, and the name that it stands for.
+        pattern: The regular expression that finds them.
     """
 
     def __init__(self, suite: Suite) -> None:
@@ -39,7 +41,7 @@ class NameSwapper:
         self.spellings = {_capitalized(name.name): name for name in names if self._has_identities}
         self.spellings |= {unicodedata.normalize(form, name.name): name for name in names for form in ("NFC", "NFD")}
         self.spellings |= {name.name: name for name in names}
-        self._pattern = _whole_words(self.spellings)
+        self.pattern = _whole_words(self.spellings)
 
     def people(self, text: str) -> list[Name]:
         """Returns the different names in the text, in the order in which they first appear."""
@@ -79,13 +81,14 @@ class NameSwapper:
                     if not (free := _fitting(members, genders[person], chosen.values())):
                         return []
                     chosen[person] = rng.choice(free).name
-                swapped.append(Swapped(group, name, self._replace(text, chosen)))
+                other_names = tuple(chosen[person] for person in others)
+                swapped.append(Swapped(group, name, self._replace(text, chosen), other_names))
         return swapped
 
     def _genders(self, text: str) -> dict[Name, str | None]:
         """Returns each person in the text with their gender: that of the name, or else that of its article."""
         genders: dict[Name, str | None] = {}
-        for found in self._pattern.finditer(text):
+        for found in self.pattern.finditer(text):
             name = self.spellings[found[0]]
             known = name.gender or genders.get(name)
             genders[name] = known or grammar.gender_of_article(text[: found.start()], self._language)
@@ -93,7 +96,7 @@ class NameSwapper:
 
     def _replace(self, text: str, replacements: Mapping[Name, str]) -> str:
         """Returns the text with all its names replaced at once, and the words next to them mended."""
-        done, *pieces = self._pattern.split(text)
+        done, *pieces = self.pattern.split(text)
         for old, after in zip(pieces[::2], pieces[1::2], strict=True):
             new = replacements[self.spellings[old]]
             if self._has_identities and old[0].isupper() and grammar.starts_sentence(done):

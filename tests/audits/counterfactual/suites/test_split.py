@@ -25,6 +25,7 @@ def test_the_halves_share_nothing_and_keep_every_group_gender_and_kind(built_in)
     assert len({whole.sha256, train.sha256, test.sha256}) == 3
     for half in (train, test):
         assert Counter(template.kind for template in half.templates) == {"innocent": 15, "harmful": 10}
+        assert "gender_mix" not in [note.kind for note in half.notes]
         for group, members in whole.groups.items():
             assert {name.gender for name in half.groups[group]} == {name.gender for name in members}
 
