@@ -1,12 +1,15 @@
 """Derives a command's flags from its settings models."""
 
 import argparse
+import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from fairness.audits.assess.settings import SEVERAL_CONTROLS
+from fairness.cli.commands import COMMANDS, example_of
+from fairness.cli.headings import by_heading
 from fairness.core.settings import Settings
 from fairness.core.wording import quoted, suggestion
 from fairness.errors import InputError
@@ -30,10 +33,23 @@ _SINGULAR = {
 _VALUE_IS_OPTIONAL = ("intersections",)
 # What to do instead, for flags that people expect to take several values.
 _IF_REPEATED = {"control_variable": f" {SEVERAL_CONTROLS}."}
+_EXIT_CODES = "Exit codes: 0 done, 1 Spark, MLflow or a disk failed, 2 bad settings or input,\n3 a check failed."
 
 
 class Parser(argparse.ArgumentParser):
     """An argument parser that reports a mistake as an InputError, like any other bad setting."""
+
+    def __init__(self, command: str) -> None:
+        example = textwrap.indent(example_of(command), "  ")
+        super().__init__(
+            prog=f"fairness {command}",
+            usage="%(prog)s [flags]",
+            description=f"{COMMANDS[command].purpose}\n\nexample:\n{example}",
+            epilog=_EXIT_CODES,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        self.command = command
 
     def error(self, message: str) -> NoReturn:
         if "expected one argument" in message:
@@ -62,21 +78,30 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
-def add_flags(parser: Parser, model: type[Settings], title: str) -> None:
-    """Adds a flag for each of the model's fields. Values stay text, and a flag that is not given stays absent."""
-    group = parser.add_argument_group(title)
-    for name, field in model.model_fields.items():
-        flags = [f"--{name.replace('_', '-')}"]
-        options: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": _help(field)}
-        if name in _SINGULAR and _repeats(field):
-            flags.insert(0, f"--{_SINGULAR[name].replace('_', '-')}")
-        if name in _VALUE_IS_OPTIONAL:
-            options |= {"nargs": "?", "const": "true"}
-        if field.annotation is bool:
-            group.add_argument(*flags, action=argparse.BooleanOptionalAction, **options)
-        else:
-            options |= {"action": "append" if _repeats(field) else _StoreOnce, "metavar": _metavar(field)}
-            group.add_argument(*flags, **options)
+def add_flags(parser: Parser, *models: type[Settings], title: str = "settings") -> None:
+    """Adds a flag for each field of the models, under its heading, or under `title` if it has none."""
+    fields = {name: field for model in models for name, field in model.model_fields.items()}
+    for heading, names in by_heading(parser.command, list(fields), title).items():
+        group = parser.add_argument_group(heading)
+        for name in names:
+            _add_flag(group, name, fields[name], listed=name not in COMMANDS[parser.command].refused)
+
+
+def _add_flag(group: argparse._ArgumentGroup, name: str, field: FieldInfo, *, listed: bool) -> None:
+    """Adds a setting's flag. Its value stays text, and if it is not given it stays absent."""
+    flags = [f"--{name.replace('_', '-')}"]
+    options: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS, "help": argparse.SUPPRESS}
+    if listed:
+        options["help"] = _help(field)
+    if name in _SINGULAR and _repeats(field):
+        flags.insert(0, f"--{_SINGULAR[name].replace('_', '-')}")
+    if name in _VALUE_IS_OPTIONAL:
+        options |= {"nargs": "?", "const": "true"}
+    if field.annotation is bool:
+        group.add_argument(*flags, action=argparse.BooleanOptionalAction, **options)
+    else:
+        options |= {"action": "append" if _repeats(field) else _StoreOnce, "metavar": _metavar(field)}
+        group.add_argument(*flags, **options)
 
 
 def _repeats(field: FieldInfo) -> bool:

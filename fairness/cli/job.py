@@ -39,8 +39,7 @@ def add_job_flags(parser: Parser, model: type[Settings], title: str, config: str
         metavar="NAME=value",
         help="The value of ${NAME} in the job file, which otherwise comes from the environment. Repeat it for more.",
     )
-    add_flags(parser, model, title)
-    add_flags(parser, Destination, "where the result goes")
+    add_flags(parser, model, Destination, title=title)
 
 
 def job_settings(

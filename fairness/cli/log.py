@@ -7,8 +7,9 @@ from fairness.errors import OutsideError
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s DIR [flags]"
     parser.add_argument("folder", metavar="DIR", help="A folder or URI that --output or fairness.save wrote.")
-    add_flags(parser, Tracking, "where the result goes")
+    add_flags(parser, Tracking)
 
 
 def run(flags: dict[str, object]) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
+from fairness.cli.commands import COMMANDS, overview
 from fairness.cli.process import ending_on_ctrl_c, report_interrupt, tolerating_closed_pipes
 from fairness.cli.quick_start import take_over_process
 from fairness.core.redaction import redact_text
@@ -15,22 +16,6 @@ from fairness.core.wording import for_terminal, quoted, suggestion
 from fairness.errors import InputError, OutsideError
 from fairness.version import VERSION
 
-# Each is a module of this package, with `add_arguments(parser)` and `run(flags)`, which returns the exit code.
-_COMMANDS = {
-    "assess": "Measure how a model's predictions differ between groups.",
-    "explain": "Find what accounts for a gap, and which features stand in for a group.",
-    "slices": "Search for the slices of a table in which a model is worst.",
-    "compare-models": "Test whether a challenger is fairer than the champion, on the same rows.",
-    "mitigate": "Search for a less discriminatory alternative to a model.",
-    "counterfactual": "Test whether a name changes a moderation model's verdict.",
-    "augment": "Write a training table with the names swapped or masked.",
-    "fill-mask": "Probe what a masked language model associates with a subject.",
-    "compare": "Show how the figures changed between runs.",
-    "demo": "Assess a made-up loan table with a planted bias.",
-    "log": "Log a saved result to MLflow.",
-    "verdict": "Show a saved result's checks, and exit as its run did.",
-}
-_EXIT_CODES = "Exit codes: 0 done, 1 Spark, MLflow or a disk failed, 2 bad settings or input, 3 a check failed."
 _OUTSIDE_FAILED, _BAD_INPUT = 1, 2
 
 
@@ -66,32 +51,19 @@ def _run(arguments: list[str]) -> int:
     """Parses the flags of the command that the first argument names, runs it, and returns its exit code."""
     name = arguments[0] if arguments else "--help"
     if name in ("-h", "--help", "--version"):
-        print(VERSION if name == "--version" else _overview())
+        print(VERSION if name == "--version" else overview())
         return 0
-    if name not in _COMMANDS:
-        raise InputError(f"{quoted(name)} is not a command.{suggestion(name, _COMMANDS)} See fairness --help.")
+    if name not in COMMANDS:
+        raise InputError(f"{quoted(name)} is not a command.{suggestion(name, COMMANDS)} See fairness --help.")
     # Imported here, where Ctrl-C is handled, because pydantic and rich take a moment to load.
     from fairness.cli.flags import Parser
     from fairness.cli.progress import DebugHandler, logging_to
 
     command = import_module(f"fairness.cli.{name.replace('-', '_')}")
-    parser = Parser(
-        prog=f"fairness {name}",
-        usage="%(prog)s [flags]",
-        description=_COMMANDS[name],
-        epilog=_EXIT_CODES,
-        allow_abbrev=False,
-    )
+    parser = Parser(name)
     debug_help = "Show the steps, the SQL, Spark's warnings and tracebacks."
     parser.add_argument("--debug", action="store_true", help=debug_help)
     command.add_arguments(parser)
     flags = parser.parse_strictly(arguments[1:])
     with logging_to(DebugHandler(logging.DEBUG)) if flags.pop("debug") else nullcontext():
         return int(command.run(flags))
-
-
-def _overview() -> str:
-    """Returns the text of `fairness --help`."""
-    commands = "\n".join(f"  {name:<16}{purpose}" for name, purpose in _COMMANDS.items())
-    usage, more = "usage: fairness COMMAND [flags]", "fairness COMMAND --help lists the flags."
-    return "\n\n".join([usage, "Audit models for bias.", commands, more])

@@ -8,6 +8,7 @@ from fairness.errors import InputError, OutsideError
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s DIR [flags]"
     parser.add_argument("folder", metavar="DIR", help="A folder or URI that --output or fairness.save wrote.")
     parser.add_argument(
         "--since",
