@@ -37,9 +37,11 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/mkdocs build
 
 docs: .venv/installed
 	$(BIN)/python docs/write_reference.py
+	$(BIN)/mkdocs build
 
 benchmarks: java .venv/installed
 	$(BIN)/python -m benchmarks.assess
