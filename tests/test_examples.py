@@ -1,8 +1,6 @@
 """The manual's examples and the job files in conf/ run as they are. The text audits test their own job files."""
 
 import os
-import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,28 +11,10 @@ import pytest
 
 import fairness
 from fairness.cli.main import main
+from tests.manual.commands import blocks
 
 PROJECT = Path(__file__).parents[1]
 CONF = PROJECT / "conf"
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.MULTILINE | re.DOTALL)
-
-
-def commands(page):
-    """Those for this machine, as arguments of `fairness`."""
-    lines = (
-        "".join(blocks(page, "sh")).replace("\\\n", "").replace("spark-submit jobs/assess_bias.py", "fairness assess")
-    )
-    return [shlex.split(line, comments=True)[1:] for line in lines.splitlines() if line.startswith("fairness ")]
-
-
-PAGES = [
-    page
-    for page in ("README.md", *(str(path.relative_to(PROJECT)) for path in PROJECT.glob("docs/**/*.md")))
-    if commands(page)
-]
 
 
 @pytest.fixture(scope="module")
@@ -146,18 +126,8 @@ def test_the_nightly_job_fills_the_warehouse(folder, spark, monkeypatch):
 def test_every_job_file_is_run_by_some_test():
     others = {"counterfactual.yaml", "fill_mask.yaml", "nightly.yaml", "lending.yaml", "hiring.yaml", "monthly.yaml"}
     others |= {"challenger.yaml", "explain.yaml", "slices.yaml", "probabilities.yaml"}
-    others |= {"mitigate.yaml"}
+    others |= {"mitigate.yaml", "monitor.yaml", "quarterly.yaml"}
     assert {path.name for path in CONF.glob("*.yaml") if not path.name.startswith("assess")} == others
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", sorted(PAGES))
-def test_the_commands_of_a_page(page, folder, mlflow_client, monkeypatch):
-    monkeypatch.chdir(folder)
-    Path("messages.csv").write_text("origin,label,score\na,harmful,0.9\na,fine,0.2\nb,harmful,0.4\nb,fine,0.6\n")
-    for command in commands(page):
-        # A whole suite takes minutes on a small processor.
-        assert main([*command, *(["--dry-run"] if command[0] == "counterfactual" else [])]) in (0, 3), command
 
 
 def test_the_readmes_python(folder, monkeypatch):
