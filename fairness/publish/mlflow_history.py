@@ -17,7 +17,7 @@ from fairness.core.wording import quoted
 from fairness.errors import InputError, OutsideError
 from fairness.publish.folder import load
 from fairness.publish.mlflow_store import opened_store
-from fairness.publish.tracking import AUDIT_TAG, CHILD_TAG, COUNT_TAG, DATE_TAG
+from fairness.publish.tracking import AUDIT_TAG, CHILD_TAG, DATE_TAG, audits_in
 from fairness.storage.mlflow_connection import all_pages
 
 # Databricks refuses a search of runs in more experiments than this.
@@ -28,7 +28,7 @@ def download_result(run_id: str) -> tuple[str, Result]:
     """Returns the name of an MLflow run and the one result that was logged to it."""
     with _reading_store() as client, tempfile.TemporaryDirectory() as scratch:
         run = client.get_run(run_id)
-        audits = int(run.data.tags.get(COUNT_TAG, 0))
+        audits = audits_in(run)
         if audits != 1:
             advice = " Download the folder of the one that you mean." if audits else ""
             raise InputError(

@@ -66,9 +66,8 @@ class ScoringPlan:
         self.predicted = {f"s{place}": name for place, name in enumerate(names)}
         self.assessed: Mapping[str, str] = needed | self.predicted
         self.written: Mapping[str, str] = carried | self.predicted
-        labels = settings.response_levels if len(names) > 1 else settings.favorable_decision or settings.events
         keep = needed | carried if settings.scored_table else needed
-        self.request = Request(names, tuple(labels), settings.task, tuple(keep), settings.prediction_setting)
+        self.request = request_of(settings, names, tuple(keep))
 
     @property
     def assessed_text(self) -> TextOrigin:
@@ -91,6 +90,19 @@ class ScoringPlan:
         columns = PredictionColumns(request.names, task, unmatched=_unmatched(settings))
         model: ModelRecord = {"type": settings.way_of_scoring, **predictions.provenance}
         return ScoredTable(assessed, columns, model, notes, written)
+
+
+def request_of(settings: AssessSettings, names: Sequence[str], keep: tuple[str, ...] = ()) -> Request:
+    """Returns what a model is asked for, in order to fill the predicted variables `names`."""
+    labels = settings.response_levels if len(names) > 1 else settings.favorable_decision or settings.events
+    return Request(tuple(names), tuple(labels), settings.task, keep, settings.prediction_setting)
+
+
+def refuse_overwriting(settings: AssessSettings, predicted: Sequence[str]) -> None:
+    """Raises if a prediction would take the place of a column that the assessment reads."""
+    for setting, name in settings.columns_read:
+        if _is_among(name, predicted):
+            raise InputError(f"{quoted(name)} is both {setting} and a predicted variable. Rename the prediction.")
 
 
 def text_of(schema: Schema, kept: Sequence[Field], predictions: int) -> TextOrigin:
@@ -119,11 +131,8 @@ def _default_names(schema: Schema, settings: AssessSettings) -> list[str]:
 
 def _needed_fields(schema: Schema, settings: AssessSettings, predicted: tuple[str, ...]) -> list[Field]:
     """Returns the columns that the assessment reads beside the predictions, each once."""
-    needed = []
-    for setting, name in settings.columns_read:
-        if _is_among(name, predicted):
-            raise InputError(f"{quoted(name)} is both {setting} and a predicted variable. Rename the prediction.")
-        needed.append(schema.field(name, setting))
+    refuse_overwriting(settings, predicted)
+    needed = [schema.field(name, setting) for setting, name in settings.columns_read]
     if unmatched := _unmatched(settings):
         needed.append(schema.field(unmatched, "join_table"))
     return list({column.position: column for column in needed}.values())
@@ -134,5 +143,5 @@ def _unmatched(settings: AssessSettings) -> str | None:
     return None if settings.join_table is None else UNMATCHED
 
 
-def _is_among(name: str, names: tuple[str, ...]) -> bool:
+def _is_among(name: str, names: Sequence[str]) -> bool:
     return any(same_name(name, other) for other in names)

@@ -93,6 +93,11 @@ def output_mapping(model: Any, request: Request, sample_output: Callable[[], obj
     return _mapping_from_sample(sample_output(), request)
 
 
+def predicted_columns(output: object, request: Request, rows: int) -> list[pa.Array]:
+    """Returns an array for each predicted variable, given the output of a model that was called on all `rows` rows."""
+    return _as_arrays(output, _mapping_from_sample(output, request), rows)
+
+
 def score_sample(model: object, layout: FeatureLayout, rows: pa.Table | None) -> object:
     """Returns the model's output for the features of a table's first rows, which are None if it has no rows."""
     if rows is None:
@@ -187,15 +192,15 @@ def _mapping_from_sample(output: object, request: Request) -> OutputMapping:
             return OutputMapping("probabilities", positions, single=False)
         if request.setting != "predicted_variables":
             return replace(_named_mapping(frame.iloc[:, positions[0]], request), positions=positions, single=False)
-        if not _looks_like_labels(frame.iloc[:, positions[0]]):
+        if not looks_like_labels(frame.iloc[:, positions[0]]):
             return OutputMapping("probabilities" if request.labels else "amounts", positions, single=False)
         return OutputMapping("decisions", positions, map_decisions(None, request).notes, single=False)
     values = frame.iloc[:, 0].dropna()
-    if not isinstance(frame.columns, pd.RangeIndex) and is_number(names[0]) and not _looks_like_labels(values):
+    if not isinstance(frame.columns, pd.RangeIndex) and is_number(names[0]) and not looks_like_labels(values):
         return map_probabilities(names, request)  # Its one column is named after a class.
     if request.setting != "predicted_variables":
         return _named_mapping(values, request)
-    if not _looks_like_labels(values) or (request.task == "regression" and values.dtype.kind in "iuf"):
+    if not looks_like_labels(values) or (request.task == "regression" and values.dtype.kind in "iuf"):
         return map_number(request)
     if request.task == "regression" or not request.labels:
         raise InputError(
@@ -207,11 +212,11 @@ def _mapping_from_sample(output: object, request: Request) -> OutputMapping:
 
 def _named_mapping(values: pd.Series, request: Request) -> OutputMapping:
     """Returns the mapping for an output that the user calls a score or a decision. Whole numbers may be either."""
-    is_amount = values.dtype.kind in "iuf" if request.setting == "score" else not _looks_like_labels(values)
+    is_amount = values.dtype.kind in "iuf" if request.setting == "score" else not looks_like_labels(values)
     return map_number(request) if is_amount else map_decisions(None, request)
 
 
-def _looks_like_labels(values: pd.Series) -> bool:
+def looks_like_labels(values: pd.Series) -> bool:
     """Returns whether the values are anything but fractional numbers."""
     return values.dtype.kind != "f" or _all_whole(values.to_numpy(dtype="float64", na_value=np.nan))
 

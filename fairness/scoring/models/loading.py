@@ -31,7 +31,7 @@ from fairness.storage.uris import is_uri
 if TYPE_CHECKING:
     from mlflow.models import Model
 
-_NATIVE_FLAVOURS = ("sklearn", "xgboost", "lightgbm")
+NATIVE_FLAVOURS = ("sklearn", "xgboost", "lightgbm")
 """These MLflow flavours are loaded natively, because through pyfunc a classifier gives labels and hides its classes."""
 _FILE_NAME = re.compile(r"[/\\]|\.(joblib|pkl|pickle|skops|json|ubj|txt|bin|model|gz)$", re.IGNORECASE)
 """Matches text that is meant as a path, and so is not looked up in the registry."""
@@ -111,7 +111,7 @@ def _from_object(model: Any) -> StoredModel:
     signature = {}
     if comes_from(model, "mlflow.pyfunc") and hasattr(model, "metadata"):
         signature = _signature(model.metadata)
-        if any(flavour in model.metadata.flavors for flavour in _NATIVE_FLAVOURS):
+        if any(flavour in model.metadata.flavors for flavour in NATIVE_FLAVOURS):
             model = model.get_raw_model()
     content = cloudpickle.dumps(model)
     provenance: ModelRecord = {"source": source, "sha256": hashlib.sha256(content).hexdigest()}
@@ -137,7 +137,7 @@ def _from_mlflow_folder(folder: Path) -> StoredModel:
     signature = _signature(description)
     if "spark" in description.flavors:
         return StoredModel(SavedPipeline(folder.resolve(), in_mlflow_format=True), {}, signature=signature)
-    flavour = next((name for name in _NATIVE_FLAVOURS if name in description.flavors), "pyfunc")
+    flavour = next((name for name in NATIVE_FLAVOURS if name in description.flavors), "pyfunc")
     model = _load_flavour(flavour, folder)
     if flavour != "pyfunc" and not description.flavors[flavour].get("code"):
         return replace(_from_object(model), signature=signature)
