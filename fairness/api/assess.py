@@ -1,11 +1,10 @@
 """The Python function of an assessment."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
+from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_on_table
 from fairness.core.result import Result
 from fairness.scoring.request import Task
 
@@ -161,6 +160,4 @@ def assess_bias(
     from fairness.audits.assess.run import run_assessment
     from fairness.audits.assess.settings import AssessSettings
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = AssessSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_assessment(parsed, frame))
+    return run_on_table(AssessSettings, settings, run_assessment)

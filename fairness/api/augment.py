@@ -1,11 +1,10 @@
 """The Python function of `augment`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import FilePath, Label, Names, given_settings, run_and_store
+from fairness.api.arguments import FilePath, Label, Names, given_settings, run_on_table
 from fairness.core.result import Result
 
 
@@ -74,6 +73,4 @@ def augment_names(
     from fairness.audits.counterfactual.augment.run import run_augment
     from fairness.audits.counterfactual.augment.settings import AugmentSettings
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = AugmentSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_augment(parsed, frame))
+    return run_on_table(AugmentSettings, settings, run_augment)

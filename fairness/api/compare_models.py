@@ -1,11 +1,10 @@
 """The Python function of `compare-models`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import Label, Labels, Names, given_settings, run_and_store
+from fairness.api.arguments import Label, Labels, Names, given_settings, run_on_table
 from fairness.core.result import Result
 from fairness.scoring.request import Task
 
@@ -111,6 +110,4 @@ def compare_models(
     from fairness.audits.models.run import run_compare_models
     from fairness.audits.models.settings import CompareModelsSettings
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = CompareModelsSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_compare_models(parsed, frame))
+    return run_on_table(CompareModelsSettings, settings, run_compare_models)

@@ -1,11 +1,10 @@
 """The Python function of `explain`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
+from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_on_table
 from fairness.core.result import Result
 from fairness.scoring.request import Task
 
@@ -145,6 +144,4 @@ def explain_gap(
     from fairness.audits.explain.run import run_explain
     from fairness.audits.explain.settings import ExplainSettings
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = ExplainSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_explain(parsed, frame))
+    return run_on_table(ExplainSettings, settings, run_explain)

@@ -1,11 +1,10 @@
 """The Python function of `mitigate`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
+from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_on_table
 from fairness.audits.mitigate.settings import Method, Metric, MitigateSettings
 from fairness.core.result import Result
 from fairness.scoring.request import Task
@@ -152,6 +151,4 @@ def mitigate_bias(
     settings = given_settings(locals())
     from fairness.audits.mitigate.run import run_mitigate
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = MitigateSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_mitigate(parsed, frame))
+    return run_on_table(MitigateSettings, settings, run_mitigate)

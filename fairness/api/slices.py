@@ -1,11 +1,10 @@
 """The Python function of `slices`."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Literal
 
-from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_and_store
+from fairness.api.arguments import FilePath, Label, Labels, Names, given_settings, run_on_table
 from fairness.core.result import Result
 from fairness.scoring.request import Task
 
@@ -135,6 +134,4 @@ def find_slices(
     from fairness.audits.slices.run import run_slices
     from fairness.audits.slices.settings import SlicesSettings
 
-    frame = None if isinstance(table, str | os.PathLike) else settings.pop("table", None)
-    parsed = SlicesSettings.parse(settings)
-    return run_and_store(parsed, lambda: run_slices(parsed, frame))
+    return run_on_table(SlicesSettings, settings, run_slices)

@@ -5,6 +5,8 @@ import unicodedata
 
 # How exports write a missing number, in lower case.
 MISSING_MARKS = ("", ".", "na", "n/a", "#n/a", "#n/b", "#n/d", "#nv", "null", "\\n", "nan", "<na>")
+# The name of the group, or the value of `by`, of the rows in which that column is missing.
+MISSING_LEVEL = "(missing)"
 # What stands for the position of a class label in a list of levels, if it is missing or is none of them.
 MISSING_LABEL, UNNAMED_LABEL = -1, -2
 # Read alike by Python and by Java.

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
+# The marks of a group or a change. The report and the terminal give each a sign and a colour.
+WORSE, BETTER = "worse", "better"
 # Control characters, and the marks that reverse the direction of what follows.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # What a message has in quotes is the user's own text.

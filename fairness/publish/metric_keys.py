@@ -11,6 +11,7 @@ import pandas as pd
 from fairness.core.layout import TrackedMetrics
 from fairness.core.periods import in_time_order
 from fairness.core.result import Result
+from fairness.core.text_values import MISSING_LEVEL
 
 # Four parts of this length, with their prefixes, stay within MLflow's 250 characters.
 _MAX_PART_LENGTH = 58
@@ -94,7 +95,7 @@ def _named_by_unmet_check(table: pd.DataFrame, keys: list[str], checks: pd.DataF
 def period_steps(result: Result) -> list[str]:
     """Returns the values of `by` in the order of time if they are periods, and otherwise an empty list."""
     tables = (result.tables[tracked.table] for tracked in result._layout.tracked)
-    values = {value for table in tables for value in table.get("by_value", ())} - {"(missing)"}
+    values = {value for table in tables for value in table.get("by_value", ())} - {MISSING_LEVEL}
     column = result.settings.get("by")
     return (column and len(values) > 1 and in_time_order(values, column)) or []
 

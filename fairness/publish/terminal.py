@@ -12,13 +12,13 @@ from fairness.core.provenance import rows_line
 from fairness.core.report.drawing import beyond_opening, draw_opening
 from fairness.core.report.tables import TablePanel
 from fairness.core.result import Result
-from fairness.core.wording import counted, for_terminal, format_number, shortened
+from fairness.core.wording import BETTER, WORSE, counted, for_terminal, format_number, shortened
 
 # The summary should fit a screen or two. The saved result has everything.
 _MAX_FINDINGS = 12
 _MAX_SECTIONS = 5
 _MAX_ROWS = 12
-_STYLES = {"fail": "red", "inconclusive": "yellow", "pass": "green", "worse": "red", "better": "green"}
+_STYLES = {"fail": "red", "inconclusive": "yellow", "pass": "green", WORSE: "red", BETTER: "green"}
 _LOG_WIDTH, _LONGEST_WORD, _LONGEST_CELL = 160, 14, 200
 
 

@@ -37,11 +37,12 @@ from fairness.audits.assess.probabilities.scanning import ScannedVariable
 from fairness.audits.assess.probabilities.self_reports import SelfReports, self_reports
 from fairness.audits.assess.probabilities.summaries import part_of
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL, Summary
+from fairness.audits.assess.summary import Summary
 from fairness.audits.assess.trend import ByValues
 from fairness.core.checks import Check, Measurement, evaluate_checks
 from fairness.core.findings import Finding, Severity
 from fairness.core.layout import Layout
+from fairness.core.text_values import MISSING_LEVEL
 
 
 @dataclass(frozen=True)

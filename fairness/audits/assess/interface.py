@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from fairness.audits.assess.shared.running import Finished as Finished
     from fairness.audits.assess.shared.running import run_on_rows as run_on_rows
     from fairness.audits.assess.shared.variables import Variable as Variable
-    from fairness.audits.assess.summary import MISSING_LEVEL as MISSING_LEVEL
     from fairness.audits.assess.summary import Design as Design
 
 _LAZY = {
@@ -48,7 +47,7 @@ _LAZY = {
     "shared.row_metrics": ("RowMetric", "row_metric"),
     "shared.running": ("AuditRows", "Finished", "run_on_rows"),
     "shared.variables": ("Variable",),
-    "summary": ("MISSING_LEVEL", "Design"),
+    "summary": ("Design",),
 }
 
 # Hidden from type checkers, which would otherwise accept any name.

@@ -6,7 +6,8 @@ from dataclasses import astuple, replace
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.summary import MISSING_LEVEL, Group, Moments, Summary
+from fairness.audits.assess.summary import Group, Moments, Summary
+from fairness.core.text_values import MISSING_LEVEL
 
 Tables = dict[str, pd.DataFrame]
 

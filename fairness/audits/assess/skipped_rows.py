@@ -9,8 +9,8 @@ from fairness.audits.assess.scan.levels import levels_of
 from fairness.audits.assess.scan.pools import axis_named, by_key
 from fairness.audits.assess.scan.roles import Axis
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL, Summary
-from fairness.core.text_values import is_missing_mark, is_number, level_key
+from fairness.audits.assess.summary import Summary
+from fairness.core.text_values import MISSING_LEVEL, is_missing_mark, is_number, level_key
 from fairness.engines.table import Table
 
 

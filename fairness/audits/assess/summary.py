@@ -20,7 +20,6 @@ from fairness.stats.estimate import BoolArray, FloatArray, IntArray, PerGroup
 # The last axis of every sum. A regression keeps its labelled rows under NON_EVENT.
 NON_EVENT, EVENT, UNLABELED = 0, 1, 2
 OUTCOMES = 3
-MISSING_LEVEL = "(missing)"
 # The width of a bin in the calibration table.
 CALIBRATION_STEP = 0.1
 # Sums differ in their last digits with the order of the rows. Closer than this, two values are tied.

@@ -10,10 +10,10 @@ from fairness.audits.assess.measures.impact import FOUR_FIFTHS
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.audits.assess.naming import CHECKS_NOTE, GAP_NAMES
 from fairness.audits.assess.parities import BIAS_METRICS, DISPARATE_IMPACT
-from fairness.audits.assess.summary import MISSING_LEVEL
 from fairness.core.checks import check_label, worst_first
 from fairness.core.layout import Block
 from fairness.core.periods import in_time_order
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.core.views import Column, Dots, Lines, Section, TableView, View
 from fairness.core.wording import shortened
 

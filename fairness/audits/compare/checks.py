@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.compare.measures import estimated_metrics
-from fairness.audits.compare.movements import MISSING
 from fairness.audits.compare.step import Step
 from fairness.core.checks import Check, Measurement, evaluate_checks, parse_check
-from fairness.core.text_values import level_key
+from fairness.core.text_values import MISSING_LEVEL, level_key
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
 
@@ -36,7 +35,7 @@ def check_table(texts: Sequence[str], step: Step) -> pd.DataFrame:
 
 def _named_rows(check: Check, rows: pd.DataFrame) -> pd.DataFrame:
     """Returns the rows of the check's variable, without the group that has no sensitive value."""
-    rows = rows[rows["level"] != MISSING]
+    rows = rows[rows["level"] != MISSING_LEVEL]
     if check.variable:
         rows = rows[rows["variable"].map(level_key) == level_key(check.variable)]
     if rows.empty:
@@ -47,8 +46,8 @@ def _named_rows(check: Check, rows: pd.DataFrame) -> pd.DataFrame:
 def _psi_measurements(check: Check, step: Step) -> Iterator[Measurement]:
     """Yields a measurement for each group's PSI. One that may be too low cannot pass."""
     shifts = step.score_shifts
-    shifts = shifts[~shifts["level"].str.contains(f" x {MISSING}", regex=False)]
-    shifts = shifts[~shifts["level"].str.startswith(f"{MISSING} x ")]
+    shifts = shifts[~shifts["level"].str.contains(f" x {MISSING_LEVEL}", regex=False)]
+    shifts = shifts[~shifts["level"].str.startswith(f"{MISSING_LEVEL} x ")]
     # Without any histogram there is one row, which says why and stands for every variable.
     for row in (_named_rows(check, shifts) if shifts["variable"].any() else shifts).itertuples():
         subject = ", ".join(filter(None, (row.by_value, row.variable, row.level)))

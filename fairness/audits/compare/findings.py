@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from fairness.audits.compare.movements import CHANCE, CONTRAST, MISSING, PERFORMANCE, Row, is_reversed
+from fairness.audits.compare.movements import CHANCE, CONTRAST, PERFORMANCE, Row, is_reversed
 from fairness.audits.compare.step import Step
 from fairness.audits.declaration import Reading
 from fairness.core.checks import check_label
 from fairness.core.findings import Finding, Severity, Wording
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.core.wording import format_number, quoted
 
 WORDING = Wording(
@@ -114,7 +115,7 @@ def difference_findings(settings: pd.DataFrame, groups: pd.DataFrame, reading: R
         changed = [Finding("setting", row) for row in rows.to_dict("records")]
         yield warning("settings_differ", baseline=baseline, run=run, settings=changed)
     # Rows without a sensitive value count in no gap.
-    groups = groups[~groups["level"].astype(str).str.contains(MISSING, regex=False)]
+    groups = groups[~groups["level"].astype(str).str.contains(MISSING_LEVEL, regex=False)]
     for (baseline, run, status), rows in groups.groupby(["baseline", "run", "status"], sort=False):
         named = [
             Finding("group", {"prefix": f"{row.by_value} {row.variable} ".lstrip(), "level": row.level})

@@ -5,10 +5,11 @@ from functools import partial
 import pandas as pd
 
 from fairness.audits.compare.findings import check_words
-from fairness.audits.compare.movements import CONTRAST, GAP, MISSING, PERFORMANCE
+from fairness.audits.compare.movements import CONTRAST, GAP, PERFORMANCE
 from fairness.audits.compare.step import Step
 from fairness.core.checks import STATUSES
 from fairness.core.layout import Block, Layout, TrackedMetrics
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.core.views import Column, Definition, Lines, Section, TableView, View
 
 # The opening's table should fit a screen. The section on changes has every row.
@@ -195,7 +196,7 @@ def _trends(last: Step, keys: list[str]) -> list[View]:
         return [
             trend(y=y, where={"has_trend": [True], "metric": [*drawn]}, panels=["metric"], low="ci_low", high="ci_high")
         ]
-    unknown = [level for level in last.changes["level"].unique() if MISSING in level]
+    unknown = [level for level in last.changes["level"].unique() if MISSING_LEVEL in level]
     views: list[View] = []
     # Panels share a scale, on which a ratio near 1 would flatten the gaps.
     for title, is_ratio in (("Ratios between groups", True), ("Gaps between groups", False)):

@@ -10,16 +10,15 @@ from scipy.special import ndtr, ndtri
 from fairness.audits.compare.measures import KEYS, figure_changes, with_common_spellings
 from fairness.audits.declaration import FIGURE_COLUMNS, AuditDeclaration, Reading
 from fairness.core.result import Result
-from fairness.core.wording import format_number, quoted
+from fairness.core.text_values import MISSING_LEVEL
+from fairness.core.wording import BETTER, WORSE, format_number, quoted
 from fairness.stats.pairs import holm
 
 Row = Mapping[Any, Any]
 
 # The kinds of figure: the model's over all rows, a group against its reference, and the gap across a variable.
 PERFORMANCE, CONTRAST, GAP = "performance", "contrast", "gap"
-WORSE, BETTER, CHANCE, SLIGHT, UNCHANGED = "worse", "better", "may be chance", "slight", "no change"
-# The level of the rows without a sensitive value, which are not judged.
-MISSING = "(missing)"
+CHANCE, SLIGHT, UNCHANGED = "may be chance", "slight", "no change"
 _OTHER_SIDE = {"level": "reference", "reference": "level"}
 _TEXTS = ["kind", *KEYS, "reference", "base", "compare", "note"]
 # A figure that overshoots its ideal by more than this share of its old distance trades one disparity for another.
@@ -133,7 +132,7 @@ def _figures(result: Result, reading: Reading, audit: AuditDeclaration) -> pd.Da
     typed = (part.assign(kind=kind).reindex(columns=list(FIGURE_COLUMNS)) for kind, part in parts.items())
     rows = pd.concat([part.astype(FIGURE_COLUMNS) for part in typed], ignore_index=True)
     rows[_TEXTS] = rows[_TEXTS].where(rows[_TEXTS].notna(), "").astype(str)
-    rows = rows[~rows["level"].str.contains(MISSING, regex=False)]
+    rows = rows[~rows["level"].str.contains(MISSING_LEVEL, regex=False)]
     return rows if audit.sampling else rows.assign(ci_low=np.nan, ci_high=np.nan)
 
 

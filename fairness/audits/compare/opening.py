@@ -17,12 +17,12 @@ from fairness.audits.compare.findings import (
     score_shift_finding,
 )
 from fairness.audits.compare.measures import KEYS
-from fairness.audits.compare.movements import BETTER, CHANCE, PERFORMANCE, WORSE, Row, distinct
+from fairness.audits.compare.movements import CHANCE, PERFORMANCE, Row, distinct
 from fairness.audits.compare.score_shifts import NOTABLE_PSI, shifted_groups
 from fairness.audits.compare.step import Step
 from fairness.core.findings import Finding
 from fairness.core.layout import Block
-from fairness.core.wording import format_number
+from fairness.core.wording import BETTER, WORSE, format_number
 
 # More sentences of one kind would push the other kinds off the first screen.
 _MAX_SENTENCES = 4

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.special import chndtr
 
 from fairness.audits.compare.measures import KEYS, with_common_spellings
-from fairness.audits.compare.movements import MISSING
 from fairness.audits.declaration import Histograms
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.stats.estimate import FloatArray
 from fairness.stats.pairs import holm
 from fairness.stats.stability import MIN_BIN_ROWS, population_stability
@@ -47,7 +47,7 @@ def shifted_groups(shifts: pd.DataFrame, confidence: float, limit: float = NOTAB
 
     On separate data it must be significantly above it, given the number of groups.
     """
-    shifts = shifts[~shifts["level"].astype(str).str.contains(MISSING, regex=False)]
+    shifts = shifts[~shifts["level"].astype(str).str.contains(MISSING_LEVEL, regex=False)]
     degrees_of_freedom = shifts["bins"] - 1
     scale = degrees_of_freedom / shifts["noise"]
     p_adjusted = holm(1 - chndtr(scale * shifts["psi"], degrees_of_freedom, scale * limit).to_numpy())

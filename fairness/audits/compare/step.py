@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.compare import measures
-from fairness.audits.compare.movements import BETTER, GAP, MISSING, Row, confidence_of, movements
+from fairness.audits.compare.movements import GAP, Row, confidence_of, movements
 from fairness.audits.compare.score_shifts import no_score_shifts, score_shifts
 from fairness.audits.declaration import AuditDeclaration, Reading
 from fairness.core.result import Result
-from fairness.core.text_values import level_key
-from fairness.core.wording import listed, quoted
+from fairness.core.text_values import MISSING_LEVEL, level_key
+from fairness.core.wording import BETTER, listed, quoted
 
 _GROUP = measures.KEYS[:-1]
 
@@ -98,7 +98,9 @@ class Step:
         """Names any groups that counted in a gap in the earlier run only. In the later they might have widened it."""
         before, after = (_group_keys(self.audit.set_aside(run, gap["metric"])) for run in self.results)
         groups = self.groups_of(gap).dropna(subset="before")
-        groups = groups[(groups["level"] != MISSING) & groups["metric"].isin(self.audit.rates_behind(gap["metric"]))]
+        groups = groups[
+            (groups["level"] != MISSING_LEVEL) & groups["metric"].isin(self.audit.rates_behind(gap["metric"]))
+        ]
         newly_set_aside = set(after) - set(before)
         is_set_aside = np.array([key in newly_set_aside for key in _group_keys(groups)], dtype=bool)
         lost = groups.loc[groups["after"].isna() | is_set_aside, "level"].unique()

@@ -14,7 +14,7 @@ from fairness.audits.explain.measures import favorable_sign
 from fairness.audits.explain.model_findings import model_findings
 from fairness.audits.explain.settings import ALL_FEATURES, ROW_SHARES, ExplainSettings
 from fairness.core.findings import Finding, Severity, by_importance
-from fairness.core.wording import counted, format_number, quoted
+from fairness.core.wording import WORSE, counted, format_number, quoted
 from fairness.stats.estimate import MIN_ROWS
 
 Row = Mapping[Any, Any]
@@ -136,12 +136,10 @@ def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Credi
         return Finding(
             "none_remains", {**gap, **figures}, Severity.MEASURED, gap["variable"], (0, not masked, -allowed.max())
         )
-    gap, *others = sorted(
-        significant.to_dict("records"), key=lambda row: (row["mark"] != "worse", -abs(row["adjusted"]))
-    )
+    gap, *others = sorted(significant.to_dict("records"), key=lambda row: (row["mark"] != WORSE, -abs(row["adjusted"])))
     low, high = sorted(abs(gap[end]) for end in ("cautious_low", "cautious_high"))
     clauses = [Finding("other", {"level": row["level"], "size": words.number(row["adjusted"], "+")}) for row in others]
-    worse = gap["level"] if gap["mark"] == "worse" else gap["reference"]
+    worse = gap["level"] if gap["mark"] == WORSE else gap["reference"]
     figures |= {
         "size": words.amount(abs(gap["adjusted"])),
         "direction": "higher" if gap["adjusted"] > 0 else "lower",
@@ -151,7 +149,7 @@ def _verdict(gaps: pd.DataFrame, words: Words, sign: int, masked: Sequence[Credi
         "worse": Finding("worse", {"group": worse}) if sign else None,
         "others": Finding("others", {"groups": clauses}) if others else None,
     }
-    rank = gap["mark"] != "worse", -abs(gap["adjusted"])
+    rank = gap["mark"] != WORSE, -abs(gap["adjusted"])
     return Finding("remains", {**gap, **figures}, Severity.SIGNIFICANT, gap["variable"], rank)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from fairness.audits.assess.interface import MISSING_LEVEL
 from fairness.audits.explain.estimated_groups import NOT_MEASURED
 from fairness.audits.explain.features import Feature
 from fairness.audits.explain.fitting import Fit, Fitted
@@ -14,7 +13,8 @@ from fairness.audits.explain.proxies import least_aucs, proxy_aucs, with_aucs_wi
 from fairness.audits.explain.rows import INTERCEPT, Column
 from fairness.audits.explain.settings import ExplainSettings
 from fairness.audits.explain.uncertainty import Cautious
-from fairness.core.wording import counted, listed, quoted
+from fairness.core.text_values import MISSING_LEVEL
+from fairness.core.wording import BETTER, WORSE, counted, listed, quoted
 from fairness.stats.estimate import MIN_ROWS, FloatArray
 from fairness.stats.pairs import holm
 from fairness.stats.regression import contributions
@@ -79,7 +79,7 @@ def _adjusted_gaps(fitted: Fitted, settings: ExplainSettings, tail: float) -> pd
     gaps["raw_significant"] = holm(gaps.pop("raw_p_value").to_numpy()) < 2 * tail
     is_better = (gaps["adjusted"] > 0) == (favorable_sign(fitted, settings) > 0)
     has_side = gaps["significant"] & bool(settings.favorable_side)
-    return gaps.assign(mark=np.where(has_side, np.where(is_better, "better", "worse"), "").astype(object))
+    return gaps.assign(mark=np.where(has_side, np.where(is_better, BETTER, WORSE), "").astype(object))
 
 
 def favorable_sign(fitted: Fitted, settings: ExplainSettings) -> int:

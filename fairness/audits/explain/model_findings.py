@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.interface import MISSING_LEVEL
 from fairness.audits.explain.features import Categories, Feature
 from fairness.audits.explain.fitting import Fit, Fitted
 from fairness.audits.explain.rows import INTERCEPT
 from fairness.core.findings import Finding, Severity
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.stats.estimate import MIN_ROWS
 
 _NAME_OF_AN_ID = re.compile(r"(?i:(^|[\W_])(id|key|no|number))$|[a-z]I[Dd]$")

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fairness.audits.models.metrics import AUC, BETTER, DIRECTIONS, RATIO, UNCLEAR, WORSE
+from fairness.audits.models.metrics import AUC, DIRECTIONS, RATIO, UNCLEAR
 from fairness.audits.models.pairing import Pairing
 from fairness.audits.models.sums import BINS
+from fairness.core.wording import BETTER, WORSE
 from fairness.stats.estimate import FloatArray, finite_or_nan
 from fairness.stats.paired import Change, changes
 from fairness.stats.paired_extremes import gap_change, ratio_change

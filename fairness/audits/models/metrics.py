@@ -25,7 +25,7 @@ LABELS = RATES | MEANS | {AUC: "AUC"} | {name: name.replace("_", " ") for name i
 DIRECTIONS = dict.fromkeys(("mae", "ase", *BIAS_METRICS), -1) | dict.fromkeys(
     ("favorable_rate", "accuracy", AUC, RATIO), 1
 )
-BETTER, WORSE, UNCLEAR = "better", "worse", "no clear change"
+UNCLEAR = "no clear change"
 
 CHANGE_SUFFIX = "_change"
 SHARES = ("excluded_share", "unknown_share")

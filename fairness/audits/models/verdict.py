@@ -8,10 +8,10 @@ import numpy as np
 
 from fairness.audits.models.left_out import left_out_rows, possible_shifts
 from fairness.audits.models.measures import GAP, GROUP, OVERALL
-from fairness.audits.models.metrics import BETTER, LABELS, RATES, WORSE
+from fairness.audits.models.metrics import LABELS, RATES
 from fairness.audits.models.pairing import Pairing
 from fairness.core.findings import Finding, Severity
-from fairness.core.wording import format_number
+from fairness.core.wording import BETTER, WORSE, format_number
 
 # A difference between two groups of this many standard errors is taken as real.
 _CLEAR_Z = 2.58

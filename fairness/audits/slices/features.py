@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairness.audits.assess.interface import MISSING_LEVEL, level_names
+from fairness.audits.assess.interface import level_names
 from fairness.audits.slices.conditions import Condition, Equal, Missing, Range
 from fairness.audits.slices.cuts import COARSE, FINE, cuts_near, round_date, round_number
-from fairness.core.text_values import is_code, is_missing_mark, is_number, is_percentage, level_key
+from fairness.core.text_values import MISSING_LEVEL, is_code, is_missing_mark, is_number, is_percentage, level_key
 from fairness.core.wording import listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.local.text_numbers import number_from_text

@@ -10,13 +10,13 @@ import pandas as pd
 from fairness.core.report.panels import Panel, limit_note
 from fairness.core.report.scale import MISSING, format_cell
 from fairness.core.views import Column, TableView
-from fairness.core.wording import QUOTED_PATTERN, with_labels
+from fairness.core.wording import BETTER, QUOTED_PATTERN, WORSE, with_labels
 
 # Limits for one panel, and for all panels of a view, that keep the page readable and small.
 MAX_ROWS = 100
 _MAX_ROWS_IN_VIEW = 600
 # The signs of the values in a status column, so that colour is never the only one.
-SIGNS = {"pass": "✓", "fail": "✗", "inconclusive": "?", "better": "▲", "worse": "▼"}
+SIGNS = {"pass": "✓", "fail": "✗", "inconclusive": "?", BETTER: "▲", WORSE: "▼"}
 _CLAUSE = re.compile(rf"(?:{QUOTED_PATTERN}|[^;])+")
 
 

@@ -21,7 +21,7 @@ from fairness.tables.list_texts import delimited_among, list_among
 from fairness.tables.text.totals import TOTALS_LABEL
 
 # Losing this share of the rows, of the events, or of one group's rows may change the conclusions.
-_HEAVY_LOSS = 0.05
+HEAVY_LOSS = 0.05
 # An AUC under this in every group is worth a warning, even where there are too few rows to be sure of it.
 _LOW_AUC = 0.45
 # Rounded probabilities of many classes may miss a sum of 1 by this much.
@@ -203,7 +203,7 @@ def _join_findings(summary: Summary) -> Iterator[Finding]:
 
 def _loss(finding: Finding, share: float) -> Finding:
     """Returns the finding as a warning if this share of the rows is heavy, and otherwise as the note that it is."""
-    return replace(finding, severity=Severity.DATA_WARNING, rank=(-share,)) if share >= _HEAVY_LOSS else finding
+    return replace(finding, severity=Severity.DATA_WARNING, rank=(-share,)) if share >= HEAVY_LOSS else finding
 
 
 def _worst_group(summaries: Sequence[Summary], share_of: Callable[[Summary], FloatArray]) -> tuple[Finding, float]:

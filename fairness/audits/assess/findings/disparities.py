@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fairness.audits.assess.findings.pairs import PairWriter, group_names
-from fairness.audits.assess.measures.disparities import BETTER, WORSE, clearest_pair, compared_in_outcome, outcome_of
+from fairness.audits.assess.measures.disparities import clearest_pair, compared_in_outcome, outcome_of
 from fairness.audits.assess.measures.metric_values import ABSENT
 from fairness.core.findings import Finding, Severity
+from fairness.core.wording import BETTER, WORSE
 from fairness.stats.estimate import MIN_ROWS
 
 SENTENCES = {

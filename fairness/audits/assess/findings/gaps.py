@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairness.audits.assess.measures.disparities import WORSE
 from fairness.audits.assess.measures.gaps import defined_estimates, first_highest, largest_difference
 from fairness.audits.assess.measures.metric_values import MetricValues
 from fairness.core.findings import Finding, Severity
+from fairness.core.wording import WORSE
 from fairness.stats import pairs
 from fairness.stats.estimate import MIN_ROWS, IntArray
 from fairness.stats.extremes import largest_gap

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fairness.audits.assess.scan.roles import Roles
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL
 from fairness.core.findings import Finding, Severity
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.core.wording import quoted
 from fairness.tables.schema import same_name
 

@@ -9,13 +9,14 @@ from fairness.audits.assess.measures.comparisons import pair_uncertainty
 from fairness.audits.assess.measures.gaps import first_highest
 from fairness.audits.assess.measures.metric_values import ABSENT, MetricValues
 from fairness.audits.assess.measures.metrics import favorable_share
-from fairness.audits.assess.summary import MISSING_LEVEL, Term, divide
+from fairness.audits.assess.summary import Term, divide
+from fairness.core.text_values import MISSING_LEVEL
+from fairness.core.wording import BETTER, WORSE
 from fairness.stats.estimate import BoolArray, FloatArray, IntArray
 
 # A reference that the user has not named is looked for among this many of the largest groups.
 _MAX_CANDIDATES = 10
 _FIGURES = ("ratio", "ratio_low", "ratio_high", "difference", "difference_low", "difference_high", "p_value")
-WORSE, BETTER = "worse", "better"
 
 
 @dataclass(frozen=True)

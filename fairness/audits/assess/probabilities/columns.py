@@ -9,7 +9,7 @@ import pyarrow as pa
 from fairness.audits.assess.probabilities.settings import REMAINDER
 from fairness.audits.assess.scan.cell_numbers import ROUNDING
 from fairness.audits.assess.settings import GroupSettings
-from fairness.audits.assess.summary import MISSING_LEVEL
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.core.wording import counted, listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.table import Table

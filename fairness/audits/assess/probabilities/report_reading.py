@@ -11,8 +11,8 @@ from fairness.audits.assess.probabilities.columns import MISSING_AT, Probability
 from fairness.audits.assess.probabilities.settings import REMAINDER, self_reported_column
 from fairness.audits.assess.scan.pools import by_key, level_named
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL, add_up
-from fairness.core.text_values import is_missing_mark, level_key
+from fairness.audits.assess.summary import add_up
+from fairness.core.text_values import MISSING_LEVEL, is_missing_mark, level_key
 from fairness.core.wording import listed, quoted
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.table import Table

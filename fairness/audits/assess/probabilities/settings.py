@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from fairness.audits.assess.grouping_settings import ALL_CROSSINGS, crossed_names
 from fairness.core.settings import Text, Texts, as_list, as_text
-from fairness.core.text_values import level_key
+from fairness.core.text_values import MISSING_LEVEL, level_key
 from fairness.core.wording import listed, quoted
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _check_probabilities(variables: dict[str, dict[str, list[str]]]) -> dict[str
                 f"{variable} has {len(groups):,} groups, and the limit is {MAX_GROUPS}. "
                 "Give one group several columns, or leave the smallest groups out"
             )
-        if taken := [level for level in groups if level_key(level) in (REMAINDER, "(missing)")]:
+        if taken := [level for level in groups if level_key(level) in (REMAINDER, MISSING_LEVEL)]:
             raise ValueError(f"the name {quoted(taken[0])} is kept for rows in no named group. Choose another")
         _refuse_twins("group", list(groups))
         _refuse_twins("column", columns)

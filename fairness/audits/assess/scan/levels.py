@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from fairness.audits.assess.scan.pools import Spellings, with_pools
 from fairness.audits.assess.scan.roles import Axis
-from fairness.audits.assess.summary import MISSING_LEVEL, Group
-from fairness.core.text_values import is_missing_mark, is_number, level_key
+from fairness.audits.assess.summary import Group
+from fairness.core.text_values import MISSING_LEVEL, is_missing_mark, is_number, level_key
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
 from fairness.tables.schema import Field

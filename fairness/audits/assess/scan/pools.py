@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from fairness.audits.assess.scan.roles import Axis
 from fairness.audits.assess.settings import AssessSettings
-from fairness.audits.assess.summary import MISSING_LEVEL, Group
+from fairness.audits.assess.summary import Group
 from fairness.core.findings import Finding, Severity
-from fairness.core.text_values import is_number, level_key
+from fairness.core.text_values import MISSING_LEVEL, is_number, level_key
 from fairness.core.wording import listed, quoted, suggestion
 from fairness.errors import InputError
 from fairness.tables.schema import Schema

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from fairness.audits.assess.findings.data import HEAVY_LOSS
 from fairness.core.findings import Finding, Severity, Wording
 
-# Losing this share of the rows, or of one group's rows, may change the conclusions.
-_HEAVY_LOSS = 0.05
 _WORDING = Wording(
     {
         "of_models": "{label} {models:quoted}: {sentence}",
@@ -44,7 +43,7 @@ def unscored_findings(unscored: pd.DataFrame, crossings: Collection[str]) -> Ite
     for name, own in lacking.assign(share=lacking["unscored"] / lacking["rows"]).groupby("model", sort=False):
         total, worst = own.iloc[0], own.loc[own["share"].idxmax()]
         figures = total.to_dict() | {"worst": Finding("worst_group", worst.to_dict()) if worst["variable"] else None}
-        severity = Severity.DATA_WARNING if worst["share"] >= _HEAVY_LOSS else Severity.NOTE
+        severity = Severity.DATA_WARNING if worst["share"] >= HEAVY_LOSS else Severity.NOTE
         yield _worded(Finding("unscored", figures, severity, str(name), (-1 - total["share"],)))
 
 
