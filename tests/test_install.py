@@ -15,11 +15,37 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from fairness.cli import commands as cli
+
 pytestmark = pytest.mark.slow
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("SPARK", "PYSPARK", "PYTHON"))}
 CLEAN |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
 # The lowest versions of the dependencies have wheels only for the lowest version of Python.
 AT_FLOORS = sys.version_info[:2] == (3, 11)
+
+
+SCORED = "--table loans.parquet --response defaulted --event 1 --predicted-variables p_default --cutoff 0.3"
+# Each command's arguments, exit code, and a text that it prints. They run in this order, after the demo.
+COMMANDS = {
+    "assess": (f"{SCORED} --sensitive-variable region --check demographic_parity<=0.01 --output a", 3, "South"),
+    "verdict": ("a", 3, "fail"),
+    "log": ("a", 0, "MLflow"),
+    "compare": ("demo/result a --no-mlflow", 0, "region"),
+    "explain": ("--config conf/explain.yaml --table loans.parquet --no-mlflow", 3, "branch_distance"),
+    "slices": (f"{SCORED} --features purpose --features channel --no-mlflow", 0, "broker"),
+    "compare-models": ("--config conf/challenger.yaml --no-mlflow", 0, "without_region"),
+    "mitigate": ("--config conf/mitigate.yaml --table loans.parquet --methods drop_features --no-mlflow", 0, "region"),
+    "counterfactual": ("--suite pt --classifier python:lenient:score --no-mlflow --output names", 3, "name"),
+    "augment": ("--table texts.csv --text text --suite en --augmented-table swapped.parquet --no-mlflow", 0, "name"),
+    "fill-mask": ("--model ./demo --probe gender", 2, "[text]"),
+}
+EVALUATION = """
+import mlflow, pandas
+rows = pandas.DataFrame({"g": list("aaaabbbb"), "y": [0, 1] * 4, "p": [0.9, 0.8, 0.7, 0.1, 0.6, 0.3, 0.2, 0.1]})
+given = {"data": rows, "targets": "y", "predictions": "p", "model_type": "classifier", "evaluators": "fairness"}
+result = mlflow.models.evaluate(**given, evaluator_config={"sensitive_variable": "g", "event": 1})
+print(result.metrics["bias/g/demographic_parity"])
+"""
 
 
 def floors(project):
@@ -80,25 +106,30 @@ def test_the_distributions_hold_every_file_of_the_package(source):
         assert {name.partition("/")[2] for name in archive.getnames()} >= files | {"jobs/assess_bias.py", "LICENSE"}
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_the_core_install_runs_in_another_folder(installed, way, tmp_path):
-    command = installed[way] / "fairness"
-    assert "South" in run(command, "demo", cwd=tmp_path).stdout
-    assert "<svg" in (tmp_path / "demo/result/report.html").read_text()
-    assert (tmp_path / "mlflow.db").is_file()
+def use_everything(programs, folder, project):
+    """Runs each command, and the evaluator of MLflow, in a new folder."""
+    shutil.copytree(project / "conf", folder / "conf")
+    assert "South" in run(programs / "fairness", "demo", cwd=folder).stdout
+    assert "<svg" in (folder / "demo/result/report.html").read_text()
+    assert (folder / "mlflow.db").is_file()
 
-    (tmp_path / "lenient.py").write_text("def score(texts):\n    return [0.0] * len(texts)\n")
-    flags = ["--suite", "pt", "--classifier", "python:lenient:score", "--no-mlflow", "--output", "names"]
-    run(command, "counterfactual", *flags, cwd=tmp_path, code=3)
-    assert json.loads((tmp_path / "names/run.json").read_text())["provenance"]["suite"]["language"].startswith("pt")
+    pd.read_parquet(folder / "demo/loans.parquet").head(10_000).to_parquet(folder / "loans.parquet")
+    (folder / "lenient.py").write_text("def score(texts):\n    return [0.0] * len(texts)\n")
+    (folder / "texts.csv").write_text("text,label\nI met Emily today,0\nIt rains,0\n")
+    for command, (arguments, code, text) in COMMANDS.items():
+        done = run(programs / "fairness", command, *arguments.split(), cwd=folder, code=code)
+        assert text in done.stdout + done.stderr, command
+        assert "Traceback" not in done.stderr
+    assert json.loads((folder / "names/run.json").read_text())["provenance"]["suite"]["language"].startswith("pt")
+    assert len(pd.read_parquet(folder / "swapped.parquet")) > 2
+    # Three of the four in group a are selected, and one of the four in group b.
+    assert run(programs / "python", "-c", EVALUATION, cwd=folder).stdout.splitlines()[-1] == "0.5"
 
-    lacking = subprocess.run(
-        [command, "fill-mask", "--model", "any/model", "--probe", "gender"],
-        cwd=tmp_path,
-        env=CLEAN,
-        capture_output=True,
-    )
-    assert (lacking.returncode > 0, b"[text]" in lacking.stderr, b"Traceback" in lacking.stderr) == (True, True, False)
+
+def test_every_command_of_the_core_install_runs_in_another_folder(installed, project, tmp_path):
+    assert {"demo", *COMMANDS} == set(cli.COMMANDS)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda way: use_everything(installed[way], tmp_path / way, project), installed))
 
 
 @pytest.mark.skipif(not AT_FLOORS, reason="The lowest versions are installed only under Python 3.11.")
