@@ -19,7 +19,7 @@ from fairness.stats.paired import Change
 UNPROVEN, WORSENS = "it is not significantly fairer", "it is significantly less fair"
 # A loss that equals max_loss but for rounding is within it.
 _ROUNDING = 1e-12
-# The share of its decisions' lead over chance that a candidate may give up by moving the favorable rate.
+# The share of its decisions' lead over chance that a candidate may give up by moving the favourable rate.
 _MAX_SHARE_OF_LEAD = 0.2
 # A model whose AUC surely leads that of its refit by this much has most likely learned these very rows.
 _SUSPECT_LEAD = 0.05

@@ -1,4 +1,4 @@
-"""Turns scores into decisions: the current model at other cutoffs, and refitted models at its favorable rate.
+"""Turns scores into decisions: the current model at other cutoffs, and refitted models at its favourable rate.
 
 Every cutoff is set on the choosing part. So on the reporting part, each candidate is a rule that was fixed beforehand.
 """
@@ -34,7 +34,7 @@ class Rule:
 
     Attributes:
         cutoff: In the units of its scores. It is None if it has no single one, or decides at random.
-        keeps_rate: Whether it gives the favorable decision as often as the current model does.
+        keeps_rate: Whether it gives the favourable decision as often as the current model does.
     """
 
     candidate: Candidate

@@ -29,7 +29,7 @@ _NOTABLE = 0.01
 
 def rate_label(goal: Goal) -> str:
     """Returns the words for `favorable_rate`, which is the rate of the event if no side is known to be favorable."""
-    return "favorable rate" if goal.favorable_side else "selection rate"
+    return "favourable rate" if goal.favorable_side else "selection rate"
 
 
 def verdict_of(goal: Goal, choice: Choice, report: Part, misread: str | None) -> Finding:

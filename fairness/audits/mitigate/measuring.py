@@ -66,7 +66,7 @@ class Rating:
 
 
 def rate(goal: Goal, choose: Part, scores: FloatArray) -> Rating:
-    """Returns the rating of these probabilities of the event, at the current model's favorable rate."""
+    """Returns the rating of these probabilities of the event, at the current model's favourable rate."""
     decided = Decided(scores, scores >= equal_rate_cutoff(scores, choose))
     found = disparity(goal, choose, 0, choose.decision, decided.decision)
     is_void = is_one_decision(decided, choose) or found.hides_group or math.isnan(found.gain.challenger)
@@ -89,7 +89,7 @@ def compare(goal: Goal, part: Part, baseline: Decided, candidate: Decided) -> Co
 
 
 def favorable_rate_name(goal: Goal) -> str:
-    """Returns the rate of the favorable decision, or that of the event if neither side is known to be favorable."""
+    """Returns the rate of the favourable decision, or that of the event if neither side is known to be favorable."""
     return "non_selection_rate" if goal.favorable_side == "non_event" else "selection_rate"
 
 

@@ -62,9 +62,9 @@ def _standing(choice: Choice, each: Measured) -> tuple[str, str]:
         return CURRENT, ""
     clauses = list(choice.objections[each.name])
     if each.rule.candidate.decides_at_random:
-        clauses.append("it decides at random, at a favorable rate of its own")
+        clauses.append("it decides at random, at a favourable rate of its own")
     elif not each.rule.keeps_rate and each.rule.candidate.method != CUTOFF:
-        clauses.append("no cutoff gives it the current favorable rate, as when scores are tied")
+        clauses.append("no cutoff gives it the current favourable rate, as when scores are tied")
     status = "recommended" if each is choice.recommended else "not confirmed" if each is choice.chosen else "not chosen"
     return status, "; ".join(clauses)
 
@@ -124,7 +124,7 @@ def variables_table(goal: Goal, choice: Choice) -> pd.DataFrame:
 
 
 def groups_table(goal: Goal, choice: Choice, report: Part) -> pd.DataFrame:
-    """Returns each group's favorable rate under the current model, and under the recommended one if there is one."""
+    """Returns each group's favourable rate under the current model, and under the recommended one if there is one."""
     return pd.DataFrame(_group_rows(goal, choice.recommended, report))
 
 

@@ -37,7 +37,7 @@ WORDING = Wording(
         "fifths.",
         "loss_unsure": "The recommended candidate's loss of {cost} is {loss:.4f}, but could be as much as {most:.4f}, "
         "which is over max_loss.",
-        "moves_rate": "The recommended candidate gives the favorable decision to {direction} people. That is a change "
+        "moves_rate": "The recommended candidate gives the favourable decision to {direction} people. That is a change "
         "of policy, whose cost accuracy may not capture: price it before you adopt it.",
         "at_random": "The recommended candidate decides at random: the same person can get another decision next time.",
         "refit_weaker": "Fitted again without any change, the model has an AUC of {refit:.3f}, against {current:.3f} "

@@ -42,7 +42,7 @@ def test_a_misplaced_cutoff_is_moved_and_its_cost_in_approvals_is_shown():
     assert best["cutoff"] > 0.35
     assert best["favorable_rate"] == pytest.approx((ROWS.p < best["cutoff"]).mean(), abs=0.02)
     assert f"rate from {table['favorable_rate'][0]:.1%} to {best['favorable_rate']:.1%}" in result.findings[0]
-    assert any("favorable decision to more people" in finding for finding in result.findings)
+    assert any("favourable decision to more people" in finding for finding in result.findings)
     assert (table["auc_change"] == 0).all()
     assert result.model is None
 

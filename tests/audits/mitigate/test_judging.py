@@ -71,7 +71,7 @@ def test_tied_scores_that_approve_more_people_pay_in_accuracy():
     tied = candidate("tied", BIASED, lambda people: 1.0 * (people.current > -3))
     found = row(judged(BIASED, [tied], max_loss=0.5), "tied")
     assert found["favorable_rate"] > 0.9
-    assert "no cutoff gives it the current favorable rate" in found["note"]
+    assert "no cutoff gives it the current favourable rate" in found["note"]
     assert "of accuracy" in row(judged(BIASED, [tied]), "tied")["note"]
 
 

@@ -135,6 +135,8 @@ class _AssessmentWording(Wording):
             return super().format_field(value, format_spec)
         if format_spec != "share":
             return format(100 * value, "+.1f" if format_spec == "+points" else ".1f" if abs(value) >= 0.001 else ".2g")
+        if value == 0:
+            return "0%"
         if 0.99 < value < 1:
             return "over 99%"
         return f"{value:.0%}" if value >= 0.1 else f"{value:.1%}" if value >= 0.001 else "under 0.1%"
