@@ -131,7 +131,9 @@ def _with_model(
         # Scoring asks these flavours for probabilities, where pyfunc gives labels, and reads a table of any size.
         if metadata is not None and not is_loaded_here:
             raise InputError("A model in its own environment scores only pandas data. Use env_manager='local'.")
-        scorer = model if is_loaded_here else _Function(model)
+        scorer = (
+            model if is_loaded_here else _Function(model, as_list(settings.get("features") or dataset.feature_names))
+        )
         names_features = _signature_names(metadata) or (is_native and feature_names(model.get_raw_model()))
         return {"features": None if names_features else dataset.feature_names, **settings, "model_table": scorer}
     settings = dict(settings)
@@ -176,7 +178,7 @@ def _columns(table: pd.DataFrame, names: Sequence[object]) -> pd.DataFrame:
 
 
 class _Function:
-    """Hides MLflow's wrapper of a function, which scoring would take for a pyfunc with a signature."""
+    """A function as a model that names its features, so that scoring calls it with a DataFrame and not an array."""
 
-    def __init__(self, wrapper: Any) -> None:
-        self.predict = wrapper.predict
+    def __init__(self, wrapper: Any, features: list[object]) -> None:
+        self.predict, self.feature_names_in_ = wrapper.predict, features

@@ -105,6 +105,13 @@ def test_a_function_is_called_once_with_its_features():
     assert (result.metrics[GAP], calls) == (gap(ROWS["p"] >= 0.5), [["x"]])
 
 
+def test_a_function_scores_a_table_that_is_not_in_memory():
+    INPUTS.to_parquet("rows.parquet")
+    config = CONFIG | {"table": "rows.parquet"}
+    result = evaluate(probability, INPUTS.head(), feature_names=["x"], evaluator_config=config)
+    assert result.metrics[GAP] == gap(ROWS["p"] >= 0.5)
+
+
 def test_a_custom_pyfunc_gets_the_columns_of_its_signature(tmp_path):
     signature = mlflow.models.infer_signature(ROWS[["x"]])
     mlflow.pyfunc.save_model(
