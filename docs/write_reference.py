@@ -92,7 +92,7 @@ def _docstring(thing: object, command: str | None = None) -> str:
     for heading, indented in zip(sections[::2], sections[1::2], strict=True):
         body = textwrap.dedent(indented).strip().replace("  # doctest: +SKIP", "")
         if heading.startswith("Example"):
-            parts.append(f"```{'pycon' if body.startswith('>>>') else 'python'}\n{body}\n```")
+            parts.append(f"```text\n{body}\n```")
         elif heading in ("Args", "Attributes", "Raises"):
             entries = re.findall(r"^(\S+): (.*(?:\n +.*)*)", body, re.MULTILINE)
             listed = AUDITS[command][0].model_fields if command else {}
