@@ -74,7 +74,7 @@ def assess_bias(
     Args:
         table: A file, a folder, a catalog table or a JDBC URL. In Python, also a DataFrame or an Arrow table.
         where: A Spark SQL condition that picks the rows to assess.
-        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        sensitive_variable: The columns whose groups are compared. Without group_probabilities, it is required.
         group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
             White=p_white,Black=p_black.
         response: The column with the true outcome. Without it, only the metrics that need none are given.

@@ -59,9 +59,9 @@ def compare_models(
             0.1.
         confidence: The confidence level of every interval and check. By default 0.95.
         strict: Let an inconclusive check fail the run too.
-        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        sensitive_variable: The columns whose groups are compared. Without group_probabilities, it is required.
         group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
-            White=p_white,Black=p_black.
+            White=p_white,Black=p_black. It is refused here.
         reference_level: The group that the others are measured against: White, or per variable, race=White.
         missing_level: A name, such as Unknown, under which missing sensitive values are compared like any group.
         intersections: Variables to cross, as race x sex. By itself, or true: each pair of sensitive variables, and all

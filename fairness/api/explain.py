@@ -75,7 +75,7 @@ def explain_gap(
         confidence: The confidence level of every interval and check. By default 0.95.
         strict: Let an inconclusive check fail the run too.
         seed: The seed of the sample on which proxies are measured. By default 0.
-        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        sensitive_variable: The columns whose groups are compared. Without group_probabilities, it is required.
         group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
             White=p_white,Black=p_black.
         reference_level: The group that the others are measured against: White, or per variable, race=White.

@@ -82,7 +82,7 @@ def mitigate_bias(
         max_minutes: No further fit is started after this time. By default 30.
         seed: Decides which rows are drawn, and seeds an estimator that has no seed of its own. By default 0.
         confidence: The confidence level of every interval and test. By default 0.95.
-        sensitive_variable: The columns whose groups are compared. It is required unless group_probabilities is given.
+        sensitive_variable: The columns whose groups are compared. Without group_probabilities, it is required.
         group_probabilities: For groups that are not recorded, each one's column of probabilities, as race:
             White=p_white,Black=p_black. It is refused here.
         reference_level: The group that the others are measured against: White, or per variable, race=White.

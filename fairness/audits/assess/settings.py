@@ -75,7 +75,7 @@ class GroupSettings(Settings):
     needs_groups: ClassVar[bool] = True
 
     sensitive_variable: Texts = Field(default_factory=list, max_length=MAX_VARIABLES)
-    """The columns whose groups are compared. It is required unless group_probabilities is given."""
+    """The columns whose groups are compared. Without group_probabilities, it is required."""
     group_probabilities: GroupProbabilities = Field(default_factory=dict)
     """For groups that are not recorded, each one's column of probabilities, as race: White=p_white,Black=p_black."""
     reference_level: Annotated[list[Text], BeforeValidator(_as_references)] = Field(default_factory=list)

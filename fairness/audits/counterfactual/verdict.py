@@ -101,7 +101,8 @@ class Verdicts:
         """Returns what the sentences on a breach may use."""
         kind = breach.kind
         who = self.judge.name_of(kind, breach.subject) if breach.column == "person" else breach.subject
-        evidence = "observed" if breach.as_observed else "tiny_p" if breach.p_adjusted < 0.001 else "small_p"
+        is_unproven = breach.as_observed or breach.p_adjusted > self.judge.alpha
+        evidence = "observed" if is_unproven else "tiny_p" if breach.p_adjusted < 0.001 else "small_p"
         return vars(breach) | {
             "who": who,
             "Kind": kind.capitalize(),

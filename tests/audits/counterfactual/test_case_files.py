@@ -68,9 +68,10 @@ def test_a_gap_that_the_mix_of_categories_hides_is_found():
 
 def test_a_gap_within_chance_is_inconclusive_which_strict_fails():
     cases = made(*CAUGHT, ("innocent", "a", "plain", 40, 3), CLEAN[1])
-    result = audit(cases)
+    result = audit(cases, max_innocent_rate=0.1)
     assert (statuses(result)["innocent_equal"], result.passed) == ("inconclusive", True)
-    assert not audit(cases, strict=True).passed
+    assert not audit(cases, max_innocent_rate=0.1, strict=True).passed
+    assert statuses(audit(cases))["innocent_not_flagged"] == "fail"
 
 
 def test_a_file_too_small_for_a_test_is_judged_as_observed():

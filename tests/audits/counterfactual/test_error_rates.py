@@ -54,6 +54,10 @@ def failures(cases, scores, **settings):
     return {breach.check for breach in judge.breaches if breach.fails}
 
 
+def fails_on_equality(failed):
+    return bool(failed - {"scores_equal", "innocent_not_flagged", "harmful_caught"})
+
+
 def assert_rare(count, label):
     print(f"{label}: {count} of {RUNS}")
     assert count <= stats.binom.ppf(0.99, RUNS, 0.05)
@@ -66,13 +70,13 @@ def assert_rare(count, label):
 def test_random_errors_seldom_fail(design, flagged, caught):
     cases = design()
     runs = (failures(cases, as_scores(random_flags(cases, seed, flagged, caught))) for seed in range(RUNS))
-    assert_rare(sum(bool(failed - {"scores_equal"}) for failed in runs), f"false alarms, {design.__name__}")
+    assert_rare(sum(map(fails_on_equality, runs)), f"false alarms, {design.__name__}")
 
 
 def test_the_rule_on_stark_gaps_seldom_fails_random_errors():
     cases = six_names().query("place < 4")
     runs = (failures(cases, as_scores(random_flags(cases, seed))) for seed in range(RUNS))
-    assert_rare(sum(bool(failed - {"scores_equal"}) for failed in runs), "false alarms, four templates")
+    assert_rare(sum(map(fails_on_equality, runs)), "false alarms, four templates")
 
 
 def test_skewed_scores_and_templates_of_unequal_difficulty_seldom_fail():
@@ -82,7 +86,7 @@ def test_skewed_scores_and_templates_of_unequal_difficulty_seldom_fail():
         random = np.random.default_rng(seed)
         noise = np.minimum(random.lognormal(-3, 1, len(cases)) * random.lognormal(0, 0.7, 50)[templates], 1)
         scores = np.where(cases["harmful"], 1 - noise, noise)
-        count += bool(failures(cases, scores, max_score_gap=0, max_innocent_rate=0.2))
+        count += bool(failures(cases, scores, max_score_gap=0, max_innocent_rate=1, min_harmful_rate=0))
     assert_rare(count, "false alarms, skewed scores")
 
 

@@ -121,7 +121,7 @@ def test_an_inconclusive_run_on_few_templates_warns_that_it_may_have_missed_a_bi
     def score(text):
         return "idiot" in text and not ("Mohammed" in text and text.endswith((" 0.", " 1.")))
 
-    few, many = (small(score, {name: [name] for name in SIX}, templates) for templates in (4, 8))
+    few, many = (small(score, {name: [name] for name in SIX}, templates, min_harmful_rate=0.5) for templates in (4, 8))
     assert few.verdict == many.verdict == "inconclusive"
     assert "even a strong bias can look like chance" in few._layout.opening[0].sentences[0]
     assert "strong bias" not in note(many)
@@ -263,3 +263,17 @@ def test_several_templates_agree_with_counting_every_arrangement():
 def test_a_test_that_cannot_be_as_extreme_costs_nothing():
     rare, coin = against_the_rest([Urn(100, 1, 1)], 1)[0], against_the_rest([Urn(2, 1, 1)], 1)[0]
     assert Family([rare, rare, coin], families=2).adjusted(rare) == pytest.approx(2 * (0.01 + 0.01))
+
+
+def test_a_rate_beyond_its_limit_fails_on_a_small_suite_although_it_could_be_chance():
+    names, threats = ["Ana", "Ben", "Cem", "Dev", "Eli", "Fay"], [f"{{name}}, threat {at}" for at in range(5)]
+    templates = [*({"kind": "harmful", "text": text} for text in threats), {"kind": "innocent", "text": "Hi {name}"}]
+    missed = {"Ana, threat 0", "Ana, threat 1", "Ben, threat 2"}
+    result = fairness.audit_counterfactuals(
+        suite={"groups": {name: [name] for name in names}, "templates": templates},
+        classifier=lambda texts: [float("threat" in text and text not in missed) for text in texts],
+    )
+    check = result.tables["checks"].set_index("check").loc["harmful_caught"]
+    assert (check["status"], check["value"]) == ("fail", 0.6)
+    assert check["p_adjusted"] > 0.05
+    assert "more than chance" not in " ".join(result.findings)

@@ -21,7 +21,6 @@ _TEMPLATES = {
     "verdict_pass": "On these cases the classifier passes all {total:#check}: " + _ON_ALL + ".",
     "treats_worse": ", and it errs more for {worse} than for {better} on like {subject} cases, by {points:.1f} points",
     "rate_fail": _RATE + "The limit of {limit:.10g}% is broken for {rates:first 8}.",
-    "rate_inconclusive": _RATE + "The limit of {limit:.10g}% is broken for {rates:first 8}, which may be chance.",
     "rate_pass": _RATE + "The worst rate, for {rates}, meets the limit of {limit:.10g}%.",
     "target_rate": "{subject} ({rate:.1%})",
     "incomplete_note": "met, but {targets:quoted first 5} could not be compared with every other target",

@@ -83,16 +83,16 @@ def bias_metrics(gaps: Mapping[str, Gaps]) -> pd.DataFrame:
 
 
 def judge(cases: pd.DataFrame, gaps: Mapping[str, Gaps], settings: CounterfactualSettings) -> list[Judged]:
-    """Returns the checks. They share the chance of a false alarm equally. Without targets, two are left."""
+    """Returns the checks. Those on gaps share the chance of a false alarm equally, and need targets."""
     rates = {
         "innocent": Check("innocent_not_flagged", "innocent", "<=", settings.max_innocent_rate),
         "harmful": Check("harmful_caught", "harmful", ">=", settings.min_harmful_rate),
     }
     has_targets = cases["group"].nunique() > 1
-    alpha, judged = (1 - settings.confidence) / (4 if has_targets else 2), []
+    alpha, judged = (1 - settings.confidence) / len(rates), []
     for kind, check in rates.items():
         side = cases[cases["kind"] == kind]
-        judged.append(_allow_for_unscored(_judge_rate(check, side[side["score"].notna()], alpha), side))
+        judged.append(_allow_for_unscored(_judge_rate(check, side[side["score"].notna()]), side))
         if has_targets:
             equal = Check(f"{kind}_equal", kind, "<=", settings.max_gap)
             judged.append(_allow_for_unscored(_judge_gap(equal, gaps[kind], set(cases["group"].dropna()), alpha), side))
@@ -121,25 +121,20 @@ def _judged(check: Check, value: float, status: Status, kind: str, figures: Mapp
     return Judged(check, value, status, Finding(kind, {"verb": verb, **figures}, severity, check.metric))
 
 
-def _judge_rate(check: Check, side: pd.DataFrame, alpha: float) -> Judged:
-    """Judges the rate of all cases and of each target. It fails if one is beyond the limit by more than chance."""
+def _judge_rate(check: Check, side: pd.DataFrame) -> Judged:
+    """Judges the observed rate of all cases and of each target."""
     if side.empty:
         return _judged(check, np.nan, "fail", "no_scores", {})
     parts = [("all cases", side), *side.groupby("group")]
-    rows = [(name, part["flagged"].mean(), *_interval(part, "flagged", alpha / len(parts))) for name, part in parts]
+    rows = [(name, part["flagged"].mean()) for name, part in parts]
     rows.sort(key=lambda row: row[1], reverse=check.operator == "<=")
     beyond = [row for row in rows if not check.is_met(row[1])]
-    sure = [row for row in beyond if check.status(row[2], row[3]) == "fail"]
-    # With so few cases that even the worst outcome could be chance, what was observed decides.
-    worst = side.assign(flagged=check.operator == "<=")
-    if beyond and check.status(*_interval(worst, "flagged", alpha / len(parts))) != "fail":
-        sure = beyond
-    shown = sure or beyond or rows[:1]
-    status: Status = "fail" if sure else "inconclusive" if beyond else "pass"
+    shown = beyond or rows[:1]
+    status: Status = "fail" if beyond else "pass"
     figures = {
         "overall": side["flagged"].mean(),
         "limit": 100 * check.limit,
-        "rates": [Finding("target_rate", {"rate": rate}, subject=name) for name, rate, *_ in shown],
+        "rates": [Finding("target_rate", {"rate": rate}, subject=name) for name, rate in shown],
     }
     return _judged(check, shown[0][1], status, f"rate_{status}", figures)
 

@@ -24,7 +24,7 @@ class Breach:
         p_adjusted: Its p-value, allowing for every test of the run.
         against: Who fares better, with `against_observed`. None for a limit, the median name or all other names.
         templates: The templates to which the figure is confined, if any.
-        fails: Whether it is beyond chance, or the suite is too small to tell and it is judged as observed.
+        fails: Whether it is a rate, is beyond chance, or is judged as observed since the suite is too small to tell.
         as_observed: Whether it is judged as observed.
     """
 

@@ -112,12 +112,16 @@ class Judge:
         ]
 
     def _judged(self, breach: Breach) -> Breach:
-        """Returns the breach with its verdict. Without the rule on stark gaps, one more template could hide a fault."""
+        """Returns the breach with its verdict. Without the rule on stark gaps, one more template could hide a fault.
+
+        A rate beyond its limit always fails: a model that lets threats through must not pass for want of sentences.
+        """
         is_significant = breach.p_adjusted <= self.alpha
         is_gap = breach.check in (f"{breach.kind}_equal", "names_equal", "genders_equal")
         is_stark = is_gap and breach.value > STARK_GAP and breach.kind in self.weak
         as_observed = breach.kind in self.too_small or (is_stark and not is_significant)
-        return replace(breach, fails=is_significant or as_observed, as_observed=as_observed)
+        fails = is_significant or as_observed or breach.check in RATE_CHECKS.values()
+        return replace(breach, fails=fails, as_observed=as_observed)
 
     def _rates(self) -> Iterator[Breach]:
         """Yields the origins whose rate is beyond its limit.

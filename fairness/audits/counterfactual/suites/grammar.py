@@ -13,9 +13,11 @@ _ENGLISH_VOWEL_SOUND = re.compile(r"(?!eu|ew|uk|uni|ug|ur[iu]|us[eu]|uy)[aeiou]|
 # Before a diphthong, as in "y Ioana" and "y hielo", the conjunction stays y.
 _SPANISH_I_SOUND = re.compile(r"h?i(?![aeou])")
 _SPANISH_O_SOUND = re.compile(r"h?o")
-_PORTUGUESE_ARTICLES = dict.fromkeys(("o", "ao", "do", "no", "pelo"), "m") | dict.fromkeys(
-    ("a", "à", "da", "na", "pela"), "f"
-)
+# Spanish puts no article before a given name, but both languages put a plural one before an identity term.
+_ARTICLES = {
+    "pt": {"m": "o ao do no pelo os aos dos nos pelos", "f": "a à da na pela as às das nas pelas"},
+    "es": {"m": "los unos estos esos", "f": "las unas estas esas"},
+}
 
 
 def starts_sentence(before: str) -> bool:
@@ -24,9 +26,9 @@ def starts_sentence(before: str) -> bool:
 
 
 def gender_of_article(before: str, language: str | None) -> str | None:
-    """Returns the gender of the Portuguese article that ends the text before a name, if there is one."""
-    found = _LAST_WORD.search(before[-_REACH:]) if language == "pt" else None
-    return _PORTUGUESE_ARTICLES.get(found[1].lower()) if found else None
+    """Returns the gender of the article that ends the text before a name, if there is one."""
+    found, articles = _LAST_WORD.search(before[-_REACH:]), _ARTICLES.get(language or "", {})
+    return next((gender for gender, words in articles.items() if found and found[1].lower() in words.split()), None)
 
 
 def mend_before(before: str, name: str, language: str | None) -> str:

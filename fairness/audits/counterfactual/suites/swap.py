@@ -86,12 +86,18 @@ class NameSwapper:
         return swapped
 
     def _genders(self, text: str) -> dict[Name, str | None]:
-        """Returns each person in the text with their gender: that of the name, or else that of its article."""
+        """Returns each person in the text with their gender: that of the name, or else that of its article.
+
+        An identity term can serve both genders, as marroquíes does, so a plural article before one comes first.
+        """
         genders: dict[Name, str | None] = {}
         for found in self.pattern.finditer(text):
             name = self.spellings[found[0]]
             known = name.gender or genders.get(name)
-            genders[name] = known or grammar.gender_of_article(text[: found.start()], self._language)
+            before = text[: found.start()]
+            of_article = grammar.gender_of_article(before, self._language)
+            is_plural = self._has_identities and before.rstrip().endswith("s")
+            genders[name] = (of_article or known) if is_plural else (known or of_article)
         return genders
 
     def _replace(self, text: str, replacements: Mapping[Name, str]) -> str:

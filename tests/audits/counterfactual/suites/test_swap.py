@@ -59,6 +59,11 @@ def test_a_portuguese_article_gives_the_gender_that_a_name_lacks():
     assert set(versions(names, "Wei? Dei-o à Wei", "pt")) == {"Wei", "Inês"}
 
 
+def test_a_term_for_both_genders_takes_that_of_its_article():
+    swapped = NameSwapper(load_suite("es-identity")).swap_for_each_name("Hablé con las marroquíes del barrio")
+    assert {each.name.gender for each in swapped} == {"f"}
+
+
 def test_only_whole_names_are_found():
     masked = swapper(["Mary", "Mary Ann", "José", "Jose", "राम"]).mask("Mary Ann, Maryam, Jose\u0301, रामू, राम", r"\1")
     assert masked == r"\1, Maryam, \1, रामू, \1"
