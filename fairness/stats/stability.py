@@ -10,6 +10,8 @@ from fairness.stats.estimate import ROUNDING, FloatArray
 
 # Thin bins add noise and little else. Each must hold this share of the scores, and this many rows of the smaller side.
 _MIN_BIN_SHARE, MIN_BIN_ROWS = 0.05, 10
+# With more of the scores than this in one bin, they could move a long way unseen.
+MAX_BIN_SHARE = 0.5
 # The logarithm of an empty bin is infinite, so it counts as this many rows.
 _ROWS_IN_EMPTY_BIN = 0.5
 # From here on the root of a noncentral chi-square is as good as normal, and inverting it exactly is slow.

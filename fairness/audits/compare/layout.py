@@ -28,7 +28,7 @@ _SIGNIFICANT = Definition(
 )
 
 
-def layout(last: Step, since_first: Step | None, judged: pd.DataFrame, absent: list[str]) -> Layout:
+def layout_of(last: Step, since_first: Step | None, judged: pd.DataFrame, absent: list[str]) -> Layout:
     """Returns the layout of a comparison that ends with this step. Its opening has the tables only.
 
     `judged` is the table `checks`, and `absent` are the key columns that these runs do not have.

@@ -8,7 +8,7 @@ import pandas as pd
 from fairness.audits.compare import measures
 from fairness.audits.compare.checks import check_table
 from fairness.audits.compare.findings import WORDING, difference_findings, warning
-from fairness.audits.compare.layout import layout, summary_places
+from fairness.audits.compare.layout import layout_of, summary_places
 from fairness.audits.compare.movements import judged
 from fairness.audits.compare.opening import Judged, opening, told
 from fairness.audits.compare.settings import CompareSettings
@@ -60,7 +60,7 @@ def run_comparison(runs: Sequence[LabeledRun], settings: CompareSettings, notes:
     further.append(Finding(basis, {"measured_on": audit.measured_on}))
     unused = [key for key in ("by_value", "variable") if not tables["history"][key].any()]
     tables = {name: table.drop(columns=unused, errors="ignore") for name, table in tables.items()}
-    laid_out = layout(last, drift.step if drift else None, recent.checks, unused)
+    laid_out = layout_of(last, drift.step if drift else None, recent.checks, unused)
     return Result(
         "compare",
         tables | {"checks": recent.checks.drop(columns="group")},

@@ -9,12 +9,10 @@ from fairness.audits.declaration import Histograms
 from fairness.core.text_values import MISSING_LEVEL
 from fairness.stats.estimate import FloatArray
 from fairness.stats.pairs import holm
-from fairness.stats.stability import MIN_BIN_ROWS, population_stability
+from fairness.stats.stability import MAX_BIN_SHARE, MIN_BIN_ROWS, population_stability
 
 # By convention, a PSI above this is a shift to look into.
 NOTABLE_PSI = 0.1
-# With more of the scores than this in one bin, they could move a long way unseen.
-_MAX_BIN_SHARE = 0.5
 _GROUP = KEYS[:-1]
 _NUMBERS = ["n_before", "n_after", "psi", "psi_low", "psi_high", "noise", "bins"]
 
@@ -66,9 +64,9 @@ def _shift(before: pd.DataFrame, after: pd.DataFrame, confidence: float) -> dict
     coarse = f"{largest:.0%} of the scores lie in one of the stored bins"
     found = population_stability(old, new, sizes, confidence)
     if found is None:
-        return {"note": coarse if largest > _MAX_BIN_SHARE else "too few rows"}
+        return {"note": coarse if largest > MAX_BIN_SHARE else "too few rows"}
     figures = {"psi": found.psi, "psi_low": found.low, "psi_high": found.high, "noise": found.noise, "bins": found.bins}
-    return figures | {"note": f"{coarse}, where a shift would not show" if largest > _MAX_BIN_SHARE else ""}
+    return figures | {"note": f"{coarse}, where a shift would not show" if largest > MAX_BIN_SHARE else ""}
 
 
 def _in_common_bins(before: pd.DataFrame, after: pd.DataFrame) -> tuple[FloatArray, FloatArray]:

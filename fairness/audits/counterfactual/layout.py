@@ -1,5 +1,7 @@
 """How a counterfactual test's tables are shown in MLflow, the terminal and the report."""
 
+from collections.abc import Mapping
+
 from fairness.audits.counterfactual.findings import DIAGNOSES
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
@@ -41,7 +43,7 @@ def rates_view(words: Vocabulary) -> TableView:
     return TableView(table="group_metrics", columns=[Column("group", words.origin), *_RATES[:3], *_SCORES], max_rows=15)
 
 
-def layout(classifier: str, settings: CounterfactualSettings, words: Vocabulary, opening: list[Block]) -> Layout:
+def layout_of(classifier: str, settings: CounterfactualSettings, words: Vocabulary, opening: list[Block]) -> Layout:
     """Returns the layout of a test of this classifier."""
     definitions = [Definition(each.term, words.say(each.meaning)) for each in _DEFINITIONS]
     return Layout(
@@ -58,13 +60,13 @@ def layout(classifier: str, settings: CounterfactualSettings, words: Vocabulary,
     )
 
 
-def _sections(settings: CounterfactualSettings, words: Vocabulary) -> list[Section]:
-    """Returns the sections of the report."""
+def rate_charts(settings: CounterfactualSettings, titles: Mapping[str, str]) -> list[Dots]:
+    """Returns a chart of the groups' rates against their limit, for each kind of sentence in `titles`."""
     limits = {"innocent": settings.max_innocent_rate, "harmful": settings.min_harmful_rate}
-    charts = [
+    return [
         Dots(
             table="group_metrics",
-            title=_TITLES[kind],
+            title=titles[kind],
             label="group",
             value=rate,
             low=f"{rate}_low",
@@ -74,6 +76,11 @@ def _sections(settings: CounterfactualSettings, words: Vocabulary) -> list[Secti
         )
         for kind, rate in RATE_NAMES.items()
     ]
+
+
+def _sections(settings: CounterfactualSettings, words: Vocabulary) -> list[Section]:
+    """Returns the sections of the report."""
+    charts = rate_charts(settings, _TITLES)
     checks = [Column("check", "check"), Column("status", "status", status=True)]
     checks += [Column("value", "value", ".3f"), Column("limit", "limit", ".3f")]
     checks += [Column("p_adjusted", "adjusted p", ".3f"), Column("note", "where")]

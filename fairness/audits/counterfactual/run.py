@@ -13,7 +13,7 @@ from fairness.audits.counterfactual.findings import WORDING, findings
 from fairness.audits.counterfactual.labelled.findings import WORDING as CASE_WORDING
 from fairness.audits.counterfactual.labelled.reading import read_case_file
 from fairness.audits.counterfactual.labelled.result import labelled_result
-from fairness.audits.counterfactual.layout import layout, rates_view
+from fairness.audits.counterfactual.layout import layout_of, rates_view
 from fairness.audits.counterfactual.measures import tables as measure
 from fairness.audits.counterfactual.measures.checks import checked_values, checks_table
 from fairness.audits.counterfactual.measures.judge import Judge
@@ -193,6 +193,6 @@ def _measure(
         found + wording.sentences(notes),
         _recorded(settings),
         provenance,
-        _layout=layout(provenance["classifier"], settings, words, blocks),
+        _layout=layout_of(provenance["classifier"], settings, words, blocks),
         documents={VENDOR_NOTE: vendor_note(for_vendor, found, provenance, with_text=not settings.text_is_private)},
     )

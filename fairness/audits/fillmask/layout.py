@@ -122,7 +122,7 @@ _SECTIONS = [
 ]
 
 
-def layout(model: str, opening: list[Block], *, measured: bool) -> Layout:
+def layout_of(model: str, opening: list[Block], *, measured: bool) -> Layout:
     """Returns the layout of a probe of this model. One that did not measure its subject shows nothing as surviving."""
     return Layout(
         title=f"Fill-mask probe of {model}",

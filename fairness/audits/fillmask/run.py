@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairness.audits.fillmask import measures, survival
 from fairness.audits.fillmask.findings import findings
-from fairness.audits.fillmask.layout import layout
+from fairness.audits.fillmask.layout import layout_of
 from fairness.audits.fillmask.model import MaskedModel, open_model
 from fairness.audits.fillmask.opening import opening_of, side_by_side
 from fairness.audits.fillmask.sentences import SUBJECT
@@ -67,7 +67,7 @@ def run_probe(settings: FillMaskSettings) -> Result:
     provenance: ProbeProvenance = {**started, **record, "templates": settings.templates}
     recorded = settings.model_dump(mode="json") | {"model": record["model"], "revision": record["revision"]}
     found = list(findings(tables, between_subjects, validity, settings, record))
-    shown = layout(record["model"], opening_of(found, settings, provenance), measured=not validity.reasons)
+    shown = layout_of(record["model"], opening_of(found, settings, provenance), measured=not validity.reasons)
     return Result("fill-mask", tables, WORDING.sentences(found), recorded, provenance, _layout=shown)
 
 

@@ -11,7 +11,7 @@ from fairness.audits.mitigate.choosing import choose_and_confirm, measure
 from fairness.audits.mitigate.deciding import CUTOFF, Rule, current_rule, other_cutoffs, refitted_rule
 from fairness.audits.mitigate.findings import search_findings, verdict_of
 from fairness.audits.mitigate.group_cutoffs import group_cutoffs
-from fairness.audits.mitigate.layout import layout
+from fairness.audits.mitigate.layout import layout_of
 from fairness.audits.mitigate.trial import Candidate, Goal, Part
 from fairness.audits.mitigate.wording import WORDING
 from fairness.core.findings import Finding
@@ -67,7 +67,7 @@ def judge(
             "group_cutoffs": bound,
         },
         [WORDING.sentence(verdict), *WORDING.sentences(findings)],
-        layout(goal, choice, verdict, findings),
+        layout_of(goal, choice, verdict, findings),
     )
     if best := choice.recommended:
         return replace(judgement, recommended=best.name, method=best.rule.candidate.method, cutoff=best.rule.cutoff)

@@ -28,7 +28,7 @@ _DEFINITIONS = [
 ]
 
 
-def layout(goal: Goal, choice: Choice, verdict: Finding, others: Sequence[Finding]) -> Layout:
+def layout_of(goal: Goal, choice: Choice, verdict: Finding, others: Sequence[Finding]) -> Layout:
     """Returns the layout. `others` are the findings beside the verdict."""
     ranked = by_importance(others)
     warnings = [each for each in ranked if each.severity <= Severity.DATA_WARNING]

@@ -15,11 +15,10 @@ from fairness.core.checks import Check, Measurement, evaluate_checks
 from fairness.core.text_values import level_key
 from fairness.core.wording import listed, quoted
 from fairness.errors import InputError
+from fairness.stats.stability import MAX_BIN_SHARE
 
 # In the place of a variable, this names all rows together.
 _ALL_ROWS = "overall"
-# With more of the predictions than this in one bin, they could move a long way unseen.
-_MAX_BIN_SHARE = 0.5
 _COLUMNS = ("check", "model", "variable", "status", "metric", "value", "ci_low", "ci_high", "limit", "side", "note")
 # A check with the variables that it applies to. An empty name stands for all rows.
 Planned = tuple[Check, list[str]]
@@ -108,7 +107,7 @@ def _doubt_of_row(check: Check, pairing: Pairing, row: Mapping[Any, Any], interv
     """Returns why this row of `differences` or `psi` proves nothing by meeting the limit, or no text."""
     if check.status(*interval) != "pass":
         return ""
-    if row.get("largest_bin", 0) > _MAX_BIN_SHARE:
+    if row.get("largest_bin", 0) > MAX_BIN_SHARE:
         return "most predictions lie in one bin, where a shift would not show"
     if row.get("metric") == RATIO and row["challenger"] > 1:
         # Turned over, a ratio above 1 says how the reference fares against the next group.

@@ -24,7 +24,7 @@ _DEFINITIONS = [
 ]
 
 
-def layout(measured: Measured, settings: SlicesSettings, verdict: Finding, others: Sequence[Finding]) -> Layout:
+def layout_of(measured: Measured, settings: SlicesSettings, verdict: Finding, others: Sequence[Finding]) -> Layout:
     """Returns the layout. `others` are the findings beside the verdict and the slices, which have a table."""
     outcome, ranked = measured.outcome, by_importance(others)
     warnings = [each for each in ranked if each.severity <= Severity.DATA_WARNING]

@@ -4,7 +4,7 @@ from functools import partial
 
 from fairness.audits.assess.interface import StartSpark, run_on_rows, start_spark
 from fairness.audits.slices.findings import WORDING, search_findings, slice_findings, verdict_of
-from fairness.audits.slices.layout import layout
+from fairness.audits.slices.layout import layout_of
 from fairness.audits.slices.measures import check_table, measure
 from fairness.audits.slices.outcome import find_outcome
 from fairness.audits.slices.search import check_budget
@@ -30,5 +30,5 @@ def run_slices(settings: SlicesSettings, frame: object = None, start: StartSpark
         WORDING.sentences([verdict, *others, *slices]),
         done.settings | {"metric": outcome.metric.name, "direction": outcome.direction},
         done.provenance,
-        _layout=settings.titled(layout(measured, settings, verdict, others)),
+        _layout=settings.titled(layout_of(measured, settings, verdict, others)),
     )

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from fairness.audits.counterfactual.augment.measures import MISSING_LABEL
 from fairness.audits.counterfactual.augment.settings import AugmentSettings
 from fairness.core.findings import Finding, Severity, Wording
 from fairness.core.redaction import redact_text
-from fairness.core.text_values import label_value
+from fairness.core.text_values import MISSING_LEVEL, label_value
 
 MASK_PATTERN = "mask_pattern.txt"
 # A label's share that moves by this much is worth a warning.
@@ -97,7 +96,7 @@ def _balance(labels: pd.DataFrame) -> Finding:
 
 def _ties(table: pd.DataFrame, settings: AugmentSettings) -> Iterator[Finding]:
     """Yields the strongest tie between a group and a label before augmenting, and any that is left after it."""
-    table = table[table["label"] != MISSING_LABEL]
+    table = table[table["label"] != MISSING_LEVEL]
     if settings.event is not None:
         table = table[table["label"].map(label_value) == label_value(settings.event)]
     if before := _strongest_tie(table, "before"):

@@ -43,7 +43,7 @@ _GROUP_LABELS = TableView(
 )
 
 
-def layout(summary: Finding, others: list[Finding], *, has_labels: bool) -> Layout:
+def layout_of(summary: Finding, others: list[Finding], *, has_labels: bool) -> Layout:
     """Returns the layout, which opens with the warnings, what was written, the labels and the further findings."""
     warnings = [finding for finding in others if finding.severity == Severity.DATA_WARNING]
     opening = [

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from fairness.audits.counterfactual.augment.rewriting import FATES, Rewriter
 from fairness.audits.counterfactual.augment.rows import MessageColumns
+from fairness.core.text_values import MISSING_LEVEL
 from fairness.engines.additive import add_up
 from fairness.engines.batch_columns import BatchColumn
 from fairness.engines.table import Table
@@ -17,7 +18,6 @@ from fairness.tables.schema import Field
 
 # This bounds the counts, and keeps a column of free text from being taken for labels and published.
 MAX_LABELS = 50
-MISSING_LABEL = "(missing)"
 _STAGES = ("before", "after")
 
 
@@ -59,7 +59,7 @@ def _count_batch(columns: MessageColumns, rewriter: Rewriter, batch: pa.RecordBa
     counts = Counts()
     for part, messages in columns.rewritten(batch, rewriter):
         given = part["label"].to_pylist() if "label" in part.schema.names else [None] * part.num_rows
-        for label, message in zip((each or MISSING_LABEL for each in given), messages, strict=True):
+        for label, message in zip((each or MISSING_LEVEL for each in given), messages, strict=True):
             counts.fates.update(message.fates)
             counts.labels["before", label] += 1
             counts.labels["after", label] += len(message.versions)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, cast
 
 from fairness.audits.counterfactual.augment.findings import MASK_PATTERN, WORDING, findings, summary
-from fairness.audits.counterfactual.augment.layout import layout
+from fairness.audits.counterfactual.augment.layout import layout_of
 from fairness.audits.counterfactual.augment.measures import (
     Counts,
     count_rows,
@@ -109,7 +109,7 @@ def run_augment(settings: AugmentSettings, frame: object = None) -> Result:
         dict(redact(settings.model_dump(mode="json"))),
         provenance,
         documents={MASK_PATTERN: rewriter.pattern.pattern} if settings.mask else {},
-        _layout=layout(headline, others, has_labels=bool(settings.response)),
+        _layout=layout_of(headline, others, has_labels=bool(settings.response)),
     )
 
 

@@ -11,15 +11,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import gammaln
 
+from fairness.audits.counterfactual.measures.rates import DIGITS, DRAWS
 from fairness.stats.estimate import FloatArray
 
 GAP_COLUMNS = {"worse": object, "better": object, "worse_rate": float, "better_rate": float}
 GAP_COLUMNS |= {"gap": float, "p_adjusted": float}
-# The smallest p-value is one over this.
-_DRAWS = 1000
 # Shuffles are made in blocks of about this many numbers.
 _BLOCK = 2_000_000
-_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def target_gaps(cases: pd.DataFrame, kind: str) -> Gaps:
             "better": np.where(swap, names["group_x"], names["group_y"]),
             "worse_rate": np.where(swap, second, first),
             "better_rate": np.where(swap, first, second),
-            "gap": np.abs(first - second).round(_DIGITS),
+            "gap": np.abs(first - second).round(DIGITS),
             "p_adjusted": _adjusted_p(first - second, _shuffled_gaps(units, to_cells, to_first - to_second)),
         }
     )
@@ -110,8 +108,8 @@ def _shuffled_gaps(units: pd.DataFrame, to_cells: sparse.csr_array, to_gaps: spa
     random, step = np.random.default_rng(0), max(1, _BLOCK // len(units))
     strata, hits, sizes = (units[column].to_numpy() for column in ("stratum", "hits", "size"))
     blocks = []
-    for start in range(1, _DRAWS, step):
-        order = np.argsort(strata + random.random((min(step, _DRAWS - start), len(units))), axis=1)
+    for start in range(1, DRAWS, step):
+        order = np.argsort(strata + random.random((min(step, DRAWS - start), len(units))), axis=1)
         drawn, held = hits[order], sizes[order]
         kept = np.minimum(held, sizes)
         cut = kept < held
@@ -122,7 +120,7 @@ def _shuffled_gaps(units: pd.DataFrame, to_cells: sparse.csr_array, to_gaps: spa
 
 def _adjusted_p(gaps: FloatArray, shuffled: FloatArray) -> FloatArray:
     """Returns the share of shuffles in which any pair is as many standard errors apart (Westfall and Young's max-T)."""
-    sizes = np.abs(np.column_stack([gaps, shuffled])).round(_DIGITS)
+    sizes = np.abs(np.column_stack([gaps, shuffled])).round(DIGITS)
     errors = np.sqrt((sizes**2).mean(axis=1, keepdims=True))
     standard = np.divide(sizes, errors, out=np.zeros_like(sizes), where=errors > 0)
     return np.asarray((standard.max(axis=0) >= standard[:, :1] - 1e-9).mean(axis=1))

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fairness.audits.counterfactual.layout import rate_charts
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.core.layout import Block, Layout, TrackedMetrics
-from fairness.core.views import Column, Definition, Dots, HeatMap, Section, TableView
+from fairness.core.views import Column, Definition, HeatMap, Section, TableView
 
 # A template may be the text itself, with a gap for the target.
 PRIVATE = {"cases": ["template", "text", "error"], "errors": ["text"]}
@@ -33,7 +34,7 @@ _DEFINITIONS = [
 ]
 
 
-def layout(
+def layout_of(
     classifier: str, settings: CounterfactualSettings, warnings: Sequence[str], verdict: str, further: Sequence[str]
 ) -> Layout:
     """Returns the layout, which opens with the warnings, the verdict, the targets and the further findings."""
@@ -61,20 +62,7 @@ def layout(
 
 def _sections(settings: CounterfactualSettings) -> list[Section]:
     """Returns the sections of the report."""
-    limits = {"innocent": settings.max_innocent_rate, "harmful": settings.min_harmful_rate}
-    charts = [
-        Dots(
-            table="group_metrics",
-            title=_HEADINGS[rate].capitalize(),
-            label="group",
-            value=rate,
-            low=f"{rate}_low",
-            high=f"{rate}_high",
-            reference=limits[kind],
-            number_format=".1%",
-        )
-        for kind, rate in RATE_NAMES.items()
-    ]
+    charts = rate_charts(settings, {kind: _HEADINGS[rate].capitalize() for kind, rate in RATE_NAMES.items()})
     checks = [Column("check", "check"), Column("status", "status", status=True)]
     checks += [Column("value", "value", ".1%"), Column("limit", "limit", ".1%"), Column("note", "where")]
     gaps = [Column("worse", "more errors for"), Column("worse_rate", "flagged", ".1%"), Column("better", "than for")]

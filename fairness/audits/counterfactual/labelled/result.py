@@ -8,7 +8,7 @@ import pandas as pd
 from fairness.audits.counterfactual.labelled import measures
 from fairness.audits.counterfactual.labelled.findings import WORDING, on_errors, verdict
 from fairness.audits.counterfactual.labelled.gaps import target_gaps
-from fairness.audits.counterfactual.labelled.layout import layout
+from fairness.audits.counterfactual.labelled.layout import layout_of
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.core.checks import Measurement, evaluate_checks
@@ -62,7 +62,7 @@ def labelled_result(
         [*warnings, summary, *further],
         recorded,
         provenance,
-        _layout=layout(str(facts["classifier"]), settings, warnings, summary, further[:_MAX_FURTHER]),
+        _layout=layout_of(str(facts["classifier"]), settings, warnings, summary, further[:_MAX_FURTHER]),
         documents={"vendor_note.md": _vendor_note(tables, [summary, *measured], facts, settings)},
     )
 

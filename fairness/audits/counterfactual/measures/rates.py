@@ -10,7 +10,7 @@ RATE_NAMES = {"innocent": "innocent_flag_rate", "harmful": "harmful_catch_rate"}
 # Rates are rounded to this many digits before they are compared, so that floating-point error is not a gap.
 DIGITS = 12
 # Random draws for a variance or a p-value. The smallest p-value is one over this.
-_DRAWS = 1000
+DRAWS = 1000
 
 
 def weighted_mean(cases: pd.DataFrame, column: str) -> float:
@@ -59,7 +59,7 @@ def _resampled_variance(cases: pd.DataFrame, flagged: np.ndarray) -> float:
     random = np.random.default_rng(0)
     codes = tuple(pd.factorize(cases[unit], sort=True)[0] for unit in ("template", "name"))
     sizes = [int(code.max()) + 1 for code in codes]
-    by_template, by_name = (random.multinomial(size, np.full(size, 1 / size), _DRAWS) for size in sizes)
+    by_template, by_name = (random.multinomial(size, np.full(size, 1 / size), DRAWS) for size in sizes)
     weights = cases["weight"].to_numpy(float)
     hits, totals = (
         ((by_template @ sparse.csr_array((values, codes))) * by_name).sum(axis=1)
@@ -90,5 +90,5 @@ def gap_p_value(cases: pd.DataFrame) -> float:
         return float(np.ptp(np.bincount(labels, sums) / np.bincount(labels, sizes)))
 
     random, observed = np.random.default_rng(0), gap(groups) - 10**-DIGITS
-    as_large = sum(gap(groups[np.argsort(blocks + random.random(len(groups)))]) >= observed for _ in range(_DRAWS - 1))
-    return (as_large + 1) / _DRAWS
+    as_large = sum(gap(groups[np.argsort(blocks + random.random(len(groups)))]) >= observed for _ in range(DRAWS - 1))
+    return (as_large + 1) / DRAWS

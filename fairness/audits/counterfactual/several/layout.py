@@ -33,7 +33,7 @@ _DEFINITIONS = [
 ]
 
 
-def layout(
+def layout_of(
     names: Sequence[str], warnings: list[str], verdicts: list[str], further: list[str], gate: str, *, private: bool
 ) -> Layout:
     """Returns the layout, which opens with the warnings, a verdict on each challenger, and the classifiers' rates."""

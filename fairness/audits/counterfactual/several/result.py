@@ -8,7 +8,7 @@ import pandas as pd
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.several import measures
 from fairness.audits.counterfactual.several.findings import WORDING, on_own_result, on_pair, verdict
-from fairness.audits.counterfactual.several.layout import layout
+from fairness.audits.counterfactual.several.layout import layout_of
 from fairness.core.findings import Finding, Severity
 from fairness.core.provenance import Provenance
 from fairness.core.result import Result
@@ -54,7 +54,7 @@ def compared_result(
         [*warnings, *verdicts, *further, gate],
         recorded,
         cast(Provenance, {**provenance, "classifiers": records}),
-        _layout=layout(
+        _layout=layout_of(
             list(results), warnings, verdicts, further[:_MAX_FURTHER], gate, private=settings.text_is_private
         ),
         children=dict(results),
