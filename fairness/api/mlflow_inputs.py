@@ -6,6 +6,7 @@ from typing import Any
 
 import mlflow
 import pandas as pd
+import pyarrow as pa
 from mlflow.data.evaluation_dataset import EvaluationDataset
 
 from fairness.audits.assess.predictions import refuse_overwriting, request_of
@@ -153,6 +154,11 @@ def _with_output(settings: dict[str, Any], output: object) -> dict[str, Any]:
     parsed, table = _parsed(settings), settings["table"]
     refuse_overwriting(parsed, parsed.prediction_names)
     columns = predicted_columns(output, request_of(parsed, parsed.prediction_names), len(table))
+    if "cutoff" in settings and any(pa.types.is_string(column.type) for column in columns):
+        raise InputError(
+            "The predictions are labels, so cutoff cannot be applied. Give the probability of the event in their "
+            "place, or leave cutoff out to assess the labels as they are. For a score in whole numbers, set score."
+        )
     named = {
         name: column.to_numpy(zero_copy_only=False)
         for name, column in zip(parsed.prediction_names, columns, strict=True)

@@ -145,6 +145,19 @@ def test_labels_are_never_read_as_probabilities(way, kind):
     assert result.metrics["overall/accuracy"] == pytest.approx((labels == ROWS["y"]).mean())
 
 
+@pytest.mark.parametrize("kind", [int, bool, str])
+def test_a_cutoff_is_refused_for_labels_and_applied_to_a_whole_score(kind):
+    rows = ROWS.assign(y=ROWS["y"].astype(kind), p=(ROWS["p"] >= 0.5).astype(int).astype(kind))
+    config = CONFIG | {"event": kind(1), "cutoff": 0.2}
+    with pytest.raises(fairness.InputError, match="labels, so cutoff cannot be applied"):
+        evaluate(data=rows, predictions="p", evaluator_config=config)
+    with pytest.raises(fairness.InputError, match="labels, so cutoff cannot be applied"):
+        evaluate(lambda _: rows["p"], rows.drop(columns="p"), evaluator_config=config)
+    points = (100 * ROWS["p"]).astype(int)
+    config |= {"score": "points", "higher_score_means": "event", "cutoff": 20}
+    assert evaluate(lambda _: points, rows, evaluator_config=config).metrics[GAP] == gap(points >= 20)
+
+
 def test_labels_in_a_file_are_refused_where_they_would_be_inverted():
     rows = ROWS.assign(p=(ROWS["p"] >= 0.5).astype(int))
     rows.to_parquet("rows.parquet")
