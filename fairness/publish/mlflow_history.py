@@ -55,7 +55,9 @@ def find_history(name: str, last: int) -> tuple[list[str], list[Finding]]:
     latest = {run.data.params.get("period", run.info.run_id): run.info.run_id for run in found}
     if len(latest) < 2:
         raise InputError(
-            f"history {quoted(name)} is the audit_name or experiment of {len(latest)} runs, and needs two."
+            f"history needs two runs to compare, but MLflow has {len(latest)} with {quoted(name)} as audit_name or "
+            "experiment. Runs with the same period count as one. Check the name and the tracking URI, or log "
+            "another run."
         )
     periods = in_time_order(latest, "period")
     if dated and not periods:

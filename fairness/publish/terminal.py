@@ -124,10 +124,16 @@ def _check_line(check: pd.Series) -> str:
     line = f"{check['status'].upper():<13}{check['check']}" + (f" for {subject}" if subject else "")
     if pd.isna(check.get("value")):
         return f"{line}: {check.get('note', '')}"
-    line += f": {format_number(check['value'], '.3g')}"
+
+    def shown(value: float) -> str:
+        # Beside a limit of 5%, a figure of 0.08 would be read as 0.08%.
+        is_percent = check["check"].endswith("%")
+        return f"{format_number(100 * value, '.3g')}%" if is_percent else format_number(value, ".3g")
+
+    line += f": {shown(check['value'])}"
     low, high = check.get("ci_low", 0), check.get("ci_high", 0)
     if low < high:
-        line += f" ({format_number(low, '.3g')} to {format_number(high, '.3g')})"
+        line += f" ({shown(low)} to {shown(high)})"
     # A variable's note mostly explains its figure, which the report has room for. This one explains its status.
     is_needed = "variable" not in check or str(check.get("note")).startswith("met, but")
     return f"{line}, {check['note']}" if check.get("note") and is_needed else line

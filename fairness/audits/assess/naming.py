@@ -11,7 +11,7 @@ from fairness.core.wording import shortened
 GAP_NAMES = {name: name.replace("_", " ") for name in BIAS_METRICS}
 CHECKS_NOTE = (
     "A check's figure is that of the two groups furthest apart, however small they are. Its interval allows for having "
-    "picked them, so it is wider than that of a single pair."
+    "picked them, so it can be wider than that of a single pair."
 )
 
 

@@ -66,6 +66,12 @@ def text_audit(catches, **settings):
     return result
 
 
+def test_a_history_of_one_period_says_what_is_missing(mlflow_client):
+    fairness.log_to_mlflow(text_audit([], audit_name="chat", period="2026-10"))
+    with pytest.raises(fairness.InputError, match="needs two runs to compare, but MLflow has 1 with 'chat'"):
+        fairness.compare_runs(history="chat")
+
+
 def test_a_history_in_mlflow_takes_each_periods_latest_run(mlflow_client):
     fair = ["die Ana", "die Wei"]
     for period, catches in (("2026-10", []), ("2026-9", fair), ("2026-10", ["die Ana"])):
