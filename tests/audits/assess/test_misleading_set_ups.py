@@ -210,3 +210,10 @@ def test_an_error_names_the_setting_that_takes_the_table(tmp_path, settings, wor
 def test_a_model_without_probabilities_has_no_top():
     with pytest.raises(fairness.InputError, match="gives classes, not probabilities, so top"):
         assess(model_table=LinearSVC().fit(LOANS[["p"]], LOANS["bad"]), **OUTCOME, top="5%")
+
+
+def test_a_cutoff_beside_predicted_classes_is_not_ignored_in_silence():
+    table = pd.DataFrame({"g": [*"aabb"] * 10, "y": ["yes", "no"] * 20, "said": ["yes", "no"] * 20})
+    settings = {"sensitive_variable": "g", "response": "y", "event": "yes", "predicted_variables": "said"}
+    assert "cutoff had no effect" in fairness.assess_bias(table, cutoff=0.3, **settings).findings[0]
+    assert "cutoff" not in " ".join(fairness.assess_bias(table, **settings).findings)

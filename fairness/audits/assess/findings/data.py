@@ -130,13 +130,17 @@ def _notes_on_groups(measured: MetricValues) -> Iterator[Finding]:
 
 
 def _unused_settings(measured: MetricValues) -> Iterator[Finding]:
-    """Yields a note on the settings that a regression has no use for."""
+    """Yields a finding on the settings that a regression, or a column of predicted classes, has no use for."""
     summary, settings = measured.summary, measured.settings
     unused = [name for name in _CLASSIFICATION_SETTINGS if name in settings.model_fields_set]
     if better_amount(summary.design, settings):
         unused.remove("favorable")
     if unused and not summary.design.classifies:
         yield Finding("unused_settings", {"names": unused})
+    has_own_cutoff = settings.cutoff != AssessSettings.model_fields["cutoff"].default
+    # Scoring says the same of a model that gives classes.
+    if summary.design.hard_decisions and has_own_cutoff and not settings.has_model:
+        yield Finding("cutoff_on_classes", {}, Severity.DATA_WARNING, summary.design.predicted[0], _SET_UP_RANK)
 
 
 def _lost_rows(summaries: Sequence[Summary], settings: AssessSettings) -> Iterator[Finding]:

@@ -73,6 +73,8 @@ _SENTENCES = {
     "spellings": "Some groups have several spellings: {groups:first 3}.",
     "spelled": "{subject} {level:quoted} {note}",
     "unused_settings": "This is a regression, so {names} had no effect.",
+    "cutoff_on_classes": "{subject} holds predicted classes, so cutoff had no effect. To assess another cutoff, give "
+    "the column of probabilities or scores instead.",
     # What scoring and the scan found unusual.
     "model_gives_decisions": "The model gives decisions, not probabilities, so cutoff does not apply and nothing is "
     "ranked.",
