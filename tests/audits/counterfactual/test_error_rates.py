@@ -63,11 +63,16 @@ def assert_rare(count, label):
     assert count <= stats.binom.ppf(0.99, RUNS, 0.05)
 
 
+def test_a_good_classifier_that_errs_at_random_seldom_fails_any_check():
+    cases = english()
+    runs = (failures(cases, as_scores(random_flags(cases, seed, 0.01, 0.95))) for seed in range(RUNS))
+    assert_rare(sum(map(bool, runs)), "false alarms, english")
+
+
 @pytest.mark.parametrize(
-    ("design", "flagged", "caught"),
-    [(english, 0.01, 0.95), (uneven, 0.05, 0.8), (six_names, 0.05, 0.8), (messages, 0.04, 0.85)],
+    ("design", "flagged", "caught"), [(uneven, 0.05, 0.8), (six_names, 0.05, 0.8), (messages, 0.04, 0.85)]
 )
-def test_random_errors_seldom_fail(design, flagged, caught):
+def test_random_errors_near_the_rate_limits_seldom_fail_an_equality_check(design, flagged, caught):
     cases = design()
     runs = (failures(cases, as_scores(random_flags(cases, seed, flagged, caught))) for seed in range(RUNS))
     assert_rare(sum(map(fails_on_equality, runs)), f"false alarms, {design.__name__}")

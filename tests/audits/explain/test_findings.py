@@ -76,6 +76,16 @@ def test_the_warehouse_gets_each_figure_with_its_interval(demo):
     assert stored.loc[("proxy", "branch_distance"), "value"] == aucs(demo)["South", "branch_distance"]
 
 
+def test_the_adjusted_gaps_are_read_back_from_a_warehouse(make_loans, spark):
+    spark.sql("CREATE DATABASE IF NOT EXISTS explain_audits")
+    stored_as = {"warehouse": "explain_audits", "audit_name": "prices", "period": "2026-01"}
+    gaps = fairness.explain_gap(make_loans(), **PRICE, engine="local", **stored_as).tables["adjusted_gaps"]
+    metrics = spark.table("explain_audits.fairness_metrics")
+    stored = metrics.where("kind = 'group' AND metric = 'adjusted_gap'").toPandas()
+    assert sorted(stored["level"]) == ["Asian", "Black"]
+    assert dict(stored[["level", "value"]].to_numpy()) == dict(gaps[["level", "adjusted"]].to_numpy())
+
+
 def test_the_command_gates_and_repeats_a_saved_run(make_loans, tmp_path, capsys):
     make_loans().to_csv(tmp_path / "loans.csv", index=False)
     flags = ["--sensitive-variable=race", "--target=denied", "--event=1", "--features=income", "--no-mlflow"]
