@@ -177,10 +177,13 @@ def test_false_alarms_and_misses_of_the_gap(design, effect, runs, least, most):
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize(("effect", "least", "most"), [(0, 0, 0.03), (0.35, 0.85, 1)])
-def test_false_alarms_and_misses_of_a_rate_at_its_limit(effect, least, most):
-    # On shared templates every target's true rate is the mean of 3% and 30%.
-    settings = CounterfactualSettings.parse({"cases": "any.csv", "score": "p", "max_innocent_rate": 0.165})
+@pytest.mark.parametrize(
+    ("effect", "limit", "least", "most"), [(0, 0.3, 0, 0.03), (0, 0.165, 0.75, 0.95), (0.35, 0.3, 0.95, 1)]
+)
+def test_false_alarms_and_misses_of_a_rate(effect, limit, least, most):
+    # On shared templates every target's true rate is 16.5%, the mean of 3% and 30%. A rate is judged as observed, so
+    # at exactly its limit one of the four targets is usually beyond it.
+    settings = CounterfactualSettings.parse({"cases": "any.csv", "score": "p", "max_innocent_rate": limit})
     random = np.random.default_rng(3)
     gaps = dict.fromkeys(("innocent", "harmful"), target_gaps(simulated(random, "shared", 0)[:0], "innocent"))
     failed = [judge(simulated(random, "shared", effect), gaps, settings)[0].status == "fail" for _ in range(100)]

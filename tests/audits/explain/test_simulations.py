@@ -77,9 +77,8 @@ def proxies_of(random, members, shift):
     """Returns the proxies among four skewed features, of which the first is shifted for the members."""
     groups = (np.arange(400 + members) < members) * 1
     features = [random.lognormal(groups * shift * (at == 0)) for at in range(4)]
-    sample = Batch(
-        np.zeros(len(groups)), np.ones(len(groups)), random.lognormal(0, 0.3, len(groups)), (groups,), features
-    )
+    weights = random.lognormal(0, 0.3, len(groups))
+    sample = Batch(np.zeros(len(groups)), np.ones(len(groups)), weights, (groups,), features, probabilities={})
     comparison = Comparison(Variable("group", ("many", "few"), (400, members), None), 0, "many")
     return with_strength(proxy_aucs(sample, [comparison], list("abcd")), TAIL)
 
