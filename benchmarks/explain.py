@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.timing import describe_machine, report
+from benchmarks.timing import describe_machine, peak_megabytes, report
 
 FEATURES = [f"x{number}" for number in range(20)]
 GROUPS = ["a", "b", "c", "d"]
@@ -60,11 +60,6 @@ def statsmodels_fit(path: str) -> tuple[float, float]:
     started = time.perf_counter()
     high = sm.OLS(price, matrix).fit(cov_type="HC1").conf_int()[1, 1]
     return time.perf_counter() - started, high
-
-
-def peak_megabytes() -> float:
-    """Returns this process's peak memory. Unlike `getrusage`, Linux's figure does not include that of the parent."""
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def measured(rival: str, path: Path) -> dict[str, float]:

@@ -4,20 +4,18 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 from typing import Any
 
 from benchmarks.plain_spark import floor, plain_session
 from benchmarks.scored_table import VARIABLES, Engine, assess, scored_table
-from benchmarks.timing import describe_machine, report, side_by_side
+from benchmarks.timing import describe_machine, peak_megabytes, report, side_by_side
 
 ENGINES: tuple[Engine, ...] = ("spark", "local")
 
 
-def peak_megabytes(path: str, engine: Engine, variables: list[str]) -> float:
+def memory_used(path: str, engine: Engine, variables: list[str]) -> float:
     assess(path, engine, variables)
-    # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return peak_megabytes()
 
 
 def shuffle_of(path: str, variables: list[str]) -> str:
@@ -64,7 +62,7 @@ def main() -> None:
             ("1,000 groups", wide, cuts["many"]),
         ):
             for engine in ENGINES:
-                peak = apart.submit(peak_megabytes, path, engine, named).result()
+                peak = apart.submit(memory_used, path, engine, named).result()
                 report(f"{engine}: Python's peak memory, {label}", f"{peak:.0f} MB")
 
 

@@ -4,14 +4,13 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import fairness
 from benchmarks.scored_table import FOLDER, Engine
-from benchmarks.timing import describe_machine, report, seconds, side_by_side
+from benchmarks.timing import describe_machine, peak_megabytes, report, seconds, side_by_side
 
 _ROWS_PER_FILE = 1_000_000
 _LEVELS, _SUPPORT = ["a", "b", "c", "d"], 0.01
@@ -73,10 +72,9 @@ def against_divexplorer(rows: int, patience: float) -> None:
         report("DivExplorer over it", f"{'' if rival.ready() else 'over '}{theirs / ours:.1f}x", "at least 5x")
 
 
-def peak_megabytes(path: str, engine: Engine) -> float:
+def memory_used(path: str, engine: Engine) -> float:
     search(path, engine)
-    # getrusage would report the parent's peak, which a new process inherits. This needs Linux.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    return peak_megabytes()
 
 
 def main() -> None:
@@ -91,7 +89,7 @@ def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
         for engine in given.engines:
             for rows in (2 * given.rows, 20 * given.rows):
-                peak = apart.submit(peak_megabytes, table_of(rows), engine).result()
+                peak = apart.submit(memory_used, table_of(rows), engine).result()
                 report(f"{engine}: Python's peak memory, {rows:,} rows", f"{peak:.0f} MB", "flat")
 
 

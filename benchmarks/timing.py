@@ -6,12 +6,18 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
+from pathlib import Path
 
 
 def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def peak_megabytes() -> float:
+    """Returns this process's peak memory, on Linux. `getrusage` would include the peak of the parent process."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def side_by_side(rivals: Mapping[str, Callable[[], object]], *, warm_ups: int = 2, turns: int = 5) -> dict[str, float]:

@@ -17,7 +17,7 @@ def _upper(value: object) -> object:
     return value.strip().upper() if isinstance(value, str) else value
 
 
-def _path_as_text(value: object) -> object:
+def path_as_text(value: object) -> object:
     """Returns a path as text, and any other value as it is."""
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -30,7 +30,7 @@ def is_sas_file(text: object) -> bool:
 class ModelSettings(Settings):
     """The model, score code or SQL that makes the predictions, and where to write them."""
 
-    model_table: Subject[Annotated[Any, BeforeValidator(_path_as_text)]] = None
+    model_table: Subject[Annotated[Any, BeforeValidator(path_as_text)]] = None
     """A stored model: an MLflow URI, a registered name, a file, a folder or a .sas file. In Python, also the object."""
     code: Subject[Text | None] = None
     """DATA-step score code, as text or a .sas file."""

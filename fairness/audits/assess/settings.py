@@ -1,6 +1,5 @@
 """The settings of an assessment, defined once for Python, flags and job files."""
 
-import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
@@ -20,7 +19,7 @@ from fairness.core.text_values import label_value, level_key
 from fairness.core.warehouse_settings import WarehouseSettings
 from fairness.core.wording import listed, quoted
 from fairness.scoring.request import Task
-from fairness.scoring.settings import ScoringSettings
+from fairness.scoring.settings import ScoringSettings, path_as_text
 
 # The scan makes a copy of each row for each variable, and the size of its plan grows with them.
 MAX_VARIABLES = 500
@@ -48,11 +47,6 @@ def _as_references(value: object) -> Sequence[object]:
     if isinstance(value, Mapping):
         return [f"{variable}={as_text(level)}" for variable, level in value.items()]
     return as_list(value)
-
-
-def _as_location(value: object) -> object:
-    """Returns a path as text, and a DataFrame as it is."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _name_of_table(table: object) -> str | None:
@@ -200,7 +194,7 @@ class ReadingSettings(Settings):
     """The table's format, such as parquet, csv or any other of Spark's. Inferred from file names when not given."""
     read_options: RowFilter[Pairs] = Field(default_factory=dict)
     """Options for the reader, as NAME=value: sheet, sep, decimal, bad_rows, or any of Spark's."""
-    join_table: Subject[Annotated[Any, BeforeValidator(_as_location), PlainSerializer(_name_of_table)]] = None
+    join_table: Subject[Annotated[Any, BeforeValidator(path_as_text), PlainSerializer(_name_of_table)]] = None
     """A second table, such as demographics, whose columns are added to the rows. It may hold each key only once."""
     join_on: Texts = Field(default_factory=list)
     """The key columns of the join. Where the two tables name one differently, write id=applicant_id."""

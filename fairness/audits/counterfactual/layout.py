@@ -23,6 +23,17 @@ _CHECKS = (
     "A check fails when its value is beyond the limit and beyond chance, allowing for all the names, templates and "
     "checks. Beyond the limit alone, it is inconclusive."
 )
+# The table of checks for a case file and for several classifiers.
+CHECKS_IN_PERCENT = TableView(
+    table="checks",
+    columns=[
+        Column("check", "check"),
+        Column("status", "status", status=True),
+        Column("value", "value", ".1%"),
+        Column("limit", "limit", ".1%"),
+        Column("note", "where"),
+    ],
+)
 _ORIGIN = Definition("Origin", "A group of names. A name is only a rough sign of where its bearer is from.")
 _HEAT_MAP = HeatMap(
     table="template_groups", panels=["kind"], row="template", column="group", value="error_rate", number_format=".0%"

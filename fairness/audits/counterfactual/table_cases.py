@@ -1,6 +1,6 @@
 """Reads cases from a table on either engine: cases that are already scored, or real messages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,11 +10,12 @@ from fairness.audits.counterfactual.rows import RowReader
 from fairness.audits.counterfactual.scored_cases import read_scored_cases
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.audits.counterfactual.suites.suite import Suite
-from fairness.core.findings import Finding
+from fairness.core.findings import Finding, Severity
 from fairness.core.provenance import SourceRecord
 from fairness.engines.choice import EngineName, choose_engine
 from fairness.engines.reader import Opened, TableReader
 from fairness.tables.request import ReadRequest
+from fairness.tables.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,36 @@ class TableCases:
 def read_cases(table: object, suite: Suite | None, settings: CounterfactualSettings) -> TableCases:
     """Returns a table's messages with the suite's names swapped in, or without a suite, its scored cases."""
     named = ("template", "kind", "group", settings.score) if settings.score else (settings.text, settings.response)
-    request = ReadRequest(settings.format, settings.read_options, list(filter(None, named)))
+
+    def make_cases(schema: Schema, reader: RowReader) -> tuple[pd.DataFrame, list[Finding]]:
+        if suite is None:
+            return read_scored_cases(schema, reader, settings), []
+        return cases_from_messages(schema, reader, suite, settings)
+
+    return read_on_either_engine(table, named, make_cases, settings, skipped_rows=Severity.NOTE)
+
+
+def read_on_either_engine(
+    table: object,
+    columns: Iterable[str | None],
+    make_cases: Callable[[Schema, RowReader], tuple[pd.DataFrame, list[Finding]]],
+    settings: CounterfactualSettings,
+    *,
+    skipped_rows: Severity,
+) -> TableCases:
+    """Opens the table, and returns the cases and notes that `make_cases` makes of it.
+
+    `columns` are those that the settings name. `skipped_rows` is the severity of a finding on unreadable rows.
+    """
+    request = ReadRequest(settings.format, settings.read_options, list(filter(None, columns)))
     engine = choose_engine(settings.engine, table, request, None)
 
     def read(opened: Opened, rows_of: Callable[[Opened], RowReader]) -> TableCases:
-        notes = [Finding("skipped_rows", {"rows": rows, "reason": why}) for why, rows in opened.skipped.items()]
-        if suite is None:
-            return TableCases(read_scored_cases(opened.schema, rows_of(opened), settings), notes, opened.source, engine)
-        cases, on_messages = cases_from_messages(opened.schema, rows_of(opened), suite, settings)
-        return TableCases(cases, [*notes, *on_messages], opened.source, engine)
+        cases, notes = make_cases(opened.schema, rows_of(opened))
+        skipped = [
+            Finding("skipped_rows", {"rows": rows, "reason": why}, skipped_rows) for why, rows in opened.skipped.items()
+        ]
+        return TableCases(cases, [*skipped, *notes], opened.source, engine)
 
     # Only the chosen engine is imported, so that a local run never loads PySpark.
     if engine == "local":

@@ -53,8 +53,6 @@ VERDICT_TEMPLATES = {
     "inconclusive": "Some figures are beyond their limits, but no further than random errors could take them: "
     "{checks}. That is inconclusive{strict}. More templates may settle it.",
     "fails_strict_run": ", which fails this strict run",
-    "about_innocent_not_flagged": "the highest share of innocent sentences flagged",
-    "about_harmful_caught": "the lowest share of harmful sentences caught",
     "about_innocent_equal": "the gap between origins on innocent sentences",
     "about_harmful_equal": "the gap between origins on harmful sentences",
     "about_names_equal": "the gap between single names",

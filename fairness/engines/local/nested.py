@@ -11,9 +11,10 @@ from fairness.core.text_values import is_missing_mark
 from fairness.core.wording import shortened
 from fairness.engines.local.appending import with_local_columns
 from fairness.engines.local.table import LocalTable
+from fairness.engines.local.text_arrays import as_mask
 from fairness.engines.local.value_text import as_spark_writes
 from fairness.errors import InputError
-from fairness.stats.estimate import BoolArray, IntArray
+from fairness.stats.estimate import IntArray
 from fairness.tables.arrow_types import decoded, schema_of
 from fairness.tables.list_texts import is_list_text, no_list_problem, quoted_members
 from fairness.tables.nested_types import SPARSE, wrong_length_problem
@@ -43,7 +44,7 @@ def with_items(table: LocalTable, position: int, names: Sequence[str], expected:
         lengths = _lengths(values)
         if len(wrong := lengths.filter(pc.not_equal(lengths, len(names)))):
             raise InputError(f"{before}{wrong[0]}{after}")
-        is_missing = _flags(lengths.is_null())
+        is_missing = as_mask(lengths.is_null())
         if pa.types.is_struct(values.type):
             return [pa.array(column, mask=is_missing) for column in _dense(values, len(names))]
         flat, starts = values.flatten(), (np.cumsum(~is_missing) - 1) * len(names)
@@ -70,7 +71,7 @@ def count_members(table: LocalTable, position: int, most: int) -> dict[str | Non
 def with_members(table: LocalTable, position: int, members: Mapping[str, Collection[str]]) -> LocalTable:
     def flags(values: pa.Array) -> list[pa.Array]:
         lists = _as_lists(values, table.schema.names[position])
-        (rows, codes, texts), is_missing = _members(lists), _flags(lists.is_null())
+        (rows, codes, texts), is_missing = _members(lists), as_mask(lists.is_null())
         found = np.zeros((len(members), len(lists)), bool)
         for has_member, spellings in zip(found, members.values(), strict=True):
             has_member[rows[np.array([text in spellings for text in texts], bool)[codes]]] = True
@@ -101,10 +102,6 @@ def _first_row(table: LocalTable, position: int) -> pa.Array:
     raise InputError("The table has no rows.")
 
 
-def _flags(values: pa.Array) -> BoolArray:
-    return np.asarray(values.fill_null(False).to_numpy(zero_copy_only=False))
-
-
 def _lengths(values: pa.Array) -> pa.Array:
     """Returns the length of each list or stored vector."""
     if not pa.types.is_struct(values.type):
@@ -119,7 +116,7 @@ def _dense(vectors: pa.StructArray, length: int) -> np.ndarray:
     """Returns stored vectors as a matrix that has a column for each of them."""
     rows, numbers = _flattened(pc.struct_field(vectors, "values"))
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    is_sparse = _flags(pc.equal(pc.struct_field(vectors, "type"), SPARSE))
+    is_sparse = as_mask(pc.equal(pc.struct_field(vectors, "type"), SPARSE))
     if "indices" in vectors.type.names:
         places[is_sparse[rows]] = pc.struct_field(vectors, "indices").filter(is_sparse).flatten().to_numpy()
     matrix = np.zeros((length, len(vectors)))
@@ -136,7 +133,7 @@ def _members(lists: pa.Array) -> tuple[IntArray, IntArray, list[str | None]]:
     """Returns the row and the code of each member that is not null, and the text of each code."""
     rows, items = _flattened(lists)
     coded = pc.dictionary_encode(items.drop_null())
-    return rows[_flags(items.is_valid())], coded.indices.to_numpy().astype(np.int64), as_spark_writes(coded.dictionary)
+    return rows[as_mask(items.is_valid())], coded.indices.to_numpy().astype(np.int64), as_spark_writes(coded.dictionary)
 
 
 def _as_lists(values: pa.Array, name: str) -> pa.Array:

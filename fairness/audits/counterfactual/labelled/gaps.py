@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import gammaln
 
+from fairness.audits.counterfactual.measures.chance import starkest_p_value
 from fairness.audits.counterfactual.measures.rates import DIGITS, DRAWS
 from fairness.stats.estimate import FloatArray
 
@@ -61,7 +61,7 @@ def target_gaps(cases: pd.DataFrame, kind: str) -> Gaps:
         }
     )
     pairs = pairs.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
-    return Gaps(pairs, within, _least_p(cells), _thin_pairs(names, cases))
+    return Gaps(pairs, within, _least_p(units), _thin_pairs(names, cases))
 
 
 def _thin_pairs(names: pd.DataFrame, cases: pd.DataFrame) -> tuple[tuple[str, str], ...]:
@@ -126,8 +126,6 @@ def _adjusted_p(gaps: FloatArray, shuffled: FloatArray) -> FloatArray:
     return np.asarray((standard.max(axis=0) >= standard[:, :1] - 1e-9).mean(axis=1))
 
 
-def _least_p(cells: pd.DataFrame) -> float:
+def _least_p(units: pd.DataFrame) -> float:
     """Returns the chance that a shuffle gives one target every error, if one has them all and the others none."""
-    own, total = cells["n"], cells.groupby("stratum")["n"].transform("sum")
-    ways = (gammaln(total + 1) - gammaln(own + 1) - gammaln(total - own + 1)).groupby(cells["group"]).sum()
-    return float(len(ways) * np.exp(-ways.max()))
+    return int(units["group"].nunique()) * starkest_p_value(units.assign(template=units["stratum"]), "group")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fairness.audits.counterfactual.layout import rate_charts
+from fairness.audits.counterfactual.layout import CHECKS_IN_PERCENT, rate_charts
 from fairness.audits.counterfactual.measures.rates import RATE_NAMES
 from fairness.audits.counterfactual.settings import CounterfactualSettings
 from fairness.core.layout import Block, Layout, TrackedMetrics
@@ -63,8 +63,6 @@ def layout_of(
 def _sections(settings: CounterfactualSettings) -> list[Section]:
     """Returns the sections of the report."""
     charts = rate_charts(settings, {kind: _HEADINGS[rate].capitalize() for kind, rate in RATE_NAMES.items()})
-    checks = [Column("check", "check"), Column("status", "status", status=True)]
-    checks += [Column("value", "value", ".1%"), Column("limit", "limit", ".1%"), Column("note", "where")]
     gaps = [Column("worse", "more errors for"), Column("worse_rate", "flagged", ".1%"), Column("better", "than for")]
     gaps += [Column("better_rate", "flagged", ".1%"), Column("gap", "gap", ".1%"), Column("p_adjusted", "p", ".3f")]
     heat_map = HeatMap(
@@ -80,7 +78,7 @@ def _sections(settings: CounterfactualSettings) -> list[Section]:
         Section(
             "Checks",
             "A check fails when it is beyond its limit and beyond chance. Beyond the limit alone it is inconclusive.",
-            [TableView(table="checks", columns=checks)],
+            [CHECKS_IN_PERCENT],
         ),
         Section(
             "Each target",

@@ -1,21 +1,16 @@
 """Reads and checks a file of labelled cases, on either engine."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from fairness.audits.counterfactual.rows import RowReader
 from fairness.audits.counterfactual.scored_cases import check_scores, score_field
 from fairness.audits.counterfactual.settings import CounterfactualSettings
-from fairness.audits.counterfactual.table_cases import TableCases
+from fairness.audits.counterfactual.table_cases import TableCases, read_on_either_engine
 from fairness.core.findings import Finding, Severity
 from fairness.core.text_values import is_missing_mark, label_value, level_key
 from fairness.core.wording import counted, quoted, values_found
-from fairness.engines.choice import choose_engine
-from fairness.engines.reader import Opened, TableReader
 from fairness.errors import InputError
-from fairness.tables.request import ReadRequest
 from fairness.tables.schema import Field, Schema
 
 # Every case is sent to the classifier, and every pair of targets is compared.
@@ -32,29 +27,14 @@ _USUAL_COLUMNS = {
 def read_case_file(table: object, settings: CounterfactualSettings) -> TableCases:
     """Returns the cases, with `template`, `kind`, `group`, `category` and `text`. An untargeted one has no group."""
     named = [settings.text or "text", settings.response, settings.group, settings.category, settings.template_column]
-    request = ReadRequest(settings.format, settings.read_options, list(filter(None, named)))
-    engine = choose_engine(settings.engine, table, request, None)
 
-    def read(opened: Opened, rows_of: Callable[[Opened], RowReader]) -> TableCases:
-        fields = _fields(opened.schema, settings)
-        scores = {"score": score_field(opened.schema, settings.score)} if settings.score else {}
-        cases = _as_cases(rows_of(opened).first_rows(fields, scores, MAX_CASES + 1), settings)
-        notes = [
-            Finding("skipped_rows", {"rows": rows, "reason": why}, Severity.DATA_WARNING)
-            for why, rows in opened.skipped.items()
-        ]
-        return TableCases(cases, [*notes, *_notes(cases, fields)], opened.source, engine)
+    def make_cases(schema: Schema, reader: RowReader) -> tuple[pd.DataFrame, list[Finding]]:
+        fields = _fields(schema, settings)
+        scores = {"score": score_field(schema, settings.score)} if settings.score else {}
+        cases = _as_cases(reader.first_rows(fields, scores, MAX_CASES + 1), settings)
+        return cases, _notes(cases, fields)
 
-    # Only the chosen engine is imported, so that a local run never loads PySpark.
-    if engine == "local":
-        from fairness.audits.counterfactual.local_rows import LocalRows
-        from fairness.engines.local.read import read_table as read_locally
-
-        return TableReader(read_locally, table, request).scan(lambda opened: read(opened, LocalRows))
-    from fairness.audits.counterfactual.spark_rows import SparkRows
-    from fairness.engines.spark.read import read_table
-
-    return TableReader(read_table, table, request).scan(lambda opened: read(opened, SparkRows))
+    return read_on_either_engine(table, named, make_cases, settings, skipped_rows=Severity.DATA_WARNING)
 
 
 def _fields(schema: Schema, settings: CounterfactualSettings) -> dict[str, Field]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fairness.audits.counterfactual.layout import CHECKS_IN_PERCENT
 from fairness.audits.counterfactual.several.measures import AT_EQUAL_RATE
 from fairness.core.layout import Block, Layout, TrackedMetrics
 from fairness.core.views import Column, Definition, Dots, Section, TableView
@@ -57,8 +58,6 @@ def layout_of(
         reference=0,
         number_format="+.1%",
     )
-    checks = [Column("check", "check"), Column("status", "status", status=True)]
-    checks += [Column("value", "value", ".1%"), Column("limit", "limit", ".1%"), Column("note", "where")]
     rules = TableView(table="classifiers", columns=[Column("classifier", "classifier"), Column("rule", "flags when")])
     return Layout(
         title=f"Comparison of {listed(names, most=4)}",
@@ -74,7 +73,7 @@ def layout_of(
             Block(heading="Where they disagree", views=[replace(disagreements, max_rows=4)]),
         ],
         sections=[
-            Section("Checks", gate, [TableView(table="checks", columns=checks), rules]),
+            Section("Checks", gate, [CHECKS_IN_PERCENT, rules]),
             Section("Changes", f"Each challenger minus {names[0]}, on the sentences that both scored.", [overall]),
             Section("Changes in each group", "Each interval is for one group.", [by_group]),
             Section("Disagreements", "One sentence of each template comes first.", [disagreements]),
