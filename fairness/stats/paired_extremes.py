@@ -19,7 +19,7 @@ from fairness.stats.estimate import BoolArray, FloatArray, IntArray, PerGroup, t
 from fairness.stats.paired import Change, PairedEstimate
 
 _CHAMPION, _CHALLENGER = 0, 1
-# That of a 95% interval.
+# The square of 1.96, the normal quantile of a 95% interval.
 _Z_SQUARED = 3.84
 # Where a denominator could be 0, the margin of a ratio grows this many times, which leaves it all but unbounded.
 _MAX_STEEPENING = 100

@@ -11,7 +11,7 @@ from fairness.audits.counterfactual.measures.tables import pairs
 
 
 def without_companions(failures: Sequence[Breach], judge: Judge) -> list[Breach]:
-    """Returns the failing names of one kind, which come worst first, but for those that owe it to a worse one.
+    """Returns the failing names, worst first, without those that fail only by sharing messages with a worse name.
 
     In a real message about several people, a name shares its sentence with others of its origin. It is left out if it
     is within the limit in the sentences that hold none of the names before it.

@@ -20,8 +20,8 @@ _RATES = [
 ]
 _SCORES = [Column(f"{kind}_mean_score", f"mean score, {kind}", ".3f") for kind in RATE_NAMES]
 _CHECKS = (
-    "A check fails when its value is beyond the limit and beyond chance, allowing for all the names, templates and "
-    "checks. Beyond the limit alone, it is inconclusive."
+    "A rate fails when it is beyond its limit. A gap fails when it is beyond its limit and beyond chance, allowing for "
+    "all the names, templates and checks. A gap beyond its limit that could be chance is inconclusive."
 )
 # The table of checks for a case file and for several classifiers.
 CHECKS_IN_PERCENT = TableView(

@@ -9,7 +9,7 @@ from fairness.core.views import TableView
 _MAX_FINDINGS = 6
 # These notes put every figure in doubt.
 _WARNINGS = {"too_small", "weak_tests", "unseen_labels", "every_text_flagged", "no_text_flagged", "softmax_assumed"}
-# The verdict says the first already, and random errors alone give the second.
+# The verdict already says that all checks pass, and random errors alone make a template "depend on the name".
 _LEFT_OUT = {"all_pass", "depends on the name"}
 
 

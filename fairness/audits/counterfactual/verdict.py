@@ -24,7 +24,7 @@ _MAX_TEMPLATE_FINDINGS = 3
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Words the judge's breaches. `checks` and `bias` are the tables `checks` and `bias_metrics`."""
+    """Turns the figures beyond their limits into findings. `checks` and `bias` (`bias_metrics`) are result tables."""
 
     judge: Judge
     checked: list[CheckedValue]
@@ -82,7 +82,10 @@ class Verdicts:
         return {breach.subject for check in checks for breach in self.failures(check, kind)}
 
     def _precedence(self, breach: Breach) -> tuple[int, float]:
-        """Ranks a gap between origins first, unless a few names account for it, and the rates last but for scores."""
+        """Returns a sort key that puts first the failure which the verdict should name.
+
+        A gap between origins comes first, unless a few names account for it. The rates and then the scores come last.
+        """
         order = ["origins", "genders_equal", "names_equal", "few names", "templates_equal", "rates", "scores_equal"]
         check = "rates" if breach.check in RATE_CHECKS.values() else breach.check
         if check == f"{breach.kind}_equal":

@@ -23,7 +23,8 @@ _ROUNDING = 1e-12
 _MAX_SHARE_OF_LEAD = 0.2
 # A model whose AUC surely leads that of its refit by this much has most likely learned these very rows.
 _SUSPECT_LEAD = 0.05
-# Near a tie, dropping features wins, and dropping fewer. Such a model needs no sensitive variable even to be fitted.
+# When candidates are about equally good, one that drops features is preferred, and the fewer it drops the better.
+# Such a model can be fitted without the sensitive variable.
 _BONUS_FOR_DROPPING, _PER_DROPPED_FEATURE = 1.4, 0.96
 
 
@@ -141,7 +142,7 @@ def worsened(goal: Goal, each: Measured, evidence: Evidence) -> list[str]:
 
 
 def _rivals(goal: Goal, each: Measured, evidence: Evidence) -> dict[str, Comparison]:
-    """Returns the models than which a candidate must be fairer. A refit that sees a sensitive variable is no option."""
+    """Returns the comparisons that a candidate must win. A refit that sees a sensitive variable is left out."""
     refit = {"the refit": evidence.baseline} if each.baseline == REFIT and not goal.sees_sensitive else {}
     return refit | {"the current model": evidence.current}
 

@@ -23,7 +23,7 @@ _CELL_AXES = (1, 2, 3)
 
 
 def left_out_rows(pairing: Pairing) -> str:
-    """Returns these rows in words."""
+    """Returns a phrase such as "the 12 rows that not every model scored"."""
     return f"the {counted(int(pairing.counts_by_use(None).rows[:, :, 1].sum()), 'row')} that not every model scored"
 
 

@@ -88,7 +88,7 @@ class Pairing:
 
     @property
     def outcomes(self) -> tuple[float, float]:
-        """That metric over all rows, under the champion and under the challenger."""
+        """The `outcome` metric over all rows, under the champion and under the challenger."""
         estimate = self.estimates[None][self.outcome]
         return float(estimate.champion[0]), float(estimate.challenger[0])
 

@@ -77,7 +77,8 @@ def _sections(settings: CounterfactualSettings) -> list[Section]:
     return [
         Section(
             "Checks",
-            "A check fails when it is beyond its limit and beyond chance. Beyond the limit alone it is inconclusive.",
+            "A rate fails when it is beyond its limit. A gap fails when it is beyond its limit and beyond chance, and "
+            "is inconclusive if it could be chance.",
             [CHECKS_IN_PERCENT],
         ),
         Section(

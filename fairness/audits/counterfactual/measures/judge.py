@@ -1,8 +1,8 @@
 """Finds everything that is beyond its limit, and judges whether it is beyond chance too.
 
 The error rate, 1 - confidence, is shared equally by five families of tests: the two rates, origins, names, genders and
-single templates. Scores are a sixth if they have a limit. So a classifier that meets the limits on the two rates, and
-errs whatever the name, fails a run at most that often.
+single templates. Scores are a sixth if they have a limit. So a classifier whose errors do not depend on the name fails
+a check of equal treatment at most that often. The two rates fail as observed, and their tests only give `p_adjusted`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
